@@ -1,0 +1,1 @@
+//! A Terraform provider for Spark compute on Databricks, Amazon EMR and Google Dataproc.
