@@ -1,0 +1,16 @@
+# Each target first puts the tools that it needs into .tools.
+
+.PHONY: demo test lint
+
+# A terraform or tofu on PATH comes before the one in .tools.
+demo:
+	@scripts/tools.sh demo
+	PATH="$$PATH:$(CURDIR)/.tools/bin" cargo run --locked --quiet -- demo
+
+test:
+	@scripts/tools.sh test
+	cargo test --locked
+
+lint:
+	@scripts/tools.sh lint
+	scripts/lint.sh
