@@ -1,1 +1,3 @@
 //! A Terraform provider for Spark compute on Databricks, Amazon EMR and Google Dataproc.
+
+pub mod sandbox;
