@@ -13,6 +13,7 @@ mod tests;
 mod world;
 
 pub mod databricks;
+pub mod dataproc;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
@@ -31,7 +32,10 @@ use world::Shared;
 
 /// The stand-ins, in the order in which they are asked to claim a request.
 fn clouds() -> Vec<Box<dyn AnyCloud>> {
-    vec![register::<databricks::Databricks>()]
+    vec![
+        register::<databricks::Databricks>(),
+        register::<dataproc::Dataproc>(),
+    ]
 }
 
 /// A running sandbox. It serves from a thread of its own until it is dropped.
