@@ -14,6 +14,7 @@ mod world;
 
 pub mod databricks;
 pub mod dataproc;
+pub mod emr;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
@@ -35,6 +36,7 @@ fn clouds() -> Vec<Box<dyn AnyCloud>> {
     vec![
         register::<databricks::Databricks>(),
         register::<dataproc::Dataproc>(),
+        register::<emr::Emr>(),
     ]
 }
 

@@ -1,0 +1,200 @@
+//! EMR's operations, on bodies that have already passed the shape check.
+
+use serde_json::{Value, json};
+
+use super::cluster::Cluster;
+use super::error::ApiError;
+use super::fleet::Fleet;
+use super::instance_types::items;
+use super::{Emr, text};
+use crate::sandbox::Context;
+
+const CLUSTERS_PER_PAGE: usize = 50;
+
+impl Emr {
+    /// Null stands for an empty body.
+    pub(super) fn operate(
+        &mut self,
+        operation: &str,
+        region: &str,
+        input: &Value,
+        context: &Context,
+    ) -> Result<Value, ApiError> {
+        match operation {
+            "RunJobFlow" => self.run_job_flow(region, input, context),
+            "ListClusters" => self.list_clusters(region, input, context),
+            "TerminateJobFlows" => {
+                for id in items(&input["JobFlowIds"]) {
+                    let index = self.find_cluster(region, text(id))?;
+                    self.clusters[index].terminate(context);
+                }
+                Ok(Value::Null)
+            }
+            _ => {
+                let index = self.find_cluster(region, text(&input["ClusterId"]))?;
+                self.operate_on_cluster(operation, index, input, context)
+            }
+        }
+    }
+
+    fn operate_on_cluster(
+        &mut self,
+        operation: &str,
+        index: usize,
+        input: &Value,
+        context: &Context,
+    ) -> Result<Value, ApiError> {
+        let cluster = &mut self.clusters[index];
+        cluster.advance(context);
+        match operation {
+            "AddInstanceFleet" => self.add_instance_fleet(index, &input["InstanceFleet"], context),
+            "ModifyInstanceFleet" => {
+                cluster.modify_fleet(&input["InstanceFleet"], &self.controls, context)?;
+                Ok(Value::Null)
+            }
+            "ListInstanceFleets" => {
+                let size = self.controls.fleets_per_page.unwrap_or(usize::MAX);
+                let fleets = cluster.fleets()?.iter_mut().collect();
+                page("InstanceFleets", fleets, size, input, |fleet| {
+                    fleet.show(context)
+                })
+            }
+            "DescribeCluster" => Ok(json!({"Cluster": cluster.description()})),
+            "GetManagedScalingPolicy" => Ok(match cluster.scaling_policy() {
+                Some(policy) => json!({"ManagedScalingPolicy": policy}),
+                None => json!({}),
+            }),
+            "PutManagedScalingPolicy" | "RemoveManagedScalingPolicy" => {
+                cluster.set_scaling_policy(input.get("ManagedScalingPolicy"))?;
+                Ok(json!({}))
+            }
+            _ => Err(ApiError::new("UnknownOperationException", operation)),
+        }
+    }
+
+    fn add_instance_fleet(
+        &mut self,
+        index: usize,
+        config: &Value,
+        context: &Context,
+    ) -> Result<Value, ApiError> {
+        let id = self.new_id("if");
+        let mut fleet = Fleet::running(id.clone(), config, &self.controls, context)?;
+        fleet.provision(&self.controls, context);
+        let cluster = &mut self.clusters[index];
+        cluster.add_fleet(fleet)?;
+        Ok(json!({"ClusterId": cluster.id, "InstanceFleetId": id, "ClusterArn": cluster.arn()}))
+    }
+
+    fn run_job_flow(
+        &mut self,
+        region: &str,
+        input: &Value,
+        context: &Context,
+    ) -> Result<Value, ApiError> {
+        let id = self.new_id("j");
+        let mut cluster = self.build_cluster(id, region, input, context)?;
+        cluster.start(context);
+        let reply = json!({"JobFlowId": cluster.id, "ClusterArn": cluster.arn()});
+        self.clusters.push(cluster);
+        Ok(reply)
+    }
+
+    pub(super) fn build_cluster(
+        &mut self,
+        id: String,
+        region: &str,
+        input: &Value,
+        context: &Context,
+    ) -> Result<Cluster, ApiError> {
+        let configs = items(&input["Instances"]["InstanceFleets"]);
+        let count = |kind: &str| {
+            configs
+                .iter()
+                .filter(|config| config["InstanceFleetType"] == kind)
+                .count()
+        };
+        if !configs.is_empty()
+            && (count("MASTER") != 1 || count("CORE") > 1 || count("TASK") > count("CORE"))
+        {
+            return Err(ApiError::validation(
+                "A cluster has one master fleet and at most one of each other type, and a task fleet needs a core fleet.",
+            ));
+        }
+        let mut fleets = Vec::new();
+        for config in configs {
+            fleets.push(Fleet::running(
+                self.new_id("if"),
+                config,
+                &self.controls,
+                context,
+            )?);
+        }
+        Ok(Cluster::waiting(id, region, input, fleets, context))
+    }
+
+    fn list_clusters(
+        &mut self,
+        region: &str,
+        input: &Value,
+        context: &Context,
+    ) -> Result<Value, ApiError> {
+        let states = items(&input["ClusterStates"]);
+        let mut newest_first = Vec::new();
+        for cluster in self
+            .clusters
+            .iter_mut()
+            .rev()
+            .filter(|cluster| cluster.region == region)
+        {
+            cluster.advance(context);
+            if states.is_empty() || states.iter().any(|state| state == cluster.state()) {
+                newest_first.push(&*cluster);
+            }
+        }
+        page(
+            "Clusters",
+            newest_first,
+            CLUSTERS_PER_PAGE,
+            input,
+            Cluster::summary,
+        )
+    }
+
+    fn find_cluster(&self, region: &str, id: &str) -> Result<usize, ApiError> {
+        let index = self
+            .clusters
+            .iter()
+            .position(|cluster| cluster.id == id && cluster.region == region);
+        index.ok_or_else(|| ApiError::invalid_request(format!("Cluster id '{id}' is not valid.")))
+    }
+
+    pub(super) fn new_id(&mut self, prefix: &str) -> String {
+        self.ids_given += 1;
+        format!("{prefix}-SB{:011}", self.ids_given)
+    }
+}
+
+fn page<T>(
+    member: &str,
+    all: Vec<T>,
+    size: usize,
+    input: &Value,
+    show: impl FnMut(T) -> Value,
+) -> Result<Value, ApiError> {
+    let start: usize = match input["Marker"].as_str() {
+        None => 0,
+        Some(marker) => marker
+            .strip_prefix("after/")
+            .and_then(|count| count.parse().ok())
+            .ok_or_else(|| ApiError::invalid_request("The marker is not valid."))?,
+    };
+    let end = start.saturating_add(size);
+    let has_more = end < all.len();
+    let shown: Vec<Value> = all.into_iter().skip(start).take(size).map(show).collect();
+    let mut page = json!({member: shown});
+    if has_more {
+        page["Marker"] = json!(format!("after/{end}"));
+    }
+    Ok(page)
+}
