@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Refusal, Reply, Request};
+use crate::sandbox::{Refusal, Reply};
 
 #[derive(Debug)]
 pub struct ApiError {
@@ -34,9 +34,33 @@ impl ApiError {
         Self::new(401, 401, "Token is expired")
     }
 
-    pub fn no_route(request: &Request) -> Self {
-        let message = format!("No API found for '{} {}'", request.method, request.path);
-        Self::new(404, "ENDPOINT_NOT_FOUND", message)
+    pub fn no_route(route: &str) -> Self {
+        Self::new(
+            404,
+            "ENDPOINT_NOT_FOUND",
+            format!("No API found for '{route}'"),
+        )
+    }
+
+    pub fn malformed(message: impl Into<String>) -> Self {
+        Self::new(400, "MALFORMED_REQUEST", message)
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(400, "INVALID_PARAMETER_VALUE", message)
+    }
+
+    pub fn invalid_state(message: impl Into<String>) -> Self {
+        Self::new(400, "INVALID_STATE", message)
+    }
+}
+
+/// Refuses a parameter with `message` unless `holds`.
+pub fn ensure(holds: bool, message: impl Into<String>) -> Result<(), ApiError> {
+    if holds {
+        Ok(())
+    } else {
+        Err(ApiError::invalid(message))
     }
 }
 
