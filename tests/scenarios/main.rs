@@ -1,0 +1,4 @@
+//! The provider as users meet it. One binary, because each one links separately.
+#![cfg(unix)]
+
+pub mod harness;
