@@ -1,0 +1,43 @@
+//! What the binary does when a person starts it.
+
+mod demo;
+mod install;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A Terraform and OpenTofu provider for Spark compute on Databricks, Amazon EMR and Google
+/// Dataproc.
+#[derive(Parser)]
+#[command(
+    name = "terraform-provider-sparkfleet",
+    version,
+    after_help = "With -debug, it serves the plugin protocol until interrupted, for a debugger."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Copy this binary to where `terraform init` and `tofu init` find it
+    Install,
+    /// Plan, apply, change, import and destroy against a sandbox, with no cloud account
+    Demo,
+}
+
+pub fn run() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Install => install::run(),
+        Command::Demo => demo::run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
