@@ -16,7 +16,7 @@ pub struct Options {
     pub quotas: bool,
     /// Where objects are kept across restarts.
     pub state_file: Option<PathBuf>,
-    /// Prints each request to standard output, in place of keeping it in memory.
+    /// Prints each request to standard error, in place of keeping it in memory.
     pub print_requests: bool,
 }
 

@@ -105,7 +105,7 @@ impl World {
         arrival.exchange.status = status;
         if self.options.print_requests {
             // A closed pipe is no reason to stop serving.
-            let _ = writeln!(std::io::stdout(), "{}", arrival.exchange);
+            let _ = writeln!(std::io::stderr(), "{}", arrival.exchange);
         } else if let Some(logged) = self.log.get_mut(&arrival.number) {
             logged.status = status;
         }

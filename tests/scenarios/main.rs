@@ -1,4 +1,5 @@
 //! The provider as users meet it. One binary, because each one links separately.
 #![cfg(unix)]
 
+mod databricks;
 pub mod harness;

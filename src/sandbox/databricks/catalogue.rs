@@ -96,7 +96,7 @@ pub fn node_types(flavour: Flavour) -> Value {
             Node::new("g2-standard-4", GPU, 4, 16).nvme(375).gpu(),
         ],
     };
-    let nodes: Vec<_> = nodes.into_iter().map(|node| node.0).collect();
+    let nodes: Vec<_> = nodes.into_iter().map(Node::finish).collect();
     json!({"node_types": nodes})
 }
 
@@ -114,6 +114,22 @@ impl Node {
             "support_port_forwarding": true,
             "node_instance_type": {"instance_type_id": id},
         }))
+    }
+
+    fn finish(self) -> Value {
+        let zeros = json!({
+            "is_deprecated": false,
+            "is_graviton": false,
+            "is_io_cache_enabled": false,
+            "num_gpus": 0,
+            "node_instance_type": {
+                "local_disks": 0,
+                "local_disk_size_gb": 0,
+                "local_nvme_disks": 0,
+                "local_nvme_disk_size_gb": 0,
+            },
+        });
+        self.with(zeros).0
     }
 
     fn with(mut self, fields: Value) -> Self {

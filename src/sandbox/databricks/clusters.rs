@@ -209,7 +209,9 @@ impl Databricks {
 fn is_listed(cluster: &Cluster, query: &Value, now: Millis) -> bool {
     let passes = |filter: &str, value: &Value| {
         let wanted = query[filter].as_str();
-        wanted.is_none_or(|wanted| wanted.split(',').any(|choice| value == choice))
+        // The Python SDK writes `True`.
+        let is_value = |choice: &str| choice.eq_ignore_ascii_case(value.as_str().unwrap_or(""));
+        wanted.is_none_or(|wanted| wanted.split(',').any(is_value))
     };
     !cluster.is_purged(now)
         && passes("filter_by.cluster_sources", &json!(cluster.source))

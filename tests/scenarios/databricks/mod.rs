@@ -1,0 +1,3 @@
+//! Databricks: pools, clusters, data sources and logins.
+
+mod sdk;
