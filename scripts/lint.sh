@@ -3,7 +3,8 @@
 set -euo pipefail
 
 cd "$(dirname "$0")/.."
-PATH="$PWD/.tools/bin:$PWD/.tools/venv/bin:$PATH"
+PATH="$PWD/.tools/bin:$PWD/.tools/venv/bin:$PWD/.tools/node/node_modules/.bin:$PATH"
+export NODE_PATH="$PWD/.tools/node/node_modules"
 
 # check COMMAND... -- PATHSPEC...: runs the command on the project's matching files.
 check() {
@@ -26,7 +27,9 @@ check shellcheck -- '*.sh' .ci/run
 check actionlint -- '.github/workflows/*.yml'
 check ruff check --no-cache -- '*.py'
 check ruff format --no-cache --check -- '*.py'
-check mypy --strict --cache-dir .tools/mypy-cache -- '*.py' ':!tests'
+check eslint --config scripts/eslint.config.cjs -- '*.ts' '*.mjs' '*.cjs'
+# The cdktf stacks need generated bindings, so their tests type-check them.
+check mypy --strict --cache-dir .tools/mypy-cache -- '*.py' ':!tests' ':!examples/cdktf'
 
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings

@@ -8,6 +8,7 @@
 #   .tools/bin/NAME         programs
 #   .tools/providers/NAME   the official providers, as VERSION/PLATFORM/BINARY
 #   .tools/venv             Python, with scripts/requirements.txt
+#   .tools/node             the npm packages of scripts/package.json
 set -euo pipefail
 
 TERRAFORM=1.15.5
@@ -15,6 +16,9 @@ OLDEST_TERRAFORM=1.11.2
 OPENTOFU=1.11.5
 AWS_PROVIDER=6.46.0
 GOOGLE_PROVIDER=7.33.0
+NODE=22.22.3
+GNUPG=2.5.18
+ZIP=3.0
 SHELLCHECK=0.11.0
 ACTIONLINT=1.7.12
 
@@ -73,6 +77,20 @@ python_packages() {
   cp scripts/requirements.txt .tools/venv/requirements.txt
 }
 
+node_packages() {
+  program nodejs "$NODE" node
+  cmp -s scripts/package-lock.json .tools/node/installed.json && return
+
+  echo "Installing npm packages into .tools" >&2
+  mkdir -p .tools/node
+  cp scripts/package.json scripts/package-lock.json .tools/node
+  (
+    PATH="$PWD/.tools/nodejs-$NODE/bin:$PATH"
+    cd .tools/node && npm ci --ignore-scripts --no-audit --no-fund --loglevel error >&2
+  ) || fail "could not install scripts/package.json. Check that npm reaches its registry."
+  cp scripts/package-lock.json .tools/node/installed.json
+}
+
 demo_tools() {
   command -v terraform >/dev/null && return
   command -v tofu >/dev/null && return
@@ -88,13 +106,17 @@ test_tools() {
   program opentofu "$OPENTOFU" tofu
   official_provider aws "$AWS_PROVIDER"
   official_provider google "$GOOGLE_PROVIDER"
+  program gnupg "$GNUPG" gpg
+  program zip "$ZIP" zip
   python_packages
+  node_packages
 }
 
 lint_tools() {
   program shellcheck "$SHELLCHECK" shellcheck
   program actionlint "$ACTIONLINT" actionlint
   python_packages
+  node_packages
 }
 
 command -v cargo >/dev/null || fail "cargo is missing. Install Rust with rustup."
