@@ -1,6 +1,6 @@
 # Each target first puts the tools that it needs into .tools.
 
-.PHONY: demo test lint
+.PHONY: demo test lint dist
 
 # A terraform or tofu on PATH comes before the one in .tools.
 demo:
@@ -14,3 +14,8 @@ test:
 lint:
 	@scripts/tools.sh lint
 	scripts/lint.sh
+
+# The registry's release files for this platform. Set GPG_FINGERPRINT to sign them.
+dist:
+	cargo build --locked --release
+	scripts/dist.sh dist "$${CARGO_TARGET_DIR:-target}/release/terraform-provider-sparkfleet"
