@@ -1,4 +1,7 @@
 //! A Terraform provider for Spark compute on Databricks, Amazon EMR and Google Dataproc.
 
 pub mod cli;
+pub mod engine;
+pub mod model;
 pub mod sandbox;
+pub mod transport;

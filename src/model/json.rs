@@ -1,0 +1,245 @@
+//! Value trees to and from JSON: a stored state, a typed struct, or a cloud's API.
+
+use heck::{ToLowerCamelCase, ToUpperCamelCase};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
+use super::{Block, Field, Number, Origin, Shape, Type, Value};
+
+/// A struct that describes a schema and holds its values.
+pub trait Typed: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {}
+
+impl<T: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static> Typed for T {}
+
+/// A value that does not have its field's type. It never quotes the value, which may be secret.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{path} is not {expected}")]
+pub struct Mismatch {
+    path: String,
+    expected: &'static str,
+}
+
+impl Mismatch {
+    pub fn new(expected: &'static str) -> Self {
+        Self {
+            path: String::new(),
+            expected,
+        }
+    }
+
+    pub fn within(mut self, name: &str) -> Self {
+        self.path = if self.path.is_empty() {
+            name.into()
+        } else {
+            format!("{name}.{}", self.path)
+        };
+        self
+    }
+}
+
+/// How an API spells our snake_case names.
+#[derive(Clone, Copy, Debug)]
+pub enum Case {
+    Snake,
+    Camel,
+    Pascal,
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    /// Our own names. A struct needs its required fields, so absent ones get a zero value.
+    Struct,
+    Request(Case),
+    Reply(Case),
+}
+
+impl Form {
+    /// The field's name in this form, or `None` if it does not appear.
+    fn name(self, field: &Field) -> Option<String> {
+        let rule = &field.rule;
+        let case = match self {
+            Self::Struct => return Some(field.name.clone()),
+            _ if rule.by_hand || rule.alias_of.is_some() => return None,
+            _ if matches!(rule.origin, Origin::Local | Origin::WriteOnly) => return None,
+            Self::Request(_) if field.is_computed() => return None,
+            Self::Request(case) | Self::Reply(case) => case,
+        };
+        Some(match (rule.api_name, case) {
+            (Some(name), _) => name.to_owned(),
+            (None, Case::Snake) => field.name.clone(),
+            (None, Case::Camel) => field.name.to_lower_camel_case(),
+            (None, Case::Pascal) => field.name.to_upper_camel_case(),
+        })
+    }
+}
+
+/// A request body with everything that is set in `spec`, under the API's names.
+pub fn to_api<T: Typed>(spec: &T, case: Case) -> Result<Json, Mismatch> {
+    Ok(write(
+        Block::of::<T>(),
+        &to_value(spec)?,
+        Form::Request(case),
+    ))
+}
+
+/// Reads a reply. Fields that we do not know are ignored, and absent required ones are zero.
+pub fn from_api<T: Typed>(reply: &Json, case: Case) -> Result<T, Mismatch> {
+    from_value(&read(Block::of::<T>(), reply, Form::Reply(case))?)
+}
+
+pub fn to_value<T: Typed>(spec: &T) -> Result<Value, Mismatch> {
+    let json = serde_json::to_value(spec).map_err(|_| Mismatch::new("expressible as JSON"))?;
+    from_state(Block::of::<T>(), &json)
+}
+
+/// Unknown values become `None`.
+pub fn from_value<T: Typed>(value: &Value) -> Result<T, Mismatch> {
+    project(Block::of::<T>(), value)
+}
+
+/// Reads those fields of `block` that `T` names.
+pub fn project<T: DeserializeOwned>(block: &Block, value: &Value) -> Result<T, Mismatch> {
+    serde_path_to_error::deserialize(write(block, value, Form::Struct)).map_err(|error| {
+        Mismatch::new("complete and of the right type").within(&error.path().to_string())
+    })
+}
+
+/// Reads JSON under our own names, ignoring attributes that the schema lacks.
+pub fn from_state(block: &Block, json: &Json) -> Result<Value, Mismatch> {
+    Ok(block.sorted(read(block, json, Form::Struct)?))
+}
+
+fn write(block: &Block, object: &Value, form: Form) -> Json {
+    let members = block.fields.iter().filter_map(|field| {
+        let json = match (object.get(&field.name), &field.shape) {
+            (Value::Null | Value::Unknown, _) if matches!(form, Form::Struct) => zero(field)?,
+            (Value::Null | Value::Unknown, _) => return None,
+            (value, Shape::Attribute(_)) => (&value.without_unknowns()).into(),
+            (value, Shape::Block(nested)) if nested.repeats() => value
+                .items()
+                .iter()
+                .map(|element| write(&nested.block, element, form))
+                .collect(),
+            (value, Shape::Block(nested)) => write(&nested.block, value.first(), form),
+        };
+        Some((form.name(field)?, json))
+    });
+    Json::Object(members.collect())
+}
+
+fn zero(field: &Field) -> Option<Json> {
+    match &field.shape {
+        Shape::Block(nested) if nested.repeats() => Some(Json::Array(Vec::new())),
+        Shape::Block(nested) => (field.rule.limits.min_items > 0)
+            .then(|| write(&nested.block, Value::NULL, Form::Struct)),
+        Shape::Attribute(kind) => field.required.then(|| (&kind.zero()).into()),
+    }
+}
+
+fn read(block: &Block, json: &Json, form: Form) -> Result<Value, Mismatch> {
+    let members = json.as_object().ok_or(Mismatch::new("an object"))?;
+    let mut object = Value::object();
+    for field in &block.fields {
+        let Some(member) = form.name(field).and_then(|name| members.get(&name)) else {
+            continue;
+        };
+        let value = read_field(field, member, form).map_err(|error| error.within(&field.name))?;
+        object.set(&field.name, value);
+    }
+    Ok(object)
+}
+
+fn read_field(field: &Field, json: &Json, form: Form) -> Result<Value, Mismatch> {
+    match (&field.shape, json) {
+        (_, Json::Null) => Ok(Value::Null),
+        (Shape::Attribute(kind), _) => read_attribute(kind, json),
+        (Shape::Block(nested), Json::Array(elements)) => {
+            let elements = elements.iter().map(|element| match element {
+                // Official providers store an empty block as `[null]`.
+                Json::Null => Ok(Value::object()),
+                _ => read(&nested.block, element, form),
+            });
+            Ok(Value::blocks(elements.collect::<Result<Vec<_>, _>>()?))
+        }
+        (Shape::Block(nested), _) => Ok(Value::blocks([read(&nested.block, json, form)?])),
+    }
+}
+
+fn read_attribute(kind: &Type, json: &Json) -> Result<Value, Mismatch> {
+    match (kind, json) {
+        (_, Json::Null)
+        | (Type::Bool, Json::Bool(_))
+        | (Type::String, Json::String(_))
+        | (Type::Integer | Type::Float, Json::Number(_)) => Ok(json.into()),
+        // Some APIs quote their 64-bit numbers.
+        (Type::Integer | Type::Float, Json::String(digits)) => Number::parse(digits)
+            .map(Value::Number)
+            .ok_or(Mismatch::new(kind.noun())),
+        (Type::List(inner) | Type::Set(inner), Json::Array(items)) => {
+            let items = items.iter().map(|item| read_attribute(inner, item));
+            items.collect::<Result<_, _>>().map(Value::List)
+        }
+        (Type::Map(inner), Json::Object(entries)) => entries
+            .iter()
+            .map(|(key, entry)| Ok((key.as_str(), read_attribute(inner, entry)?)))
+            .collect(),
+        _ => Err(Mismatch::new(kind.noun())),
+    }
+}
+
+impl Type {
+    pub fn zero(&self) -> Value {
+        match self {
+            Self::Bool => false.into(),
+            Self::Integer | Self::Float => 0.into(),
+            Self::String => "".into(),
+            Self::List(_) | Self::Set(_) => Value::List(Vec::new()),
+            Self::Map(_) => Value::object(),
+        }
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Bool => "true or false",
+            Self::Integer | Self::Float => "a number",
+            Self::String => "a string",
+            Self::List(_) | Self::Set(_) => "a list",
+            Self::Map(_) => "a map",
+        }
+    }
+}
+
+/// Unknowns become null, and a map's null entries are left out.
+impl From<&Value> for Json {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Null | Value::Unknown => Self::Null,
+            Value::Bool(flag) => (*flag).into(),
+            Value::Number(number) => number.as_i64().map_or(number.as_f64().into(), Self::from),
+            Value::String(text) => text.as_str().into(),
+            Value::List(items) => items.iter().map(Self::from).collect(),
+            Value::Map(_) => value
+                .entries()
+                .map(|(key, entry)| (key, Self::from(entry)))
+                .collect(),
+        }
+    }
+}
+
+impl From<&Json> for Value {
+    fn from(json: &Json) -> Self {
+        match json {
+            Json::Null => Self::Null,
+            Json::Bool(flag) => (*flag).into(),
+            Json::Number(number) => number.as_i64().map_or(number.as_f64().into(), Self::from),
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => Self::List(items.iter().map(Self::from).collect()),
+            Json::Object(members) => members
+                .iter()
+                .map(|(key, json)| (key, json.into()))
+                .collect(),
+        }
+    }
+}

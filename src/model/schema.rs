@@ -1,0 +1,162 @@
+use super::{Cost, Origin, Rule, Unset, Value};
+
+/// The fields of a resource, or of one of its blocks. [`Block::of`] makes one from a struct.
+#[derive(Debug)]
+pub struct Block {
+    pub description: String,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: String,
+    pub description: String,
+    pub shape: Shape,
+    /// For attributes. A block has `min_items` instead.
+    pub required: bool,
+    pub sensitive: bool,
+    pub rule: Rule,
+}
+
+#[derive(Debug)]
+pub enum Shape {
+    Attribute(Type),
+    Block(Nested),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    Bool,
+    Integer,
+    Float,
+    String,
+    List(Box<Type>),
+    Set(Box<Type>),
+    Map(Box<Type>),
+}
+
+#[derive(Debug)]
+pub struct Nested {
+    pub block: Block,
+    pub nesting: Nesting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nesting {
+    /// A struct, served as an object.
+    Single,
+    /// A struct, served as a list of at most one, which is how users index it.
+    One,
+    List,
+    Set,
+}
+
+impl Nested {
+    pub fn repeats(&self) -> bool {
+        matches!(self.nesting, Nesting::List | Nesting::Set)
+    }
+}
+
+impl Field {
+    pub fn nested(&self) -> Option<&Nested> {
+        match &self.shape {
+            Shape::Block(nested) => Some(nested),
+            Shape::Attribute(_) => None,
+        }
+    }
+
+    pub fn is_computed(&self) -> bool {
+        self.rule.origin == Origin::Computed
+    }
+
+    /// Whether state can hold a value for this attribute that the config does not.
+    pub fn is_filled_in(&self) -> bool {
+        let filled = matches!(
+            self.rule.unset,
+            Unset::Default(_) | Unset::ServerChooses | Unset::Derived
+        );
+        self.is_computed() || (filled && self.nested().is_none())
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.sensitive || self.rule.origin == Origin::WriteOnly
+    }
+
+    /// The value that we fill in, or null.
+    pub fn default(&self) -> &Value {
+        match &self.rule.unset {
+            Unset::Default(value) => value,
+            _ => Value::NULL,
+        }
+    }
+
+    /// The fixed value that leaving the field out amounts to, or null.
+    pub fn implied(&self) -> &Value {
+        match &self.rule.unset {
+            Unset::Default(value) | Unset::Assumed(value) => value,
+            _ => Value::NULL,
+        }
+    }
+
+    /// Null in place of the value that users write for "unset".
+    pub fn unless_blank<'a>(&self, value: &'a Value) -> &'a Value {
+        if self.rule.blank.as_ref() == Some(value) {
+            Value::NULL
+        } else {
+            value
+        }
+    }
+
+    /// What a change costs, given the cost of the enclosing block.
+    pub fn cost(&self, enclosing: Cost) -> Cost {
+        match self.rule.origin {
+            Origin::Computed | Origin::Local | Origin::WriteOnly => Cost::StateOnly,
+            Origin::Setting | Origin::Unreadable => self.rule.cost.unwrap_or(enclosing),
+        }
+    }
+}
+
+impl Block {
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// Calls `visit` on every object in the tree, inner ones first.
+    pub fn each_object(&self, object: &mut Value, visit: &mut impl FnMut(&Self, &mut Value)) {
+        for field in &self.fields {
+            if let (Some(nested), Some(elements)) = (field.nested(), object.get_mut(&field.name)) {
+                for element in elements.items_mut() {
+                    nested.block.each_object(element, visit);
+                }
+            }
+        }
+        visit(self, object);
+    }
+
+    /// A copy of `object` without the fields that `unwanted` picks, at any depth.
+    pub fn without(&self, object: &Value, unwanted: impl Fn(&Field, &Value) -> bool) -> Value {
+        let mut copy = object.clone();
+        self.each_object(&mut copy, &mut |block, object| {
+            for field in &block.fields {
+                if unwanted(field, object.get(&field.name)) {
+                    object.take(&field.name);
+                }
+            }
+        });
+        copy
+    }
+
+    /// Sorts every set and merges its equal elements, so that a value is the same before and
+    /// after a trip through the CLI.
+    pub fn sorted(&self, mut object: Value) -> Value {
+        self.each_object(&mut object, &mut |block, object| {
+            for field in block.fields.iter().filter(|field| field.rule.set) {
+                if let Some(Value::List(items)) = object.get_mut(&field.name) {
+                    items.sort();
+                    items.dedup_by(|a, b| a == b && !a.has_unknown());
+                }
+            }
+        });
+        object
+    }
+}
