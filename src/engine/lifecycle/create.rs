@@ -1,0 +1,106 @@
+//! Creates an object so that, whatever goes wrong, it is in state or is found again.
+
+use std::time::Duration;
+
+use super::apply::{Failure, Outcome};
+use super::memo::{Memo, Source};
+use super::{Managed, Object, ResourceType};
+use crate::engine::op::guarded;
+use crate::engine::planner::{Observed, fill};
+use crate::engine::{Attempt, Error, ErrorKind, Op, Resource};
+use crate::model::{Value, json};
+
+const MOST_SENDS: usize = 8;
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+enum Sent<K> {
+    Made(K),
+    NotMade(Error),
+    Unconfirmed(Error),
+}
+
+impl<R: Resource> Managed<R> {
+    pub(super) async fn create(&self, op: &Op, planned: &Object, config: &Value) -> Outcome {
+        let block = self.schema();
+        let spec = json::from_value(&self.model().desired(&self.planned_config(planned, config)?))?;
+        let mut attempt = Attempt::new();
+        let key = match self.send(op, &spec, &mut attempt).await {
+            Sent::Made(key) => key,
+            Sent::NotMade(error) => return Err(error.into()),
+            Sent::Unconfirmed(error) => {
+                let mut state = fill(block, &planned.state, &Observed::default());
+                state.take("id");
+                let error = error.and(format!(
+                    "The {} may exist. State notes this attempt: the next plan looks for it, and replaces it if it is there.",
+                    R::NOUN
+                ));
+                return Err(Failure::leaving(
+                    error,
+                    Object {
+                        state,
+                        private: Memo::pending(attempt).encode(),
+                    },
+                ));
+            }
+        };
+
+        let settled = guarded(self.0.settle(op, &key, &spec)).await;
+        let known = fill(block, &planned.state, &Observed::new(self.state_of(&key)));
+        let object = match self.observe(&op.with_grace(), &key, Some(&known)).await {
+            Ok(Some(reading)) => reading.object(
+                block,
+                fill(block, &planned.state, &reading.live),
+                Source::Applied,
+            ),
+            // An error would taint an object that is probably sound.
+            unread => {
+                if settled.is_ok() {
+                    self.warn_unread(op, &known, unread.err());
+                }
+                Object {
+                    state: known,
+                    private: Memo::default().encode(),
+                }
+            }
+        };
+        match settled {
+            Ok(()) => Ok(object),
+            Err(error) => {
+                let now = format!(
+                    "The {} is in state as {key}, tainted, and the next apply replaces it. \
+                     To keep it instead, run `terraform untaint`.",
+                    R::NOUN
+                );
+                Err(Failure::leaving(error.and(now), object))
+            }
+        }
+    }
+
+    async fn send(&self, op: &Op, spec: &R::Spec, attempt: &mut Attempt) -> Sent<R::Key> {
+        let mut waiter = op.waiter(format!("the {} to be created", R::NOUN), LONGEST_PAUSE);
+        let mut sends = 0;
+        loop {
+            sends += 1;
+            let error = match guarded(self.0.create(op, spec, attempt)).await {
+                Ok(key) => return Sent::Made(key),
+                Err(error) => error,
+            };
+            // A repeat may be refused because an earlier request took effect late.
+            let uncertain = error.kind == ErrorKind::Uncertain;
+            if !uncertain && sends == 1 {
+                return Sent::NotMade(error);
+            }
+            let may_go_on = waiter.pause().await.is_ok();
+            match guarded(self.0.recover(&op.with_grace(), spec, attempt)).await {
+                Ok(Some(key)) => return Sent::Made(key),
+                Ok(None) if uncertain && may_go_on && sends < MOST_SENDS => {}
+                Ok(None) => return Sent::NotMade(error),
+                Err(search) => {
+                    return Sent::Unconfirmed(
+                        error.and(format!("Looking for it failed too: {search}")),
+                    );
+                }
+            }
+        }
+    }
+}

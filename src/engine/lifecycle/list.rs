@@ -1,0 +1,65 @@
+//! `terraform query`.
+
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+
+use super::memo::Source;
+use super::{Found, Managed, READ_LIMIT, ResourceType, reported};
+use crate::engine::op::guarded;
+use crate::engine::planner::Model;
+use crate::engine::{Call, Listed, Op, Resource, Result};
+use crate::model::{Value, json};
+
+/// The CLI's own default parallelism.
+const READS_AT_ONCE: usize = 10;
+
+impl<R: Resource> Managed<R> {
+    pub(super) async fn query<'a>(
+        &'a self,
+        call: &'a Call,
+        filter: &Value,
+        limit: usize,
+        whole: bool,
+    ) -> BoxStream<'a, Found> {
+        let headline = || format!("Could not list {}", R::NAME);
+        let listed = reported(
+            call,
+            self.listed(&call.op(READ_LIMIT), filter, limit).await,
+            headline,
+        );
+        stream::iter(listed.unwrap_or_default())
+            .take(limit)
+            .map(move |listed| async move {
+                let found = self
+                    .found(&call.op(READ_LIMIT).refreshing(), listed, whole)
+                    .await;
+                reported(call, found, headline).flatten()
+            })
+            .buffered(READS_AT_ONCE)
+            .filter_map(std::future::ready)
+            .boxed()
+    }
+
+    async fn listed(&self, op: &Op, filter: &Value, limit: usize) -> Result<Vec<Listed<R::Key>>> {
+        let filter = json::from_value(&Model::plain(self.filter_schema()).desired(filter))?;
+        guarded(self.0.list(op, &filter, limit)).await
+    }
+
+    /// `None` if the object has gone since it was listed.
+    async fn found(
+        &self,
+        op: &Op,
+        Listed { key, name }: Listed<R::Key>,
+        whole: bool,
+    ) -> Result<Option<Found>> {
+        let state = self.state_of(&key);
+        if !whole {
+            return Ok(Some(Found { name, state }));
+        }
+        let reading = self.observe(op, &key, None).await?;
+        Ok(reading.map(|reading| Found {
+            name,
+            state: reading.state(self.schema(), &state, Source::Imported),
+        }))
+    }
+}

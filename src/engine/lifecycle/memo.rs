@@ -1,0 +1,117 @@
+//! A resource's private data. It is plain text in state and plan files, so it holds no secret.
+
+use serde::{Deserialize, Serialize};
+
+use super::patch::Patch;
+use crate::engine::Attempt;
+use crate::engine::planner::{Observed, graft};
+use crate::model::{Block, Field, Origin, Value};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memo {
+    pub source: Source,
+    /// A create whose outcome is unknown. State then has no `id`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending: Option<Attempt>,
+    /// The live settings as a patch on state, and the effective values as a patch on those.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    live: Option<(Patch, Patch)>,
+    /// In a plan: the config as a patch on the planned state. Apply's own copy of the config is
+    /// the one from before `ignore_changes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    config: Option<Patch>,
+}
+
+/// Where the state came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// We applied it.
+    #[default]
+    Applied,
+    /// An import that has not been read yet.
+    Imported,
+    /// Another provider's state that has not been read yet.
+    Foreign,
+    /// Either of those two, since read.
+    Adopted,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    sparkfleet: T,
+}
+
+impl Memo {
+    pub fn new(source: Source) -> Self {
+        Self {
+            source,
+            ..Self::default()
+        }
+    }
+
+    pub fn pending(attempt: Attempt) -> Self {
+        Self {
+            pending: Some(attempt),
+            ..Self::default()
+        }
+    }
+
+    pub fn decode(bytes: &[u8]) -> Self {
+        serde_json::from_slice(bytes).map_or(Self::new(Source::Foreign), |ours: Envelope<_>| {
+            ours.sparkfleet
+        })
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        serde_json::to_vec(&Envelope { sparkfleet: self }).unwrap_or_default()
+    }
+
+    pub fn with_live(self, block: &Block, state: &Value, live: &Observed) -> Self {
+        let live = live.map(|tree| public(block, tree));
+        let patches = (
+            Patch::between(&public(block, state), &live.set),
+            Patch::between(&live.set, &live.effective),
+        );
+        Self {
+            live: Some(patches),
+            ..self
+        }
+    }
+
+    /// The live object when `state` was written. State stands in for what the cloud does not show.
+    pub fn live(&self, block: &Block, state: &Value) -> Option<Observed> {
+        let (set, effective) = self.live.as_ref()?;
+        let mut set = set.applied_to(&public(block, state))?;
+        let effective = effective.applied_to(&set)?;
+        graft(block, &mut set, state, |field| {
+            field.rule.origin == Origin::Unreadable
+        });
+        Some(Observed { set, effective })
+    }
+
+    pub fn with_config(self, block: &Block, planned: &Value, config: &Value) -> Self {
+        Self {
+            config: Some(Patch::between(
+                &public(block, planned),
+                &public(block, config),
+            )),
+            ..self
+        }
+    }
+
+    /// The config that `planned` was made from. `raw` supplies the write-only values.
+    pub fn config(&self, block: &Block, planned: &Value, raw: &Value) -> Option<Value> {
+        let mut config = self.config.as_ref()?.applied_to(&public(block, planned))?;
+        graft(block, &mut config, planned, Field::is_secret);
+        graft(block, &mut config, raw, |field| {
+            field.rule.origin == Origin::WriteOnly
+        });
+        Some(config)
+    }
+}
+
+fn public(block: &Block, object: &Value) -> Value {
+    block.without(object, |field, _| field.is_secret())
+}

@@ -1,0 +1,214 @@
+//! Drives a [`Resource`] through the CLI's calls.
+
+mod apply;
+mod create;
+mod list;
+mod memo;
+mod patch;
+mod plan;
+mod read;
+mod upgrade;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures_util::stream::BoxStream;
+
+use super::planner::{self, Model};
+use super::{Call, Error, Resource, Result, timeouts};
+use crate::model::json;
+use crate::model::{Block, Cost, Path, Problems, Value};
+
+pub use upgrade::SCHEMA_VERSION;
+
+/// Long enough to sit out throttling. Other failures end a read much sooner.
+pub(super) const READ_LIMIT: Duration = Duration::from_secs(20 * 60);
+
+/// A resource instance as the CLI stores it. A null state means that there is none.
+#[derive(Clone, Debug, Default)]
+pub struct Object {
+    pub state: Value,
+    pub private: Vec<u8>,
+}
+
+#[derive(Debug, Default)]
+pub struct Planned {
+    pub object: Object,
+    pub replace: Vec<Path>,
+}
+
+/// One result of a query.
+#[derive(Debug)]
+pub struct Found {
+    pub name: String,
+    /// Only the identity's attributes, unless the whole object was asked for.
+    pub state: Value,
+}
+
+/// A [`Resource`] in terms of value trees. Failures are reported to the [`Call`].
+#[async_trait]
+pub trait ResourceType: Send + Sync {
+    fn schema(&self) -> &'static Block;
+    /// Its attributes are top-level attributes of `schema`.
+    fn identity_schema(&self) -> &'static Block;
+    fn filter_schema(&self) -> &'static Block;
+    /// The cost of a field whose rule names none.
+    fn cost(&self) -> Cost;
+    fn check(&self, config: &Value) -> Problems;
+    /// Opens stored state of the type `source_type`: our own, or an official provider's.
+    fn upgrade(&self, call: &Call, source_type: &str, version: i64, json: &[u8]) -> Option<Value>;
+    /// Imports by `id`, or by `identity` if that is not null.
+    fn import(&self, call: &Call, id: &str, identity: &Value) -> Option<Object>;
+    fn generate_config(&self, state: &Value) -> Value;
+    async fn read(&self, call: &Call, current: Object) -> Object;
+    async fn plan(&self, call: &Call, prior: Object, config: &Value) -> Planned;
+    /// Returns what exists afterwards, whether or not it worked.
+    async fn apply(&self, call: &Call, prior: Value, planned: Object, config: &Value) -> Object;
+    async fn list<'a>(
+        &'a self,
+        call: &'a Call,
+        filter: &Value,
+        limit: usize,
+        whole: bool,
+    ) -> BoxStream<'a, Found>;
+}
+
+pub(super) struct Managed<R>(pub R);
+
+#[async_trait]
+impl<R: Resource> ResourceType for Managed<R> {
+    fn schema(&self) -> &'static Block {
+        Block::of::<R::Spec>()
+    }
+
+    fn identity_schema(&self) -> &'static Block {
+        Block::of::<R::Key>()
+    }
+
+    fn filter_schema(&self) -> &'static Block {
+        Block::of::<R::Filter>()
+    }
+
+    fn cost(&self) -> Cost {
+        R::COST
+    }
+
+    fn check(&self, config: &Value) -> Problems {
+        planner::validate(self.schema(), config, R::validate)
+    }
+
+    fn upgrade(&self, call: &Call, source_type: &str, version: i64, json: &[u8]) -> Option<Value> {
+        let opened = upgrade::open::<R>(source_type, version, json);
+        reported(call, opened, || {
+            format!("Could not open the state of this {}", R::NOUN)
+        })
+    }
+
+    fn import(&self, call: &Call, id: &str, identity: &Value) -> Option<Object> {
+        reported(call, self.imported(id, identity), || {
+            format!("Could not import the {}", R::NOUN)
+        })
+    }
+
+    fn generate_config(&self, state: &Value) -> Value {
+        let mut config = planner::generated_config(self.schema(), state);
+        R::trim(&mut config);
+        config
+    }
+
+    async fn read(&self, call: &Call, current: Object) -> Object {
+        let refreshed = self
+            .refresh(&call.op(READ_LIMIT).refreshing(), &current)
+            .await;
+        reported(call, refreshed, || self.could_not("read", &current.state)).unwrap_or(current)
+    }
+
+    async fn plan(&self, call: &Call, prior: Object, config: &Value) -> Planned {
+        let planned = self.plan_change(call, &prior, config).await;
+        reported(call, planned, || self.could_not("plan", config)).unwrap_or_default()
+    }
+
+    async fn apply(&self, call: &Call, prior: Value, planned: Object, config: &Value) -> Object {
+        let (action, subject) = match (&prior, &planned.state) {
+            (_, Value::Null) => ("delete", &prior),
+            (Value::Null, state) => ("create", state),
+            (_, state) => ("update", state),
+        };
+        let op = call.op(timeouts::written(subject, action).unwrap_or(R::TIMEOUT));
+        let headline = self.could_not(action, subject);
+        let outcome = match (&prior, &planned.state) {
+            (_, Value::Null) => self.delete(&op, &prior, &planned).await,
+            (Value::Null, _) => self.create(&op, &planned, config).await,
+            _ => self.update(&op, &prior, &planned, config).await,
+        };
+        outcome.unwrap_or_else(|failure| {
+            call.report(failure.error.diagnostic(headline));
+            failure
+                .left
+                .map_or_else(|| apply::untouched(prior, &planned), |left| *left)
+        })
+    }
+
+    async fn list<'a>(
+        &'a self,
+        call: &'a Call,
+        filter: &Value,
+        limit: usize,
+        whole: bool,
+    ) -> BoxStream<'a, Found> {
+        self.query(call, filter, limit, whole).await
+    }
+}
+
+impl<R: Resource> Managed<R> {
+    fn model(&self) -> Model {
+        Model {
+            block: self.schema(),
+            cost: R::COST,
+            canonicalize: R::canonicalize,
+        }
+    }
+
+    fn key(&self, state: &Value) -> Result<R::Key> {
+        json::project(self.schema(), state).map_err(|mismatch| {
+            Error::failed(format!(
+                "State does not say which {} this is: {mismatch}. Remove it with `terraform state rm`, then import it.",
+                R::NOUN
+            ))
+        })
+    }
+
+    /// The attributes of state that a key determines.
+    fn state_of(&self, key: &R::Key) -> Value {
+        let fields = serde_json::to_value(key).unwrap_or_default();
+        let mut state =
+            json::from_state(self.schema(), &fields).unwrap_or_else(|_| Value::object());
+        state.set("id", R::id(key));
+        state
+    }
+
+    /// Such as `cluster "etl"`.
+    fn label(&self, object: &Value) -> String {
+        let named = |attribute| {
+            object
+                .get(attribute)
+                .as_str()
+                .filter(|name| !name.is_empty())
+        };
+        match (named(R::NAMED_BY), named("id")) {
+            (Some(name), _) => format!("{} {name:?}", R::NOUN),
+            (None, Some(id)) => format!("{} {id}", R::NOUN),
+            (None, None) => format!("the {}", R::NOUN),
+        }
+    }
+
+    fn could_not(&self, action: &str, object: &Value) -> String {
+        format!("Could not {action} {}", self.label(object))
+    }
+}
+
+fn reported<T>(call: &Call, result: Result<T>, headline: impl FnOnce() -> String) -> Option<T> {
+    result
+        .map_err(|error| call.report(error.diagnostic(headline())))
+        .ok()
+}

@@ -1,0 +1,111 @@
+use super::memo::{Memo, Source};
+use super::{Managed, Object, Planned, READ_LIMIT, ResourceType};
+use crate::engine::planner::{self, Existing, Observed, Plan};
+use crate::engine::{Call, Changes, Resource, Result};
+use crate::model::{Cost, Diagnostic, Node, Problems, Value};
+
+impl<R: Resource> Managed<R> {
+    pub(super) async fn plan_change(
+        &self,
+        call: &Call,
+        prior: &Object,
+        config: &Value,
+    ) -> Result<Planned> {
+        if config.is_null() {
+            let mut problems = Problems::default();
+            R::review_destroy(&Node::root(&prior.state), &mut problems);
+            call.report(problems);
+            let object = Object {
+                state: Value::Null,
+                private: prior.private.clone(),
+            };
+            return Ok(Planned {
+                object,
+                replace: Vec::new(),
+            });
+        }
+        let block = self.schema();
+        let (plan, memo) = if prior.state.is_null() {
+            (self.decide(config, None), Memo::default())
+        } else {
+            let memo = Memo::decode(&prior.private);
+            let (state, live) = self.recall(call, &prior.state, &memo).await?;
+            let existing = Existing {
+                state: &state,
+                live: &live,
+                adopted: memo.source != Source::Applied,
+            };
+            (
+                self.decide(config, Some(existing)),
+                Memo::new(memo.source).with_live(block, &prior.state, &live),
+            )
+        };
+        call.report(plan.problems);
+        call.report(Problems(
+            self.announcement(&prior.state, &plan.changes)
+                .into_iter()
+                .collect(),
+        ));
+        let private = memo.with_config(block, &plan.state, config).encode();
+        Ok(Planned {
+            object: Object {
+                state: plan.state,
+                private,
+            },
+            replace: plan.replace,
+        })
+    }
+
+    pub(super) fn decide(&self, config: &Value, existing: Option<Existing>) -> Plan {
+        planner::plan(self.model(), config, existing, &|plan| self.0.review(plan))
+    }
+
+    /// The state and live object to plan against. Under `-refresh=false` we may never have read
+    /// the object, and state alone could make a spelling look like a replacement, so we read now.
+    async fn recall(&self, call: &Call, state: &Value, memo: &Memo) -> Result<(Value, Observed)> {
+        let block = self.schema();
+        if let Some(live) = memo.live(block, state) {
+            return Ok((state.clone(), live));
+        }
+        let current = Object {
+            state: state.clone(),
+            private: memo.encode(),
+        };
+        let read = self
+            .refresh(&call.op(READ_LIMIT).refreshing(), &current)
+            .await?;
+        let live = Memo::decode(&read.private).live(block, &read.state);
+        Ok(live.map_or_else(
+            || (state.clone(), Observed::new(state.clone())),
+            |live| (read.state, live),
+        ))
+    }
+
+    fn announcement(&self, state: &Value, changes: &Changes) -> Option<Diagnostic> {
+        let cost = changes.cost();
+        let (verb, effect) = match cost {
+            Cost::Restart => ("restart", R::RESTART_EFFECT),
+            Cost::Replace => ("replace", R::REPLACE_EFFECT?),
+            Cost::StateOnly | Cost::InPlace => return None,
+        };
+        // A planned replacement happens even if the unknown value turns out unchanged.
+        let certain = cost == Cost::Replace
+            || changes
+                .real()
+                .any(|change| change.cost == cost && change.certain);
+        let (will, condition) = match certain {
+            true => ("will", ""),
+            false => (
+                "may",
+                " That depends on values that are not known until apply.",
+            ),
+        };
+        Some(Diagnostic::warning(
+            format!("This plan {will} {verb} {}", self.label(state)),
+            format!(
+                "Because of: {}.{condition}\n\n{effect}",
+                changes.blame(cost)
+            ),
+        ))
+    }
+}

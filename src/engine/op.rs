@@ -1,0 +1,218 @@
+//! Deadlines, cancellation and waiting.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use futures_util::FutureExt;
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::{Error, ErrorKind, Result};
+use crate::model::{Diagnostic, Problems};
+
+/// How long we may still spend, after Ctrl-C or a time-out, finding out what exists.
+const GRACE: Duration = Duration::from_secs(10);
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+
+/// One call from the CLI: its stop signal, and the diagnostics that it has gathered.
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    stop: CancellationToken,
+    problems: Arc<Mutex<Problems>>,
+}
+
+impl Call {
+    pub fn new(stop: CancellationToken) -> Self {
+        Self {
+            stop,
+            problems: Arc::default(),
+        }
+    }
+
+    pub fn op(&self, limit: Duration) -> Op {
+        Op {
+            call: self.clone(),
+            limit,
+            deadline: Instant::now() + limit,
+            grace: None,
+            refresh: false,
+        }
+    }
+
+    pub fn report(&self, problems: impl Into<Problems>) {
+        self.problems
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .0
+            .extend(problems.into().0);
+    }
+
+    pub fn take_problems(&self) -> Problems {
+        std::mem::take(&mut self.problems.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// One create, read, update or delete. Every wait goes through it, so that Ctrl-C and the time
+/// limit end them all.
+#[derive(Clone, Debug)]
+pub struct Op {
+    call: Call,
+    limit: Duration,
+    deadline: Instant,
+    /// When the extra time runs out, counted from when the end was first noticed.
+    grace: Option<Arc<OnceLock<Instant>>>,
+    refresh: bool,
+}
+
+impl Op {
+    /// The same operation with a few seconds past its end, to learn what a write left behind.
+    pub fn with_grace(&self) -> Self {
+        Self {
+            grace: Some(Arc::default()),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn refreshing(self) -> Self {
+        Self {
+            refresh: true,
+            ..self
+        }
+    }
+
+    /// Whether this read is one of many that the CLI makes together, and so may use a shared list.
+    pub fn is_refresh(&self) -> bool {
+        self.refresh
+    }
+
+    pub fn warn(&self, summary: impl Into<String>, detail: impl Into<String>) {
+        self.call.report(Diagnostic::warning(summary, detail));
+    }
+
+    /// Runs `work`, but drops it on Ctrl-C or at the time limit. Never give it a write.
+    pub async fn race<T>(&self, waiting_for: &str, work: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            biased;
+            kind = self.ended() => Err(self.ended_error(kind, waiting_for)),
+            done = work => Ok(done),
+        }
+    }
+
+    pub async fn sleep(&self, waiting_for: &str, pause: Duration) -> Result<()> {
+        self.race(waiting_for, sleep(pause)).await
+    }
+
+    /// Pauses for a polling loop: 0.1 s at first, growing by half each time up to `longest`.
+    pub fn waiter(&self, waiting_for: impl Into<String>, longest: Duration) -> Waiter {
+        let pauses = ExponentialBuilder::new()
+            .with_min_delay(FIRST_PAUSE)
+            .with_factor(1.5)
+            .with_max_delay(longest)
+            .without_max_times();
+        Waiter {
+            op: self.clone(),
+            waiting_for: waiting_for.into(),
+            pauses: pauses.build(),
+            outage: None,
+        }
+    }
+
+    async fn ended(&self) -> ErrorKind {
+        let kind = tokio::select! {
+            biased;
+            () = self.call.stop.cancelled() => ErrorKind::Interrupted,
+            () = sleep_until(self.deadline) => ErrorKind::TimedOut,
+        };
+        if let Some(grace) = &self.grace {
+            sleep_until(*grace.get_or_init(|| Instant::now() + GRACE)).await;
+        }
+        kind
+    }
+
+    fn ended_error(&self, kind: ErrorKind, waiting_for: &str) -> Error {
+        let limit = humantime::format_duration(self.limit);
+        Error::new(
+            kind,
+            match kind {
+                ErrorKind::TimedOut => {
+                    format!("Timed out after {limit} while waiting for {waiting_for}.")
+                }
+                _ => format!("Interrupted while waiting for {waiting_for}."),
+            },
+        )
+    }
+}
+
+/// Paces a polling loop:
+///
+/// ```text
+/// let mut waiter = op.waiter("the cluster to start", Duration::from_secs(10));
+/// loop {
+///     if waiter.tolerate(get(op).await)?.is_some_and(|cluster| cluster.is_up()) { break }
+///     waiter.pause().await?;
+/// }
+/// ```
+#[derive(Debug)]
+pub struct Waiter {
+    op: Op,
+    waiting_for: String,
+    pauses: ExponentialBackoff,
+    outage: Option<Error>,
+}
+
+impl Waiter {
+    pub async fn pause(&mut self) -> Result<()> {
+        let pause = self.pauses.next().unwrap_or(FIRST_PAUSE);
+        self.op
+            .sleep(&self.waiting_for, pause)
+            .await
+            .map_err(|ended| self.with_outage(ended))
+    }
+
+    /// Turns an outage into `None`: the work goes on in the cloud, so the wait should too.
+    pub fn tolerate<T>(&mut self, polled: Result<T>) -> Result<Option<T>> {
+        match polled {
+            Ok(value) => {
+                self.outage = None;
+                Ok(Some(value))
+            }
+            Err(error) if error.kind == ErrorKind::Unavailable => {
+                self.outage = Some(error);
+                Ok(None)
+            }
+            Err(error) if matches!(error.kind, ErrorKind::Interrupted | ErrorKind::TimedOut) => {
+                Err(self.with_outage(self.op.ended_error(error.kind, &self.waiting_for)))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn with_outage(&self, ended: Error) -> Error {
+        match &self.outage {
+            Some(outage) => ended.and(format!("The last check failed: {outage}")),
+            None => ended,
+        }
+    }
+}
+
+/// Turns a panic in a cloud's code into an error, so that what was already made reaches state.
+pub(super) async fn guarded<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    AssertUnwindSafe(work)
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|panic| Err(Error::from_panic(&*panic)))
+}
+
+impl Error {
+    pub fn from_panic(panic: &(dyn std::any::Any + Send)) -> Self {
+        let text = panic.downcast_ref::<&str>().copied();
+        let text = text
+            .or(panic.downcast_ref::<String>().map(String::as_str))
+            .unwrap_or("no message");
+        let detail =
+            format!("The provider hit a bug: {text}. Please report it, with a TF_LOG=debug log.");
+        Self::new(ErrorKind::Uncertain, detail)
+    }
+}

@@ -1,0 +1,78 @@
+use crate::model::{Cost, Path};
+
+/// A field in which the config and the cloud differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: Path,
+    pub cost: Cost,
+    /// False while the new value is unknown: it may turn out to be the live one.
+    pub certain: bool,
+}
+
+/// Fields are named as `a.b.c`, and a name covers everything inside it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes(pub Vec<Change>);
+
+impl Changes {
+    pub fn cost(&self) -> Cost {
+        self.0
+            .iter()
+            .map(|change| change.cost)
+            .max()
+            .unwrap_or(Cost::StateOnly)
+    }
+
+    /// The changes that need a request.
+    pub fn real(&self) -> impl Iterator<Item = &Change> {
+        self.0.iter().filter(|change| change.cost > Cost::StateOnly)
+    }
+
+    /// Whether a real change lies at the field, inside it, or covers a whole block around it.
+    pub fn touch(&self, dotted: &str) -> bool {
+        let field = Path::from(dotted);
+        self.real().any(|change| {
+            change.path.is_within(dotted) || field.is_within(&change.path.to_string())
+        })
+    }
+
+    /// Sets the cost of the changes at or inside a field.
+    pub fn reprice(&mut self, dotted: &str, cost: Cost) {
+        for change in self
+            .0
+            .iter_mut()
+            .filter(|change| change.path.is_within(dotted))
+        {
+            change.cost = cost;
+        }
+    }
+
+    /// Adds a change that comparing the field could not find.
+    pub fn add(&mut self, dotted: &str, cost: Cost) {
+        self.0.push(Change {
+            path: dotted.into(),
+            cost,
+            certain: true,
+        });
+    }
+
+    /// The fields to blame for a cost, as a list for a message.
+    pub fn blame(&self, cost: Cost) -> String {
+        names(self.0.iter().filter(|change| change.cost == cost))
+    }
+
+    /// The real changes that are also among `earlier`.
+    pub(in crate::engine) fn left_over_from(&self, earlier: &Self) -> Option<String> {
+        let left = names(
+            self.real()
+                .filter(|change| earlier.touch(&change.path.to_string())),
+        );
+        (!left.is_empty()).then_some(left)
+    }
+}
+
+fn names<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
+    let mut names: Vec<_> = changes.map(|change| change.path.to_string()).collect();
+    names.sort();
+    names.dedup();
+    names.join(", ")
+}

@@ -1,0 +1,29 @@
+//! The one planner: pure functions over a schema and value trees.
+//!
+//! A plan compares the config with the *live* object, not with state. State cannot stand in for
+//! it, since it keeps the user's spellings and lacks the blocks that the user did not write.
+
+mod changes;
+mod diff;
+mod generate;
+mod meaning;
+mod normalize;
+mod observed;
+mod pairing;
+mod plan;
+mod planned;
+mod reconcile;
+mod review;
+mod validate;
+
+pub use changes::{Change, Changes};
+pub use diff::describes;
+pub use generate::generated_config;
+pub use normalize::Model;
+pub use observed::Observed;
+pub use pairing::graft;
+pub use plan::{Existing, Plan, plan};
+pub use planned::{fill, planned_create};
+pub use reconcile::{Showing, claim_shared, reconcile};
+pub use review::Review;
+pub use validate::validate;

@@ -1,0 +1,75 @@
+//! Which element of one repeated block is which element of another.
+
+use super::diff::fits;
+use super::meaning::same;
+use crate::model::{Block, Field, Value};
+
+/// For each of `written`, the index of its partner in `others`. No partner is used twice.
+pub fn pair(
+    field: &Field,
+    block: &Block,
+    written: &[Value],
+    others: &[Value],
+) -> Vec<Option<usize>> {
+    if !field.rule.unordered {
+        return (0..written.len())
+            .map(|index| (index < others.len()).then_some(index))
+            .collect();
+    }
+    let same_key = |ours: &Value, theirs: &Value| {
+        let mut key = field.rule.key.iter().filter_map(|name| block.field(name));
+        key.all(|part| same(part, ours.get(&part.name), theirs.get(&part.name)))
+    };
+    // The closest matches go first, so that a looser one cannot take their partner.
+    let passes: [&dyn Fn(&Value, &Value) -> bool; 3] = [
+        &|ours, theirs| ours == theirs,
+        &|ours, theirs| same_key(ours, theirs) && fits(block, ours, theirs),
+        &|ours, theirs| !field.rule.key.is_empty() && same_key(ours, theirs),
+    ];
+    let mut partners = vec![None; written.len()];
+    let mut free: Vec<usize> = (0..others.len()).collect();
+    for matches in passes {
+        for (ours, partner) in written
+            .iter()
+            .zip(&mut partners)
+            .filter(|(_, partner)| partner.is_none())
+        {
+            let found = free.iter().position(|&index| matches(ours, &others[index]));
+            *partner = found.map(|position| free.remove(position));
+        }
+    }
+    partners
+}
+
+/// Like [`pair`], but gives the partners themselves.
+pub fn partners<'a>(
+    field: &Field,
+    block: &Block,
+    written: &[Value],
+    others: &'a [Value],
+) -> Vec<Option<&'a Value>> {
+    let indexes = pair(field, block, written, others).into_iter();
+    indexes
+        .map(|index| index.map(|index| &others[index]))
+        .collect()
+}
+
+/// Copies the fields that `wanted` picks from `source` to where `target` lacks them.
+pub fn graft(block: &Block, target: &mut Value, source: &Value, wanted: fn(&Field) -> bool) {
+    for field in &block.fields {
+        let from = source.get(&field.name);
+        if from.is_null() {
+            continue;
+        }
+        if wanted(field) && target.get(&field.name).is_null() {
+            target.set(&field.name, from.clone());
+        } else if let (Some(nested), Some(into)) = (field.nested(), target.get_mut(&field.name)) {
+            let indexes = pair(field, &nested.block, from.items(), into.items());
+            for (element, index) in from.items().iter().zip(indexes) {
+                if let Some(index) = index {
+                    graft(&nested.block, &mut into.items_mut()[index], element, wanted);
+                }
+            }
+        }
+    }
+}

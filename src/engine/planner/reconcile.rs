@@ -1,0 +1,202 @@
+//! Builds state from a read: the prior state where the cloud still agrees, and the drift.
+
+use super::diff::{all_fit, fits};
+use super::meaning::{agrees, departs};
+use super::normalize::resolve_aliases;
+use super::observed::{Observed, Seen};
+use super::pairing::{pair, partners};
+use super::planned::from_cloud;
+use crate::model::{Block, Field, Nested, Origin, Path, Unset, Value};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Showing<'a> {
+    /// After an import there is no config to go by, so every block that the cloud has is shown.
+    pub every_block: bool,
+    /// Fields whose prior state stands.
+    pub drift_ignored: &'a [&'static str],
+}
+
+pub fn reconcile(block: &Block, prior: &Value, live: &Observed, showing: Showing) -> Value {
+    block.sorted(showing.object(block, prior, live.seen(), &Path::default()))
+}
+
+impl Showing<'_> {
+    fn object(self, block: &Block, written: &Value, live: Seen, path: &Path) -> Value {
+        let has_aliases = block
+            .fields
+            .iter()
+            .any(|field| field.rule.alias_of.is_some());
+        if !has_aliases {
+            return self.fields(block, written, live, path);
+        }
+        let mut prior = written.clone();
+        resolve_aliases(block, &mut prior);
+        let mut state = self.fields(block, &prior, live, path);
+        for field in &block.fields {
+            let (Some(target), spelled) = (field.rule.alias_of, written.get(&field.name)) else {
+                continue;
+            };
+            let value = if spelled.is_empty() {
+                spelled.clone()
+            } else {
+                state.take(target)
+            };
+            state.set(&field.name, value);
+        }
+        state
+    }
+
+    fn fields(self, block: &Block, prior: &Value, live: Seen, path: &Path) -> Value {
+        let mut state = Value::object();
+        for field in &block.fields {
+            let path = path.name(&field.name);
+            state.set(
+                &field.name,
+                self.field(field, prior.get(&field.name), live.get(&field.name), &path),
+            );
+        }
+        state
+    }
+
+    fn field(self, field: &Field, prior: &Value, live: Seen, path: &Path) -> Value {
+        let ignored = self.drift_ignored.iter().any(|dotted| path.is(dotted));
+        match (field.rule.origin, field.nested()) {
+            (Origin::Computed, _) => from_cloud(field, live),
+            (Origin::WriteOnly, _) => Value::Null,
+            (Origin::Local, _) => prior.or(field.default()).clone(),
+            (Origin::Unreadable, _) if live.value().is_null() => prior.clone(),
+            // The config may give this secret as write-only, so the cloud's echo is not stored.
+            _ if field.sensitive && prior.is_null() => Value::Null,
+            _ if ignored && !(self.every_block && prior.is_null()) => prior.clone(),
+            (_, None) => attribute(field, prior, live),
+            (_, Some(_))
+                if prior.is_null()
+                    && field.rule.unset == Unset::ServerChooses
+                    && !self.every_block =>
+            {
+                Value::Null
+            }
+            (_, Some(nested)) if nested.repeats() => {
+                self.elements(field, nested, prior, live, path)
+            }
+            (_, Some(nested)) => self.only_element(nested, prior, live, path),
+        }
+    }
+
+    fn only_element(self, nested: &Nested, prior: &Value, live: Seen, path: &Path) -> Value {
+        if prior.is_null() && live.value().is_null() {
+            return Value::Null;
+        }
+        let element = self.object(&nested.block, prior.first(), live.first(), &path.index(0));
+        let shown = match prior {
+            Value::Null if self.every_block => !element.is_empty(),
+            // A block that the user omits appears only as drift from a fixed default.
+            Value::Null => self.has_drift(&nested.block, live.set.first(), path),
+            _ => !element.is_empty() || prior.first().is_empty() || !live.value().is_null(),
+        };
+        Value::blocks(shown.then_some(element))
+    }
+
+    fn has_drift(self, block: &Block, set: &Value, path: &Path) -> bool {
+        let mut shown = self.object(block, Value::NULL, Seen::only(set), &path.index(0));
+        // Filled-in values cannot tell a setting from a default, so those are judged as read.
+        for field in block.fields.iter().filter(|field| field.is_filled_in()) {
+            shown.set(&field.name, set.get(&field.name).clone());
+        }
+        !fits(block, Value::NULL, &shown)
+    }
+
+    fn elements(
+        self,
+        field: &Field,
+        nested: &Nested,
+        prior: &Value,
+        live: Seen,
+        path: &Path,
+    ) -> Value {
+        let as_filled_in =
+            !live.effective.is_null() && all_fit(field, nested, prior, live.effective);
+        let live = if as_filled_in {
+            live.effective
+        } else {
+            live.set
+        }
+        .items();
+        let indexes = pair(field, &nested.block, prior.items(), live);
+        let ours = prior
+            .items()
+            .iter()
+            .zip(&indexes)
+            .filter_map(|(prior, index)| Some((prior, (*index)?)));
+        let new =
+            (0..live.len()).filter(|index| !field.rule.shared && !indexes.contains(&Some(*index)));
+        Value::blocks(
+            ours.chain(new.map(|index| (Value::NULL, index)))
+                .map(|(prior, index)| {
+                    self.object(
+                        &nested.block,
+                        prior,
+                        Seen::only(&live[index]),
+                        &path.index(index),
+                    )
+                }),
+        )
+    }
+}
+
+fn attribute(field: &Field, prior: &Value, live: Seen) -> Value {
+    if !prior.is_null() && agrees(field, prior, prior, live) {
+        prior.clone()
+    } else if field.rule.shared {
+        let ours = prior
+            .entries()
+            .map(|(key, _)| (key, live.get(key).value().clone()));
+        if prior.is_null() {
+            Value::Null
+        } else {
+            ours.filter(|(_, value)| !value.is_null()).collect()
+        }
+    } else if field.is_filled_in() {
+        from_cloud(field, live)
+    } else if departs(field, live.set) || !prior.is_null() {
+        live.set.clone()
+    } else {
+        Value::Null
+    }
+}
+
+/// Counts the shared entries of `planned` as ours too, since a failed update may have added some.
+pub fn claim_shared(block: &Block, prior: &mut Value, planned: &Value) {
+    for field in &block.fields {
+        let wanted = planned.get(&field.name);
+        match field.nested() {
+            _ if wanted.is_empty() => {}
+            None if field.rule.shared => {
+                let entries = wanted.entries().chain(prior.get(&field.name).entries());
+                let both: Value = entries.map(|(key, value)| (key, value.clone())).collect();
+                prior.set(&field.name, both);
+            }
+            Some(nested) if field.rule.shared => {
+                let had = prior.get(&field.name).items();
+                let known = partners(field, &nested.block, wanted.items(), had);
+                let added = wanted
+                    .items()
+                    .iter()
+                    .zip(known)
+                    .filter(|(_, known)| known.is_none());
+                let both =
+                    Value::blocks(had.iter().chain(added.map(|(element, _)| element)).cloned());
+                prior.set(&field.name, both);
+            }
+            Some(nested) if !nested.repeats() => {
+                if let Some(element) = prior
+                    .get_mut(&field.name)
+                    .and_then(|had| had.items_mut().first_mut())
+                {
+                    claim_shared(&nested.block, element, wanted.first());
+                }
+            }
+            _ => {}
+        }
+    }
+}
