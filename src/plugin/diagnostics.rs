@@ -1,0 +1,55 @@
+//! Diagnostics and attribute paths as the CLI wants them.
+
+use super::proto::{self, diagnostic, step::Selector};
+use crate::model::{Block, Diagnostic, Field, Nesting, Path, Problems, Severity, Step, redact};
+
+/// Every message leaves the process through here, so this is where secrets are masked.
+pub fn wire_diagnostics(block: Option<&Block>, problems: Problems) -> Vec<proto::Diagnostic> {
+    let convert = |Diagnostic {
+                       severity,
+                       summary,
+                       detail,
+                       path,
+                   }| {
+        let severity = match severity {
+            Severity::Error => diagnostic::Severity::Error,
+            Severity::Warning => diagnostic::Severity::Warning,
+        };
+        proto::Diagnostic {
+            severity: severity.into(),
+            summary: redact(&summary),
+            detail: redact(&detail),
+            attribute: block
+                .map(|block| wire_path(block, &path))
+                .filter(|path| !path.steps.is_empty()),
+        }
+    };
+    problems.0.into_iter().map(convert).collect()
+}
+
+/// The path as far as the CLI can follow it: it cannot point into a set, and a single block has no index.
+pub fn wire_path(root: &Block, path: &Path) -> proto::Path {
+    let (mut block, mut field, mut steps) = (Some(root), None::<&Field>, Vec::new());
+    for step in &path.0 {
+        let selector = match step {
+            Step::Name(name) => {
+                field = block.and_then(|block| block.field(name));
+                block = field.and_then(Field::nested).map(|nested| &nested.block);
+                Selector::Name(name.clone())
+            }
+            _ if field.is_none_or(|field| field.rule.set) => break,
+            _ if field
+                .and_then(Field::nested)
+                .is_some_and(|nested| nested.nesting == Nesting::Single) =>
+            {
+                continue;
+            }
+            Step::Index(index) => Selector::Index(*index as i64),
+            Step::Key(key) => Selector::Key(key.clone()),
+        };
+        steps.push(proto::Step {
+            selector: Some(selector),
+        });
+    }
+    proto::Path { steps }
+}

@@ -1,0 +1,369 @@
+//! The gRPC service: routes each call, and keeps a failure or panic inside its reply.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Response, Status};
+
+use super::diagnostics::wire_diagnostics;
+use super::exchange::{Exchange, pack, unpack};
+use super::proto::{self, Nothing};
+use super::{logs, schema};
+use crate::engine::{self, Call, Catalog, Configuration, DataSourceType, Error, Provider, Result};
+use crate::model::{Diagnostic, Problems};
+
+type Answer<T> = Result<Response<T>, Status>;
+
+pub struct Service {
+    provider: Provider,
+    session: Arc<Mutex<Session>>,
+}
+
+/// Replaced at each ConfigureProvider, since a server under a debugger outlives one CLI run.
+struct Session {
+    catalog: Catalog,
+    stop: CancellationToken,
+}
+
+impl Session {
+    fn new(provider: Provider, configuration: &Configuration) -> Result<Self> {
+        Ok(Self {
+            catalog: (provider.catalog)(configuration)?,
+            stop: CancellationToken::new(),
+        })
+    }
+}
+
+impl Service {
+    pub fn new(provider: Provider) -> Result<Self> {
+        let session = Session::new(provider, &Configuration::default())?;
+        Ok(Self {
+            provider,
+            session: Arc::new(session.into()),
+        })
+    }
+
+    fn session(&self) -> MutexGuard<'_, Session> {
+        self.session.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn on_resource<Q, T, F>(
+        &self,
+        rpc: &'static str,
+        name: String,
+        request: Request<Q>,
+        work: fn(Exchange, Q) -> F,
+    ) -> Answer<T>
+    where
+        Q: Send + 'static,
+        T: Reply,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let (resource, call) = {
+            let session = self.session();
+            (
+                session.catalog.resources.get(name.as_str()).cloned(),
+                Call::new(session.stop.clone()),
+            )
+        };
+        let resource = resource.ok_or_else(|| not_served(&name));
+        isolated(rpc, name, async move {
+            work(
+                Exchange {
+                    resource: resource?,
+                    call,
+                },
+                request.into_inner(),
+            )
+            .await
+        })
+        .await
+    }
+
+    fn data_source(&self, name: &str) -> Result<Arc<dyn DataSourceType>> {
+        self.session()
+            .catalog
+            .data_sources
+            .get(name)
+            .cloned()
+            .ok_or_else(|| not_served(name))
+    }
+}
+
+fn not_served(name: &str) -> Error {
+    Error::failed(format!("This provider has no type {name}."))
+}
+
+/// Runs `work` as a task of its own, so that a dropped call cannot cut a write short, and a
+/// panic ends only this call.
+async fn isolated<T: Reply>(
+    rpc: &'static str,
+    type_name: String,
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Answer<T> {
+    let outcome = match tokio::spawn(logs::in_call(rpc, type_name, work)).await {
+        Ok(outcome) => outcome,
+        Err(ended) => Err(ended
+            .try_into_panic()
+            .map_or(Error::failed("It is shutting down."), |panic| {
+                Error::from_panic(&*panic)
+            })),
+    };
+    Ok(Response::new(outcome.unwrap_or_else(|error| {
+        let diagnostic = Diagnostic::error(format!("The provider failed in {rpc}"), error.detail);
+        T::failed(wire_diagnostics(None, diagnostic.into()))
+    })))
+}
+
+trait Reply: Send + 'static {
+    fn failed(diagnostics: Vec<proto::Diagnostic>) -> Self;
+}
+
+macro_rules! replies {
+    ($($name:ident),*) => {$(
+        impl Reply for proto::$name {
+            fn failed(diagnostics: Vec<proto::Diagnostic>) -> Self {
+                let mut reply = Self::default();
+                reply.diagnostics = diagnostics;
+                reply
+            }
+        }
+    )*};
+}
+
+replies!(
+    ValidateProviderReply,
+    DiagnosticsReply,
+    ValueReply,
+    IdentityReply,
+    MoveReply,
+    ImportReply,
+    ReadReply,
+    PlanReply,
+    ApplyReply
+);
+
+impl Reply for Vec<proto::ListEvent> {
+    fn failed(diagnostics: Vec<proto::Diagnostic>) -> Self {
+        vec![proto::ListEvent {
+            diagnostics,
+            ..Default::default()
+        }]
+    }
+}
+
+#[tonic::async_trait]
+impl proto::provider_server::Provider for Service {
+    type ListResourceStream = BoxStream<'static, Result<proto::ListEvent, Status>>;
+
+    async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<proto::SchemaReply> {
+        Ok(Response::new(schema::provider(
+            (self.provider.settings)(),
+            &self.session().catalog,
+        )))
+    }
+
+    async fn get_resource_identity_schemas(
+        &self,
+        _: Request<Nothing>,
+    ) -> Answer<proto::IdentitySchemasReply> {
+        Ok(Response::new(schema::identities(&self.session().catalog)))
+    }
+
+    async fn validate_provider_config(
+        &self,
+        request: Request<proto::ValidateProviderRequest>,
+    ) -> Answer<proto::ValidateProviderReply> {
+        let block = (self.provider.settings)();
+        isolated("ValidateProviderConfig", String::new(), async move {
+            let problems = engine::validate(
+                block,
+                &unpack(block, request.into_inner().config)?,
+                |_, _| {},
+            );
+            Ok(proto::ValidateProviderReply {
+                diagnostics: wire_diagnostics(Some(block), problems),
+            })
+        })
+        .await
+    }
+
+    async fn configure_provider(
+        &self,
+        request: Request<proto::ConfigureRequest>,
+    ) -> Answer<proto::DiagnosticsReply> {
+        let (provider, session) = (self.provider, self.session.clone());
+        let proto::ConfigureRequest {
+            cli_version,
+            config,
+        } = request.into_inner();
+        isolated("ConfigureProvider", String::new(), async move {
+            let configuration = Configuration {
+                value: unpack((provider.settings)(), config)?,
+                cli_version,
+            };
+            *session.lock().unwrap_or_else(PoisonError::into_inner) =
+                Session::new(provider, &configuration)?;
+            Ok(proto::DiagnosticsReply::default())
+        })
+        .await
+    }
+
+    async fn stop_provider(&self, _: Request<Nothing>) -> Answer<Nothing> {
+        tracing::info!("Stopping: waits end now, and writes in flight finish.");
+        self.session().stop.cancel();
+        Ok(Response::new(Nothing {}))
+    }
+
+    async fn validate_data_resource_config(
+        &self,
+        request: Request<proto::ConfigRequest>,
+    ) -> Answer<proto::DiagnosticsReply> {
+        let proto::ConfigRequest { type_name, config } = request.into_inner();
+        let source = self.data_source(&type_name);
+        isolated("ValidateDataResourceConfig", type_name, async move {
+            let source = source?;
+            let problems: Problems = source.check(&unpack(source.schema(), config)?);
+            Ok(proto::DiagnosticsReply {
+                diagnostics: wire_diagnostics(Some(source.schema()), problems),
+            })
+        })
+        .await
+    }
+
+    async fn read_data_source(
+        &self,
+        request: Request<proto::ConfigRequest>,
+    ) -> Answer<proto::ValueReply> {
+        let proto::ConfigRequest { type_name, config } = request.into_inner();
+        let source = self.data_source(&type_name);
+        let call = Call::new(self.session().stop.clone());
+        isolated("ReadDataSource", type_name, async move {
+            let source = source?;
+            let block = source.schema();
+            let state = source
+                .answer(&call, &unpack(block, config)?)
+                .await
+                .unwrap_or_default();
+            let diagnostics = wire_diagnostics(Some(block), call.take_problems());
+            Ok(proto::ValueReply {
+                value: pack(block, &state),
+                diagnostics,
+            })
+        })
+        .await
+    }
+
+    async fn validate_resource_config(
+        &self,
+        request: Request<proto::ConfigRequest>,
+    ) -> Answer<proto::DiagnosticsReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource("ValidateResourceConfig", name, request, Exchange::validate)
+            .await
+    }
+
+    async fn validate_list_resource_config(
+        &self,
+        request: Request<proto::ConfigRequest>,
+    ) -> Answer<proto::DiagnosticsReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource(
+            "ValidateListResourceConfig",
+            name,
+            request,
+            Exchange::validate_list,
+        )
+        .await
+    }
+
+    async fn upgrade_resource_state(
+        &self,
+        request: Request<proto::UpgradeRequest>,
+    ) -> Answer<proto::ValueReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource("UpgradeResourceState", name, request, Exchange::upgrade)
+            .await
+    }
+
+    async fn upgrade_resource_identity(
+        &self,
+        request: Request<proto::UpgradeRequest>,
+    ) -> Answer<proto::IdentityReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource(
+            "UpgradeResourceIdentity",
+            name,
+            request,
+            Exchange::upgrade_identity,
+        )
+        .await
+    }
+
+    async fn move_resource_state(
+        &self,
+        request: Request<proto::MoveRequest>,
+    ) -> Answer<proto::MoveReply> {
+        let name = request.get_ref().target_type_name.clone();
+        self.on_resource("MoveResourceState", name, request, Exchange::move_state)
+            .await
+    }
+
+    async fn import_resource_state(
+        &self,
+        request: Request<proto::ImportRequest>,
+    ) -> Answer<proto::ImportReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource("ImportResourceState", name, request, Exchange::import)
+            .await
+    }
+
+    async fn read_resource(
+        &self,
+        request: Request<proto::ReadRequest>,
+    ) -> Answer<proto::ReadReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource("ReadResource", name, request, Exchange::read)
+            .await
+    }
+
+    async fn plan_resource_change(
+        &self,
+        request: Request<proto::PlanRequest>,
+    ) -> Answer<proto::PlanReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource("PlanResourceChange", name, request, Exchange::plan)
+            .await
+    }
+
+    async fn apply_resource_change(
+        &self,
+        request: Request<proto::ApplyRequest>,
+    ) -> Answer<proto::ApplyReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource("ApplyResourceChange", name, request, Exchange::apply)
+            .await
+    }
+
+    async fn generate_resource_config(
+        &self,
+        request: Request<proto::GenerateRequest>,
+    ) -> Answer<proto::ValueReply> {
+        let name = request.get_ref().type_name.clone();
+        self.on_resource("GenerateResourceConfig", name, request, Exchange::generate)
+            .await
+    }
+
+    async fn list_resource(
+        &self,
+        request: Request<proto::ListRequest>,
+    ) -> Answer<Self::ListResourceStream> {
+        let name = request.get_ref().type_name.clone();
+        let events = self
+            .on_resource("ListResource", name, request, Exchange::list)
+            .await?;
+        Ok(events.map(|events| stream::iter(events).map(Ok).boxed()))
+    }
+}
