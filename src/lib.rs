@@ -1,7 +1,10 @@
 //! A Terraform provider for Spark compute on Databricks, Amazon EMR and Google Dataproc.
 
 pub mod cli;
+pub mod databricks;
 pub mod engine;
 pub mod model;
+pub mod plugin;
+pub mod provider;
 pub mod sandbox;
 pub mod transport;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-const SOURCE: &str = "terraform.local/local/sparkfleet";
+use crate::provider::SOURCE;
+
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the mirror held before, which decides what existing lock files need.

@@ -98,6 +98,11 @@ impl Field {
         }
     }
 
+    /// Whether `value` is this attribute's `0`, `false`, `""` or empty collection.
+    pub fn is_zero(&self, value: &Value) -> bool {
+        matches!(&self.shape, Shape::Attribute(kind) if kind.zero() == *value)
+    }
+
     /// Null in place of the value that users write for "unset".
     pub fn unless_blank<'a>(&self, value: &'a Value) -> &'a Value {
         if self.rule.blank.as_ref() == Some(value) {

@@ -97,7 +97,10 @@ impl<R: Resource> Managed<R> {
         match &memo.pending {
             Some(attempt) => {
                 let spec = json::from_value(&self.model().desired(state))?;
-                guarded(self.0.recover(op, &spec, attempt)).await
+                let found = guarded(self.0.recover(op, &spec, attempt)).await;
+                found.map_err(|error| {
+                    error.and("An earlier create was never confirmed, and this was the search for it. To give up the search, run `terraform state rm`.")
+                })
             }
             None if state.get("id").is_null() => Err(Error::failed(
                 "State has no id for it, because its creation was never confirmed. \

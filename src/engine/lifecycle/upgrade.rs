@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::engine::{Error, Resource, Result};
-use crate::model::{Block, Shape, Value, json};
+use crate::model::{Block, Field, Value, json};
 
 /// Far above any official provider's version, so that anything lower is known to be theirs.
 pub const SCHEMA_VERSION: i64 = 100;
@@ -49,9 +49,5 @@ fn official(block: &Block, stored: Json) -> Value {
             state.set(&name, alone.take(&name));
         }
     }
-    let state = block.without(
-        &state,
-        |field, value| matches!(&field.shape, Shape::Attribute(kind) if kind.zero() == *value),
-    );
-    block.sorted(state)
+    block.sorted(block.without(&state, Field::is_zero))
 }

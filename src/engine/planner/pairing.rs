@@ -4,6 +4,8 @@ use super::diff::fits;
 use super::meaning::same;
 use crate::model::{Block, Field, Value};
 
+type Matches<'a> = &'a dyn Fn(&Value, &Value) -> bool;
+
 /// For each of `written`, the index of its partner in `others`. No partner is used twice.
 pub fn pair(
     field: &Field,
@@ -21,7 +23,7 @@ pub fn pair(
         key.all(|part| same(part, ours.get(&part.name), theirs.get(&part.name)))
     };
     // The closest matches go first, so that a looser one cannot take their partner.
-    let passes: [&dyn Fn(&Value, &Value) -> bool; 3] = [
+    let passes: [Matches; 3] = [
         &|ours, theirs| ours == theirs,
         &|ours, theirs| same_key(ours, theirs) && fits(block, ours, theirs),
         &|ours, theirs| !field.rule.key.is_empty() && same_key(ours, theirs),

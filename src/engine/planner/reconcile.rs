@@ -145,7 +145,10 @@ impl Showing<'_> {
 }
 
 fn attribute(field: &Field, prior: &Value, live: Seen) -> Value {
-    if !prior.is_null() && agrees(field, prior, prior, live) {
+    // Where the cloud chooses, it always has a value, so one missing from a reply may be a zero.
+    let omitted_zero =
+        field.rule.unset == Unset::ServerChooses && live.value().is_null() && field.is_zero(prior);
+    if omitted_zero || (!prior.is_null() && agrees(field, prior, prior, live)) {
         prior.clone()
     } else if field.rule.shared {
         let ours = prior

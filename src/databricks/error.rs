@@ -1,0 +1,120 @@
+//! What the API's refusals mean. Only this file reads their text.
+
+use std::fmt;
+
+use crate::engine;
+use crate::transport::{Reply, Verdict};
+
+/// The request was turned away before any work, whatever the status.
+const TURNED_AWAY: [&str; 6] = [
+    "UnknownWorkerEnvironmentException",
+    "Unknown worker environment",
+    "There is no worker environment with id",
+    "does not have any associated worker environments",
+    "ClusterNotReadyException",
+    "RPC token bucket limit has been exceeded",
+];
+
+/// Passing faults that say nothing of whether the work was done.
+const PASSING: [&str; 2] = [
+    "Unexpected error",
+    "Please try again later or try a faster operation.",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("{0}")]
+    Refused(Refusal),
+    #[error(transparent)]
+    Other(#[from] engine::Error),
+}
+
+#[derive(Debug)]
+pub struct Refusal {
+    status: u16,
+    code: String,
+    message: String,
+}
+
+impl Refusal {
+    pub fn of(reply: &Reply) -> Self {
+        Self {
+            status: reply.status.as_u16(),
+            // In a 401 the code is a number, and a gateway sends no JSON at all.
+            code: reply.json["error_code"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
+            message: reply.json["message"]
+                .as_str()
+                .map_or_else(|| reply.excerpt(), String::from),
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.message.contains(phrase));
+        match self.status {
+            429 => Verdict::Throttled,
+            _ if says(&TURNED_AWAY) => Verdict::Throttled,
+            408 | 500 | 502..=504 => Verdict::Transient,
+            _ if says(&PASSING) => Verdict::Transient,
+            401 => Verdict::Expired,
+            403 if says(&["Invalid access token", "Invalid Token", "Token is expired"]) => {
+                Verdict::Expired
+            }
+            _ => Verdict::Final,
+        }
+    }
+}
+
+impl ApiError {
+    /// A bare 404 does not count: a proxy or a wrong host gives those too.
+    pub fn is_pool_gone(&self) -> bool {
+        self.refusal().is_some_and(|refusal| {
+            refusal.code == "RESOURCE_DOES_NOT_EXIST"
+                || refusal
+                    .message
+                    .contains("Can't find an instance pool with id")
+        })
+    }
+
+    pub fn is_denied(&self) -> bool {
+        self.refusal()
+            .is_some_and(|refusal| refusal.status == 403 && refusal.verdict() == Verdict::Final)
+    }
+
+    fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Self::Refused(refusal) => Some(refusal),
+            Self::Other(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            status,
+            code,
+            message,
+        } = self;
+        let separator = if code.is_empty() { "" } else { ", " };
+        write!(
+            f,
+            "Databricks said: {message} ({code}{separator}HTTP {status})"
+        )
+    }
+}
+
+impl From<ApiError> for engine::Error {
+    fn from(error: ApiError) -> Self {
+        match error {
+            ApiError::Other(error) => error,
+            ApiError::Refused(refusal) if refusal.verdict() == Verdict::Expired => {
+                Self::failed(format!("{refusal}."))
+                    .and("Check that the credentials are current, and are for this workspace.")
+            }
+            ApiError::Refused(refusal) => Self::failed(format!("{refusal}.")),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! A pool's plan-time checks, and the costs that depend on the live pool.
+
+use crate::databricks::scope;
+use crate::engine::Review;
+use crate::model::{Cost, Diagnostic, Node, Problems};
+
+const AWS_ZONE: &str = "aws_attributes.zone_id";
+
+/// The documented sizes in GiB of each kind of disk.
+const DISK_SIZES: [(&str, i64, i64); 4] = [
+    ("GENERAL_PURPOSE_SSD", 100, 4096),
+    ("THROUGHPUT_OPTIMIZED_HDD", 500, 4096),
+    ("PREMIUM_LRS", 1, 1023),
+    ("STANDARD_LRS", 1, 1023),
+];
+
+/// `auto` is resolved once, at creation, and reads back as the zone that was picked.
+pub fn zone_covers(written: &str, _live: &str) -> bool {
+    written.is_empty() || written.eq_ignore_ascii_case("auto")
+}
+
+pub fn check_azure_price(price: &Node, problems: &mut Problems) {
+    if price
+        .as_f64()
+        .is_some_and(|price| price < 0.0 && price != -1.0)
+    {
+        let detail = format!(
+            "It is {}. Use a positive price, or -1 to pay up to the on-demand price.",
+            price.value
+        );
+        problems.refuse(price, detail);
+    }
+}
+
+pub fn validate(pool: &Node, problems: &mut Problems) {
+    problems.at_most_one(
+        pool,
+        &["aws_attributes", "azure_attributes", "gcp_attributes"],
+    );
+
+    let node_type = pool.at("node_type_id");
+    if (node_type.is_unset() || node_type.as_str() == Some(""))
+        && pool.at("instance_pool_fleet_attributes").is_unset()
+    {
+        problems.refuse(
+            &node_type,
+            "A pool needs a node type. Set node_type_id, or write instance_pool_fleet_attributes.",
+        );
+    }
+
+    let min_idle = pool.at("min_idle_instances");
+    if let (Some(idle), Some(capacity)) = (min_idle.as_i64(), pool.at("max_capacity").as_i64())
+        && idle > capacity
+    {
+        problems.refuse(
+            &min_idle,
+            format!(
+                "It is {idle}, above max_capacity ({capacity}). Lower it, or raise max_capacity."
+            ),
+        );
+    }
+
+    check_disks(&pool.at("disk_spec"), problems);
+}
+
+/// Only a warning, because the vendor's own example is outside the documented sizes.
+fn check_disks(disks: &Node, problems: &mut Problems) {
+    let (kinds, size) = (disks.at("disk_type"), disks.at("disk_size"));
+    problems.at_most_one(&kinds, &["ebs_volume_type", "azure_disk_volume_type"]);
+    let kind = kinds
+        .at("ebs_volume_type")
+        .as_str()
+        .or(kinds.at("azure_disk_volume_type").as_str());
+    if let Some((kind, least, most)) = DISK_SIZES
+        .into_iter()
+        .find(|(name, ..)| Some(*name) == kind)
+        && let Some(gib) = size.as_i64().filter(|gib| !(least..=most).contains(gib))
+    {
+        let detail = format!(
+            "{gib} GiB is outside the documented {least} to {most} for {kind}. Databricks may refuse it."
+        );
+        problems.doubt(&size, detail);
+    }
+}
+
+pub fn review(plan: &mut Review) {
+    scope::review(plan);
+    review_last_tag(plan);
+    review_fleet_zone(plan);
+
+    let written_id = plan.config.at("instance_pool_id");
+    if !written_id.is_unset() && written_id.value != plan.prior.at("id").value {
+        let detail = "Databricks assigns a pool's id. Remove instance_pool_id; to manage an existing pool, import it.";
+        plan.problems.refuse(&written_id, detail);
+    }
+}
+
+/// An edit without tags keeps the old ones.
+fn review_last_tag(plan: &mut Review) {
+    if !plan.changes.touch("custom_tags") || !plan.config.at("custom_tags").is_unset() {
+        return;
+    }
+    plan.changes.reprice("custom_tags", Cost::Replace);
+    let summary = format!(
+        "Removing the last tag replaces instance pool {}",
+        plan.prior.at("instance_pool_name").value
+    );
+    let detail = "Databricks cannot remove all of a pool's tags. To keep the pool, leave at least one in custom_tags.";
+    plan.problems
+        .push(Diagnostic::warning(summary, detail).at("custom_tags"));
+}
+
+/// With a fleet node type `auto` is never resolved, so it differs from any one zone.
+fn review_fleet_zone(plan: &mut Review) {
+    let is_auto = |pool: &Node| {
+        pool.at(AWS_ZONE)
+            .as_str()
+            .map(|zone| zone.eq_ignore_ascii_case("auto"))
+    };
+    let is_fleet = plan
+        .live
+        .at("node_type_id")
+        .as_str()
+        .is_some_and(|kind| kind.contains("-fleet."));
+    let zones = (
+        is_auto(&plan.config),
+        is_auto(&plan.prior),
+        is_auto(&plan.live),
+    );
+    if is_fleet && zones == (Some(true), Some(false), Some(false)) {
+        plan.changes.add(AWS_ZONE, Cost::Replace);
+    }
+}

@@ -1,0 +1,29 @@
+//! The list of what is served.
+
+use schemars::JsonSchema;
+
+use crate::databricks;
+use crate::engine::{Catalog, Configuration, Provider, Result};
+use crate::model::Block;
+
+/// The address under which users require the provider.
+pub const SOURCE: &str = "terraform.local/local/sparkfleet";
+
+pub const PROVIDER: Provider = Provider {
+    settings: Block::of::<Settings>,
+    catalog,
+};
+
+/// Spark compute on Databricks, Amazon EMR and Google Dataproc. Every block is optional, and a
+/// cloud's credentials are looked up only when one of its resources is used.
+#[derive(JsonSchema)]
+pub struct Settings {
+    /// How to reach a Databricks workspace.
+    pub databricks: Option<databricks::Settings>,
+}
+
+fn catalog(configuration: &Configuration) -> Result<Catalog> {
+    let catalog = Catalog::default();
+    let catalog = databricks::register(catalog, configuration)?;
+    Ok(catalog)
+}
