@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod databricks;
+pub mod dataproc;
 pub mod engine;
 pub mod model;
 pub mod plugin;

@@ -2,9 +2,9 @@
 
 use schemars::JsonSchema;
 
-use crate::databricks;
 use crate::engine::{Catalog, Configuration, Provider, Result};
 use crate::model::Block;
+use crate::{databricks, dataproc};
 
 /// The address under which users require the provider.
 pub const SOURCE: &str = "terraform.local/local/sparkfleet";
@@ -20,10 +20,13 @@ pub const PROVIDER: Provider = Provider {
 pub struct Settings {
     /// How to reach a Databricks workspace.
     pub databricks: Option<databricks::Settings>,
+    /// How to reach Google Dataproc.
+    pub google: Option<dataproc::Settings>,
 }
 
 fn catalog(configuration: &Configuration) -> Result<Catalog> {
     let catalog = Catalog::default();
     let catalog = databricks::register(catalog, configuration)?;
+    let catalog = dataproc::register(catalog, configuration)?;
     Ok(catalog)
 }

@@ -2,4 +2,5 @@
 #![cfg(unix)]
 
 mod databricks;
+mod dataproc;
 pub mod harness;

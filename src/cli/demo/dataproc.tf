@@ -4,7 +4,8 @@ resource "dataproc_cluster" "reports" {
 
   cluster_config {
     master_config {
-      machine_type = "n2-standard-4"
+      num_instances = 3
+      machine_type  = "n2-standard-4"
     }
     worker_config {
       num_instances = 2

@@ -1,0 +1,279 @@
+//! The calls of the Dataproc API that we use.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use http::{Method, StatusCode};
+use serde_json::Value as Json;
+use url::Url;
+
+use super::client::{Client, accepted, is_not_found};
+use super::names::Place;
+use super::settings::{self, Settings};
+use crate::engine::{Error, ErrorKind, Op, Result, Setup};
+use crate::transport::{Page, Repeat, Request, SharedRead, pages, with_segments};
+
+pub const LONGEST_POLL: Duration = Duration::from_secs(10);
+
+/// A region's list may be far longer than what one config manages, so a few reads go without it.
+const READS_BEFORE_LISTING: usize = 4;
+const PAGE_SIZE: &str = "1000";
+/// A new operation may not be found at first. These polls take about two minutes.
+const MOST_POLLS_NOT_FOUND: usize = 20;
+
+pub struct Api {
+    client: Client,
+    lists: SharedRead<Place, HashMap<String, Json>>,
+}
+
+/// Work that goes on in the cloud after the request has returned.
+#[derive(Clone, Debug)]
+pub struct Operation(Json);
+
+impl Operation {
+    fn started(reply: Json) -> Result<Self> {
+        match reply["name"].as_str() {
+            Some(_) => Ok(Self(reply)),
+            None => Err(Error::new(
+                ErrorKind::Uncertain,
+                "Dataproc's reply names no operation.",
+            )),
+        }
+    }
+
+    pub fn cluster_uuid(&self) -> Option<String> {
+        self.0["metadata"]["clusterUuid"].as_str().map(String::from)
+    }
+
+    fn name(&self) -> &str {
+        self.0["name"].as_str().unwrap_or_default()
+    }
+}
+
+pub enum Creation {
+    Started(Operation),
+    NameTaken,
+}
+
+pub enum Deletion {
+    Started(Operation),
+    AlreadyGone,
+    /// Most likely because of the cluster's state.
+    Refused(Error),
+}
+
+pub struct Patch {
+    pub mask: Vec<String>,
+    pub body: Json,
+    pub decommission_timeout: Option<String>,
+}
+
+impl Api {
+    pub fn new(setup: Setup<Settings>) -> Self {
+        Self {
+            client: Client::new(setup),
+            lists: SharedRead::new(READS_BEFORE_LISTING),
+        }
+    }
+
+    pub fn setup(&self) -> &Setup<Settings> {
+        &self.client.setup
+    }
+
+    pub fn place(&self, project: &Option<String>, region: &Option<String>) -> Result<Place> {
+        settings::place(self.setup(), project.as_deref(), region.as_deref())
+    }
+
+    pub async fn get(&self, op: &Op, place: &Place, name: &str) -> Result<Option<Json>> {
+        let request = Request::get(self.url(place, &["clusters", name])?);
+        let reply = self.client.send(op, &place.project, request).await?;
+        if is_not_found(&reply) {
+            return Ok(None);
+        }
+        let cluster = accepted(reply)?;
+        match cluster["clusterUuid"].as_str() {
+            Some(_) => Ok(Some(cluster)),
+            None => Err(Error::failed(
+                "The reply is not a Dataproc cluster. Check the provider's google.endpoint.",
+            )),
+        }
+    }
+
+    /// The cluster from a list that many reads share. `None` says nothing: read it directly.
+    pub async fn get_from_list(&self, op: &Op, place: &Place, name: &str) -> Option<Json> {
+        let by_name = async {
+            let clusters = self.list(op, place, "", usize::MAX).await?.into_iter();
+            let named = clusters
+                .filter_map(|cluster| Some((cluster["clusterName"].as_str()?.to_owned(), cluster)));
+            Ok::<_, Error>(named.collect())
+        };
+        let list = self
+            .lists
+            .get(op, &self.client.http, place.clone(), by_name)
+            .await?;
+        list.get(name).filter(|cluster| is_whole(cluster)).cloned()
+    }
+
+    pub async fn list(
+        &self,
+        op: &Op,
+        place: &Place,
+        filter: &str,
+        enough: usize,
+    ) -> Result<Vec<Json>> {
+        let mut request =
+            Request::get(self.url(place, &["clusters"])?).query("pageSize", PAGE_SIZE);
+        if !filter.is_empty() {
+            request = request.query("filter", filter);
+        }
+        let request = &request;
+        pages(enough, |token| async move {
+            let request = match token {
+                Some(token) => request.clone().query("pageToken", &token),
+                None => request.clone(),
+            };
+            let mut page = accepted(self.client.send(op, &place.project, request).await?)?;
+            let next = page["nextPageToken"].as_str().map(String::from);
+            let items = page["clusters"].as_array_mut().map(std::mem::take);
+            Ok(Page {
+                items: items.unwrap_or_default(),
+                next,
+            })
+        })
+        .await
+    }
+
+    /// A repeat with the same `request_id` makes nothing, and returns the first operation.
+    pub async fn create(
+        &self,
+        op: &Op,
+        place: &Place,
+        cluster: &Json,
+        request_id: &str,
+    ) -> Result<Creation> {
+        let request = Request::post(self.url(place, &["clusters"])?, Repeat::Safe);
+        let request = request.query("requestId", request_id).json(cluster);
+        let reply = self.client.send(op, &place.project, request).await?;
+        if reply.status == StatusCode::CONFLICT && reply.json["error"]["status"] == "ALREADY_EXISTS"
+        {
+            return Ok(Creation::NameTaken);
+        }
+        Operation::started(accepted(reply)?).map(Creation::Started)
+    }
+
+    pub async fn patch(
+        &self,
+        op: &Op,
+        place: &Place,
+        name: &str,
+        patch: &Patch,
+    ) -> Result<Operation> {
+        let mut request = self
+            .write(Method::PATCH, place, name)?
+            .query("updateMask", &patch.mask.join(","));
+        if let Some(timeout) = &patch.decommission_timeout {
+            request = request.query("gracefulDecommissionTimeout", timeout);
+        }
+        let reply = self
+            .client
+            .send(op, &place.project, request.json(&patch.body))
+            .await?;
+        Operation::started(accepted(reply)?)
+    }
+
+    /// With `uuid`, Dataproc treats a namesake as not found.
+    pub async fn delete(
+        &self,
+        op: &Op,
+        place: &Place,
+        name: &str,
+        uuid: Option<&str>,
+    ) -> Result<Deletion> {
+        let mut request = self.write(Method::DELETE, place, name)?;
+        if let Some(uuid) = uuid {
+            request = request.query("clusterUuid", uuid);
+        }
+        let reply = self.client.send(op, &place.project, request).await?;
+        if is_not_found(&reply) {
+            return Ok(Deletion::AlreadyGone);
+        }
+        let is_bad_request = reply.status == StatusCode::BAD_REQUEST;
+        match accepted(reply) {
+            Err(refusal) if is_bad_request => Ok(Deletion::Refused(refusal)),
+            reply => Operation::started(reply?).map(Deletion::Started),
+        }
+    }
+
+    /// Waits for an operation's end, and passes on its warnings and its error.
+    pub async fn finish(
+        &self,
+        op: &Op,
+        place: &Place,
+        started: &Operation,
+        doing: &str,
+    ) -> Result<()> {
+        let id = started.name().rsplit('/').next().unwrap_or_default();
+        let url = self.url(place, &["operations", id])?;
+        let mut waiter = op.waiter(format!("Dataproc to {doing}"), LONGEST_POLL);
+        let (mut latest, mut not_found) = (started.0.clone(), 0);
+        while latest["done"] != true {
+            waiter.pause().await?;
+            let polled = self
+                .client
+                .send(op, &place.project, Request::get(url.clone()))
+                .await;
+            match waiter.tolerate(polled)? {
+                Some(reply) if is_not_found(&reply) && not_found < MOST_POLLS_NOT_FOUND => {
+                    not_found += 1
+                }
+                Some(reply) => latest = accepted(reply)?,
+                None => {}
+            }
+        }
+        report_warnings(op, &latest["metadata"]);
+        match latest.get("error") {
+            None => Ok(()),
+            Some(error) => Err(Error::failed(format!(
+                "Dataproc could not {doing}: {} (code {}, operation {id}).",
+                error["message"]
+                    .as_str()
+                    .unwrap_or("it gave no reason")
+                    .trim_end_matches('.'),
+                error["code"],
+            ))),
+        }
+    }
+
+    /// A write with a request id of its own, which its retries share.
+    fn write(&self, method: Method, place: &Place, name: &str) -> Result<Request> {
+        let request = Request::new(method, self.url(place, &["clusters", name])?, Repeat::Safe);
+        Ok(request.query("requestId", &uuid::Uuid::new_v4().to_string()))
+    }
+
+    fn url(&self, place: &Place, rest: &[&str]) -> Result<Url> {
+        let parent = ["v1", "projects", &place.project, "regions", &place.region];
+        with_segments(
+            &self.setup().settings.dataproc_url()?,
+            &[&parent, rest].concat(),
+        )
+    }
+}
+
+/// Nothing promises that a list shows as much as a read, and a gap would look like drift.
+fn is_whole(cluster: &Json) -> bool {
+    let config = &cluster["config"];
+    let has_details = config["softwareConfig"]["properties"].is_object()
+        && config["masterConfig"]["instanceNames"].is_array();
+    cluster["clusterUuid"].is_string() && has_details
+}
+
+fn report_warnings(op: &Op, metadata: &Json) {
+    let warnings = metadata["warnings"].as_array().into_iter().flatten();
+    let warnings: Vec<&str> = warnings.filter_map(Json::as_str).collect();
+    if !warnings.is_empty() {
+        op.warn(
+            format!("Dataproc warns about cluster {}", metadata["clusterName"]),
+            warnings.join("\n"),
+        );
+    }
+}

@@ -1,0 +1,185 @@
+//! Requests to Google's APIs: who they are sent as, and how a refusal reads.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use http::StatusCode;
+use jiff::Timestamp;
+use serde_json::{Value as Json, json};
+use tokio::sync::Mutex;
+
+use super::login::{Login, SCOPE};
+use super::settings::{Settings, iam_credentials_url};
+use crate::engine::{Error, Op, Result, Setup};
+use crate::model::Secret;
+use crate::transport::{Dialect, Http, Options, Repeat, Reply, Request, Verdict, with_segments};
+
+/// An impersonated token is renewed this long before it expires.
+const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
+
+pub struct Client {
+    pub setup: Setup<Settings>,
+    pub http: Http,
+    login: Login,
+    /// The impersonated account's token, and when it expires.
+    borrowed: Mutex<Option<(Secret, Timestamp)>>,
+}
+
+/// The client, as it sends requests about one project.
+struct Caller<'a> {
+    client: &'a Client,
+    project: &'a str,
+    /// The account to act as, in place of the login's own.
+    impersonating: Option<String>,
+}
+
+impl Client {
+    pub fn new(setup: Setup<Settings>) -> Self {
+        Self {
+            http: Http::new(Options::new(&setup.user_agent)),
+            setup,
+            login: Login::default(),
+            borrowed: Mutex::default(),
+        }
+    }
+
+    pub async fn send(&self, op: &Op, project: &str, request: Request) -> Result<Reply> {
+        let impersonating = self.setup.settings.impersonated_account();
+        let caller = Caller {
+            client: self,
+            project,
+            impersonating,
+        };
+        self.http.send(op, &caller, request).await
+    }
+}
+
+impl Caller<'_> {
+    async fn borrowed_token(&self, op: &Op, account: &str) -> Result<Secret> {
+        let mut cached = self.client.borrowed.lock().await;
+        if let Some((token, expires)) = &*cached
+            && Timestamp::now() + RENEWAL_MARGIN < *expires
+        {
+            return Ok(token.clone());
+        }
+        let cannot =
+            |error: Error| Error::new(error.kind, format!("Could not act as {account}: {error}"));
+        let fresh = self.impersonate(op, account).await.map_err(cannot)?;
+        Ok(cached.insert(fresh).0.clone())
+    }
+
+    /// google-cloud-auth can do this too, but only through Google's public endpoint.
+    async fn impersonate(&self, op: &Op, account: &str) -> Result<(Secret, Timestamp)> {
+        let delegates = self
+            .client
+            .setup
+            .settings
+            .impersonate_service_account_delegates
+            .iter()
+            .flatten();
+        let full_name = |email: &String| {
+            format!(
+                "projects/-/serviceAccounts/{}",
+                email.rsplit('/').next().unwrap_or(email)
+            )
+        };
+        let body =
+            json!({"scope": [SCOPE], "delegates": delegates.map(full_name).collect::<Json>()});
+        let call = format!("{account}:generateAccessToken");
+        let url = with_segments(
+            &iam_credentials_url()?,
+            &["v1", "projects", "-", "serviceAccounts", &call],
+        )?;
+
+        let as_oneself = Caller {
+            impersonating: None,
+            ..*self
+        };
+        let request = Request::post(url, Repeat::Read).json(&body);
+        let granted = accepted(self.client.http.send(op, &as_oneself, request).await?)?;
+        let token = granted["accessToken"].as_str().map(Secret::new);
+        let expires = granted["expireTime"]
+            .as_str()
+            .and_then(|time| time.parse().ok());
+        token
+            .zip(expires)
+            .ok_or_else(|| Error::failed("The reply holds no access token."))
+    }
+}
+
+#[async_trait]
+impl Dialect for Caller<'_> {
+    async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
+        let settings = &self.client.setup.settings;
+        match &self.impersonating {
+            Some(account) => request.set_bearer(&self.borrowed_token(op, account).await?)?,
+            None => self.client.login.authorize(op, settings, request).await?,
+        }
+        match settings.quota_project(self.project) {
+            Some(project) => request.set_header("x-goog-user-project", &project),
+            None => Ok(()),
+        }
+    }
+
+    fn judge(&self, reply: &Reply) -> Verdict {
+        match reply.status.as_u16() {
+            401 => Verdict::Expired,
+            403 if is_about_request_rate(reply) => Verdict::Throttled,
+            // Waiting does not help with a quota of CPUs or disks.
+            429 if message(reply).contains("Insufficient") => Verdict::Final,
+            429 => Verdict::Throttled,
+            500 | 502 | 503 | 504 => Verdict::Transient,
+            _ => Verdict::Final,
+        }
+    }
+
+    fn explain(&self, reply: &Reply) -> String {
+        explanation(reply)
+    }
+
+    async fn forget_credentials(&self) {
+        match self.impersonating {
+            Some(_) => *self.client.borrowed.lock().await = None,
+            None => self.client.login.forget().await,
+        }
+    }
+}
+
+fn message(reply: &Reply) -> &str {
+    reply.json["error"]["message"].as_str().unwrap_or_default()
+}
+
+fn is_about_request_rate(reply: &Reply) -> bool {
+    message(reply).contains("Quota exceeded") && message(reply).contains("per minute")
+}
+
+fn explanation(reply: &Reply) -> String {
+    let code = reply.status.as_u16();
+    match reply.json["error"]["status"].as_str() {
+        Some(status) => format!(
+            "{} ({status}, HTTP {code})",
+            message(reply).trim_end_matches('.')
+        ),
+        None => format!("HTTP {code}: {}", reply.excerpt()),
+    }
+}
+
+/// Only Google's own word counts: a proxy's 404 says nothing about the object.
+pub fn is_not_found(reply: &Reply) -> bool {
+    reply.status == StatusCode::NOT_FOUND && reply.json["error"]["status"] == "NOT_FOUND"
+}
+
+/// The body of a success, or the refusal as an error.
+pub fn accepted(reply: Reply) -> Result<Json> {
+    if reply.status.is_success() {
+        return Ok(reply.json);
+    }
+    let error = Error::failed(format!(
+        "Google Cloud refused the request: {}.",
+        explanation(&reply)
+    ));
+    Err(match reply.status {
+        StatusCode::UNAUTHORIZED => error.and("Check the provider's google login. An access_token is never renewed, and usually lasts an hour."),
+        _ => error,
+    })
+}

@@ -1,0 +1,172 @@
+//! What Dataproc is sure to refuse, caught before anything is made or destroyed.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::sizes::{ALLOW_ZERO_WORKERS, POLICY, may_have_no_workers};
+use crate::engine::parse_duration;
+use crate::model::{Node, Problems};
+
+const USUAL_MAX_LOCAL_SSDS: i64 = 8;
+const DAY: u64 = 24 * 60 * 60;
+
+pub const MAX_LABELS: usize = 32;
+
+pub fn bucket(node: &Node, problems: &mut Problems) {
+    if node.as_str().is_some_and(|bucket| bucket.contains('/')) {
+        problems.refuse(
+            node,
+            "Write the bucket's name alone, without gs:// or a path.",
+        );
+    }
+}
+
+pub fn master_count(node: &Node, problems: &mut Problems) {
+    if node.as_i64().is_some_and(|count| count != 1 && count != 3) {
+        problems.refuse(node, "A cluster has 1 master, or 3 for high availability.");
+    }
+}
+
+pub fn disks(block: &Node, problems: &mut Problems) {
+    let kind = block.at("boot_disk_type");
+    let is_persistent_disk = kind.as_str().is_some_and(|kind| kind.starts_with("pd-"));
+    for name in [
+        "boot_disk_provisioned_iops",
+        "boot_disk_provisioned_throughput",
+    ] {
+        let setting = block.at(name);
+        if is_persistent_disk && setting.as_i64().is_some_and(|amount| amount > 0) {
+            problems.refuse(&setting, "Only a hyperdisk takes this. Remove it, or set boot_disk_type = \"hyperdisk-balanced\".");
+        }
+    }
+    let ssds = block.at("num_local_ssds");
+    if ssds
+        .as_i64()
+        .is_some_and(|count| count > USUAL_MAX_LOCAL_SSDS)
+    {
+        problems.doubt(
+            &ssds,
+            format!(
+                "Dataproc documents at most {USUAL_MAX_LOCAL_SSDS} local SSDs, and may refuse more."
+            ),
+        );
+    }
+}
+
+pub fn idle_ttl(node: &Node, problems: &mut Problems) {
+    if !is_duration_within(node, 300..=14 * DAY) {
+        problems.refuse(
+            node,
+            "Write a duration from \"300s\" to \"1209600s\", which is 14 days.",
+        );
+    }
+}
+
+pub fn decommission_timeout(node: &Node, problems: &mut Problems) {
+    if !is_duration_within(node, 0..=DAY) {
+        problems.refuse(
+            node,
+            "Write a duration from \"0s\" to \"86400s\", which is one day.",
+        );
+    }
+}
+
+fn is_duration_within(node: &Node, seconds: RangeInclusive<u64>) -> bool {
+    let range = Duration::from_secs(*seconds.start())..=Duration::from_secs(*seconds.end());
+    node.as_str()
+        .is_none_or(|text| parse_duration(text).is_some_and(|duration| range.contains(&duration)))
+}
+
+pub fn time(node: &Node, problems: &mut Problems) {
+    if node
+        .as_str()
+        .is_some_and(|text| text.parse::<jiff::Timestamp>().is_err())
+    {
+        problems.refuse(
+            node,
+            "Write a time in RFC 3339 form, such as \"2030-01-31T18:00:00Z\".",
+        );
+    }
+}
+
+/// The rules that span several fields.
+pub fn cluster(root: &Node, problems: &mut Problems) {
+    problems.at_most_one(root, &["cluster_config", "virtual_cluster_config"]);
+    problems.at_most_one(
+        &root.at("cluster_config.gce_cluster_config"),
+        &["network", "subnetwork"],
+    );
+    worker_count(root, problems);
+    place(
+        root,
+        root.at("project").as_str(),
+        root.at("region").as_str(),
+        problems,
+    );
+}
+
+fn worker_count(root: &Node, problems: &mut Problems) {
+    let count = root.at("cluster_config.worker_config.num_instances");
+    match count.as_i64() {
+        Some(0) if !may_have_no_workers(root) => problems.refuse(&count, format!(
+            "Dataproc reads 0 as its default, and would start two workers. For a cluster without \
+             workers, set cluster_type = \"SINGLE_NODE\" or \"ZERO_SCALE\", or set \
+             \"{ALLOW_ZERO_WORKERS}\" = \"true\" in software_config.override_properties."
+        )),
+        Some(1) => problems.refuse(&count, "Dataproc needs at least 2 primary workers. For a single VM, set cluster_type = \"SINGLE_NODE\"."),
+        _ => {}
+    }
+    let minimum = root.at("cluster_config.worker_config.min_num_instances");
+    if let (Some(least), Some(count)) = (minimum.as_i64(), count.as_i64())
+        && least > count
+    {
+        problems.refuse(
+            &minimum,
+            format!("It cannot be above num_instances, which is {count}."),
+        );
+    }
+}
+
+/// The rules that depend on the project and region, as far as those are known.
+pub fn place(root: &Node, project: Option<&str>, region: Option<&str>, problems: &mut Problems) {
+    let zone = root.at("cluster_config.gce_cluster_config.zone");
+    if region == Some("global") && zone.is_unset() && root.at("virtual_cluster_config").is_unset() {
+        problems.refuse(
+            &root.at("region"),
+            "Dataproc cannot choose a zone in the region \"global\". Set a region, here or in the \
+             provider's google block, or set cluster_config.gce_cluster_config.zone.",
+        );
+    }
+    policy(root, project, region, problems);
+}
+
+pub fn policy(root: &Node, project: Option<&str>, region: Option<&str>, problems: &mut Problems) {
+    let node = &root.at(POLICY);
+    let Some(uri) = node.as_str() else { return };
+    let segments: Vec<&str> = uri.split('/').collect();
+    let [
+        ..,
+        "projects",
+        its_project,
+        "locations" | "regions",
+        its_region,
+        "autoscalingPolicies",
+        _,
+    ] = segments[..]
+    else {
+        return problems.refuse(
+            node,
+            "Write the policy as projects/PROJECT/locations/REGION/autoscalingPolicies/NAME.",
+        );
+    };
+    // A project's number and its id cannot be compared.
+    let is_number = |project: &str| project.parse::<u64>().is_ok();
+    let is_other_project = project.is_some_and(|project| {
+        project != its_project && is_number(project) == is_number(its_project)
+    });
+    if is_other_project || region.is_some_and(|region| region != its_region) {
+        problems.refuse(node, format!(
+            "The policy is in project {its_project} and region {its_region}. Use one in the cluster's own project and region."
+        ));
+    }
+}

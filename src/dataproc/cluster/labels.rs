@@ -1,0 +1,83 @@
+//! Labels: the resource's own, the provider's defaults, and those that others set.
+
+use super::checks::MAX_LABELS;
+use super::spec::{Cluster, TextMap};
+use crate::dataproc::Settings;
+use crate::engine::{Changes, Review, Setup};
+use crate::model::{Cost, Value};
+
+/// The labels that a cluster with this config manages.
+pub fn managed(settings: &Settings, written: &Option<TextMap>) -> TextMap {
+    let layers = settings.default_labels.iter().chain(written);
+    layers.flat_map(TextMap::clone).collect()
+}
+
+/// The live values of the labels that `prior` managed.
+pub fn still_managed(prior: &Cluster, live: &Cluster) -> TextMap {
+    let was_ours = |key: &String| {
+        prior
+            .terraform_labels
+            .as_ref()
+            .is_some_and(|ours| ours.contains_key(key))
+    };
+    let labels = live.effective_labels.iter().flat_map(TextMap::clone);
+    labels.filter(|(key, _)| was_ours(key)).collect()
+}
+
+/// The whole map for a patch, which replaces it: what is there, less what was ours, plus `wanted`.
+pub fn patched(mut live: TextMap, prior: &Cluster, wanted: TextMap) -> TextMap {
+    for key in prior
+        .labels
+        .iter()
+        .chain(&prior.terraform_labels)
+        .flat_map(TextMap::keys)
+    {
+        live.remove(key);
+    }
+    live.extend(wanted);
+    live
+}
+
+pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
+    let wanted = planned(plan, setup);
+    if wanted.entries().count() > MAX_LABELS {
+        let detail = format!(
+            "With the provider's default_labels, the cluster has more than {MAX_LABELS} labels. Remove some."
+        );
+        plan.problems.refuse(&plan.config.at("labels"), detail);
+    }
+    if !plan.is_create() && departs_from_live(plan, &wanted) {
+        plan.changes.add("terraform_labels", Cost::InPlace);
+    }
+    if is_changed(&plan.changes) {
+        plan.recompute("effective_labels");
+    }
+    plan.foresee("terraform_labels", wanted);
+}
+
+pub fn is_changed(changes: &Changes) -> bool {
+    changes.touch("labels") || changes.touch("terraform_labels")
+}
+
+fn planned(plan: &Review, setup: &Setup<Settings>) -> Value {
+    let written = plan.config.at("labels").value;
+    if written.has_unknown() || setup.is_unknown("default_labels") {
+        return Value::Unknown;
+    }
+    let defaults = setup.settings.default_labels.iter().flatten();
+    let defaults = defaults.map(|(key, value)| (key.as_str(), Value::from(value.as_str())));
+    defaults
+        .chain(written.entries().map(|(key, value)| (key, value.clone())))
+        .collect()
+}
+
+fn departs_from_live(plan: &Review, wanted: &Value) -> bool {
+    let (live, had) = (
+        plan.live.at("effective_labels").value,
+        plan.prior.at("terraform_labels").value,
+    );
+    let is_left_over = |key| wanted.get(key).is_null() && !live.get(key).is_null();
+    wanted.is_unknown()
+        || wanted.entries().any(|(key, value)| live.get(key) != value)
+        || had.entries().any(|(key, _)| is_left_over(key))
+}

@@ -1,0 +1,295 @@
+//! The `dataproc_cluster` resource.
+
+mod adoption;
+mod checks;
+mod key;
+mod labels;
+mod patches;
+mod query;
+mod review;
+mod sizes;
+mod spec;
+mod spelling;
+mod status;
+mod wire;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Value as Json, json};
+
+use super::api::{Api, Creation, Deletion, LONGEST_POLL, Patch};
+use super::names::Place;
+use crate::engine::{Attempt, Error, Listed, Live, Op, Resource, Result, Review, Update};
+use crate::model::{Cost, Diagnostic, Node, Problems, Value, json};
+use key::Key;
+use query::Filter;
+use spec::Cluster;
+use status::Status;
+
+pub use spec::{Accelerator, DiskConfig, Flexibility};
+pub use wire::from_reply;
+
+pub struct Clusters {
+    api: Arc<Api>,
+}
+
+#[async_trait]
+impl Resource for Clusters {
+    const NAME: &'static str = "dataproc_cluster";
+    const OFFICIAL: &'static str = "google_dataproc_cluster";
+    const NOUN: &'static str = "cluster";
+    const NAMED_BY: &'static str = "name";
+    const ID_FORMS: &'static str =
+        "projects/PROJECT/regions/REGION/clusters/NAME, PROJECT/REGION/NAME, REGION/NAME or NAME";
+    const COST: Cost = Cost::Replace;
+    const TIMEOUT: Duration = Duration::from_secs(45 * 60);
+    const REPLACE_EFFECT: Option<&'static str> = Some(
+        "Dataproc cannot change that in place. Running jobs end, and the cluster's local data is \
+         lost: HDFS and everything else on its disks. Its buckets stay.",
+    );
+
+    type Spec = Cluster;
+    type Key = Key;
+    type Filter = Filter;
+
+    fn parse_id(text: &str) -> Option<Key> {
+        Key::parse(text)
+    }
+
+    fn validate(config: &Node, problems: &mut Problems) {
+        checks::cluster(config, problems);
+    }
+
+    fn review(&self, plan: &mut Review) {
+        review::review(plan, self.api.setup());
+    }
+
+    fn review_destroy(state: &Node, problems: &mut Problems) {
+        if state.at("deletion_policy").as_str() == Some("PREVENT") {
+            let summary = format!("Cluster {} cannot be destroyed", state.at("name").value);
+            problems.push(Diagnostic::error(summary, review::PROTECTED));
+        }
+    }
+
+    fn take_over(state: &mut Value) {
+        adoption::take_over(state);
+    }
+
+    fn trim(config: &mut Value) {
+        adoption::trim(config);
+    }
+
+    async fn read(
+        &self,
+        op: &Op,
+        key: &Key,
+        prior: Option<&Cluster>,
+    ) -> Result<Option<Live<Cluster>>> {
+        let place = self.place(key)?;
+        let listed = self.api.get_from_list(op, &place, &key.name).await;
+        let reply = match listed.filter(|cluster| key.matches(cluster)) {
+            Some(cluster) => Some(cluster),
+            None => self.get(op, &place, key).await?,
+        };
+        let Some(reply) = reply else { return Ok(None) };
+        if op.is_refresh() {
+            Status::of(&reply).warn_if_broken(op);
+        }
+        observe(from_reply(&place, reply)?, prior).map(Some)
+    }
+
+    async fn create(&self, op: &Op, spec: &Cluster, attempt: &mut Attempt) -> Result<Key> {
+        let place = self.api.place(&spec.project, &spec.region)?;
+        self.send_create(op, &place, spec, attempt)
+            .await?
+            .ok_or_else(|| {
+                let id = place.cluster_id(&spec.name);
+                Error::failed(format!(
+                    "Another cluster of this name exists (ALREADY_EXISTS), and is left alone. \
+                 Choose another name, or import it with the id {id}."
+                ))
+                .at("name")
+            })
+    }
+
+    /// While the name is taken, a repeat of the request cannot create anything. It returns the
+    /// first operation if the cluster is ours, and is refused if it is a namesake.
+    async fn recover(&self, op: &Op, spec: &Cluster, attempt: &Attempt) -> Result<Option<Key>> {
+        let place = self.api.place(&spec.project, &spec.region)?;
+        match self.api.get(op, &place, &spec.name).await? {
+            Some(_) => self.send_create(op, &place, spec, attempt).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn settle(&self, op: &Op, key: &Key, _spec: &Cluster) -> Result<()> {
+        match &key.creation {
+            Some(creation) => {
+                self.api
+                    .finish(op, &self.place(key)?, creation, "start the cluster")
+                    .await
+            }
+            None => Ok(()),
+        }
+    }
+
+    async fn update(&self, op: &Op, key: &Key, update: &Update<Cluster>) -> Result<()> {
+        let place = self.place(key)?;
+        for patch in patches::for_config(update)? {
+            self.await_running(op, &place, key).await?;
+            self.patch(op, &place, key, &patch).await?;
+        }
+        if labels::is_changed(&update.changes) {
+            let live = self.await_running(op, &place, key).await?;
+            let patch = patches::for_labels(update, &self.api.setup().settings, &live);
+            self.patch(op, &place, key, &patch).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete(&self, op: &Op, key: &Key, prior: &Cluster) -> Result<()> {
+        match prior.deletion_policy.as_deref() {
+            Some("PREVENT") => Err(Error::failed(review::PROTECTED)),
+            Some("ABANDON") => Ok(()),
+            _ => self.remove(op, &self.place(key)?, key).await,
+        }
+    }
+
+    async fn list(&self, op: &Op, filter: &Filter, limit: usize) -> Result<Vec<Listed<Key>>> {
+        let place = self.api.place(&filter.project, &filter.region)?;
+        let prefix = filter.name_prefix.as_deref().unwrap_or_default();
+        let enough = if prefix.is_empty() { limit } else { usize::MAX };
+        let clusters = self
+            .api
+            .list(op, &place, &filter.expression(), enough)
+            .await?;
+        let names = clusters
+            .iter()
+            .filter_map(|cluster| cluster["clusterName"].as_str());
+        let listed = |name| Listed {
+            key: Key::new(&place, name),
+            name: name.into(),
+        };
+        Ok(names
+            .filter(|name| name.starts_with(prefix))
+            .map(listed)
+            .collect())
+    }
+}
+
+impl Clusters {
+    pub fn new(api: Arc<Api>) -> Self {
+        Self { api }
+    }
+
+    fn place(&self, key: &Key) -> Result<Place> {
+        self.api.place(&key.project, &key.region)
+    }
+
+    /// `None` if the cluster is gone, even if another now has its name.
+    async fn get(&self, op: &Op, place: &Place, key: &Key) -> Result<Option<Json>> {
+        let cluster = self.api.get(op, place, &key.name).await?;
+        Ok(cluster.filter(|cluster| key.matches(cluster)))
+    }
+
+    /// `None` if someone else's cluster has the name.
+    async fn send_create(
+        &self,
+        op: &Op,
+        place: &Place,
+        spec: &Cluster,
+        attempt: &Attempt,
+    ) -> Result<Option<Key>> {
+        let mut body = wire::to_request(spec)?;
+        body["projectId"] = json!(place.project);
+        let labels = labels::managed(&self.api.setup().settings, &spec.labels);
+        if !labels.is_empty() {
+            body["labels"] = json!(labels);
+        }
+        Ok(
+            match self.api.create(op, place, &body, &attempt.token).await? {
+                Creation::NameTaken => None,
+                Creation::Started(operation) => Some(Key {
+                    cluster_uuid: operation.cluster_uuid(),
+                    creation: Some(operation),
+                    ..Key::new(place, &spec.name)
+                }),
+            },
+        )
+    }
+
+    /// Waits until Dataproc has no work left on the cluster. `None` if it is then gone.
+    async fn await_rest(&self, op: &Op, place: &Place, key: &Key) -> Result<Option<Json>> {
+        let mut waiter = op.waiter("earlier work on the cluster to end", LONGEST_POLL);
+        loop {
+            match waiter.tolerate(self.get(op, place, key).await)? {
+                Some(found)
+                    if !found
+                        .as_ref()
+                        .is_some_and(|cluster| Status::of(cluster).is_passing()) =>
+                {
+                    return Ok(found);
+                }
+                _ => waiter.pause().await?,
+            }
+        }
+    }
+
+    /// A patch names no uuid, so this read is also what keeps it from a namesake.
+    async fn await_running(&self, op: &Op, place: &Place, key: &Key) -> Result<Json> {
+        let gone = || Error::failed("The cluster was deleted after the plan was made. Plan again.");
+        let cluster = self.await_rest(op, place, key).await?.ok_or_else(gone)?;
+        Status::of(&cluster).require_running()?;
+        Ok(cluster)
+    }
+
+    async fn patch(&self, op: &Op, place: &Place, key: &Key, patch: &Patch) -> Result<()> {
+        let operation = self.api.patch(op, place, &key.name, patch).await?;
+        let doing = format!("update {}", patch.mask.join(" and "));
+        self.api.finish(op, place, &operation, &doing).await
+    }
+
+    async fn remove(&self, op: &Op, place: &Place, key: &Key) -> Result<()> {
+        let send = || {
+            self.api
+                .delete(op, place, &key.name, key.cluster_uuid.as_deref())
+        };
+        let mut deletion = send().await?;
+        if let Deletion::Refused(_) = deletion {
+            // Most often an earlier delete, or other work, is still going on.
+            deletion = match self.await_rest(op, place, key).await? {
+                Some(_) => send().await?,
+                None => Deletion::AlreadyGone,
+            };
+        }
+        match deletion {
+            Deletion::Started(operation) => {
+                self.api
+                    .finish(op, place, &operation, "delete the cluster")
+                    .await
+            }
+            Deletion::AlreadyGone => Ok(()),
+            Deletion::Refused(refusal) => Err(refusal),
+        }
+    }
+}
+
+/// The live cluster, told apart into what was set and what was not.
+fn observe(mut cluster: Cluster, prior: Option<&Cluster>) -> Result<Live<Cluster>> {
+    let Some(prior) = prior else {
+        return Ok(sizes::observe(cluster));
+    };
+    cluster.terraform_labels = Some(labels::still_managed(prior, &cluster));
+    let state = json::to_value(prior)?;
+    let is_family = |image: &&str| {
+        Node::root(&state)
+            .at(image)
+            .as_str()
+            .is_some_and(spelling::is_image_family)
+    };
+    // A family reads back as one of its images, and a cluster's image never changes.
+    let families = review::IMAGES.into_iter().filter(is_family);
+    Ok(families.fold(sizes::observe(cluster), Live::ignoring_drift))
+}

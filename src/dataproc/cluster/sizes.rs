@@ -1,0 +1,167 @@
+//! The two worker counts, which the user, Dataproc's defaults and the autoscaler all have a say in.
+
+use super::spec::{Cluster, ClusterConfig};
+use crate::engine::{Live, Review};
+use crate::model::{Cost, Node};
+
+pub const ALLOW_ZERO_WORKERS: &str = "dataproc:dataproc.allow.zero.workers";
+pub const POLICY: &str = "cluster_config.autoscaling_config.policy_uri";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Group {
+    Primary,
+    Secondary,
+}
+
+impl Group {
+    pub const BOTH: [Self; 2] = [Self::Primary, Self::Secondary];
+
+    pub fn count_path(self) -> &'static str {
+        match self {
+            Self::Primary => "cluster_config.worker_config.num_instances",
+            Self::Secondary => "cluster_config.preemptible_worker_config.num_instances",
+        }
+    }
+
+    /// What leaving the count out means, on a cluster that can be resized.
+    pub fn default_count(self) -> i64 {
+        match self {
+            Self::Primary => 2,
+            Self::Secondary => 0,
+        }
+    }
+
+    pub fn count(self, config: &ClusterConfig) -> Option<i64> {
+        match self {
+            Self::Primary => config.worker_config.as_ref()?.num_instances,
+            Self::Secondary => config.preemptible_worker_config.as_ref()?.num_instances,
+        }
+    }
+
+    pub fn count_mut(self, config: &mut ClusterConfig) -> &mut Option<i64> {
+        match self {
+            Self::Primary => &mut config.worker_config.get_or_insert_default().num_instances,
+            Self::Secondary => {
+                &mut config
+                    .preemptible_worker_config
+                    .get_or_insert_default()
+                    .num_instances
+            }
+        }
+    }
+
+    fn sibling_path(self, field: &str) -> String {
+        self.count_path().replace("num_instances", field)
+    }
+}
+
+pub fn is_without_workers(config: &ClusterConfig) -> bool {
+    Group::Primary.count(config) == Some(0)
+}
+
+/// Whether the config asks for a cluster that may have no primary workers, or might once it is known.
+pub fn may_have_no_workers(root: &Node) -> bool {
+    let kind = root.at("cluster_config.cluster_type");
+    let properties = root.at("cluster_config.software_config.override_properties");
+    let property = properties.value.get(ALLOW_ZERO_WORKERS);
+    kind.is_unknown()
+        || matches!(kind.as_str(), Some("SINGLE_NODE" | "ZERO_SCALE"))
+        || property.is_unknown()
+        || property
+            .as_str()
+            .is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
+}
+
+/// Tells the counts that someone set from those that are defaults or the autoscaler's.
+pub fn observe(mut cluster: Cluster) -> Live<Cluster> {
+    let Some(config) = &mut cluster.cluster_config else {
+        return Live::new(cluster);
+    };
+    let is_autoscaled = config
+        .autoscaling_config
+        .as_ref()
+        .is_some_and(|scaling| scaling.policy_uri.is_some());
+    let mut actual = ClusterConfig::default();
+    for group in Group::BOTH {
+        let count = group.count_mut(config);
+        *group.count_mut(&mut actual) = *count;
+        count.take_if(|count| is_autoscaled || *count == 0 || *count == group.default_count());
+    }
+    let effective = Cluster {
+        name: cluster.name.clone(),
+        cluster_config: Some(actual),
+        ..Cluster::default()
+    };
+    let live = Live::new(cluster).effective(effective);
+    match is_autoscaled {
+        true => live
+            .ignoring_drift(Group::Primary.count_path())
+            .ignoring_drift(Group::Secondary.count_path()),
+        false => live,
+    }
+}
+
+pub fn review(plan: &mut Review) {
+    let was_autoscaled = plan.live.at(POLICY).is_set();
+    let policy = plan.config.at(POLICY);
+    for group in Group::BOTH {
+        if was_autoscaled && !policy.is_set() {
+            take_back_from_autoscaler(plan, group);
+        } else if was_autoscaled && plan.adopted {
+            record_written_count(plan, group);
+        }
+        if plan.changes.touch(group.count_path()) {
+            review_resize(plan, group);
+        }
+    }
+}
+
+/// Without its policy, the group returns to the written size.
+fn take_back_from_autoscaler(plan: &mut Review, group: Group) {
+    let (written, actual) = (
+        plan.config.at(group.count_path()),
+        plan.effective.at(group.count_path()),
+    );
+    let stays_empty = group == Group::Primary && actual.as_i64() == Some(0) && written.is_unset();
+    let wanted = written.as_i64().unwrap_or(group.default_count());
+    if !stays_empty && actual.as_i64() != Some(wanted) {
+        plan.changes.add(group.count_path(), Cost::InPlace);
+    }
+}
+
+/// An import or a takeover knows only the autoscaler's count, so the written one is no change.
+fn record_written_count(plan: &mut Review, group: Group) {
+    let written = plan.config.at(group.count_path());
+    if plan.changes.touch(group.count_path()) && written.is_set() {
+        plan.changes.reprice(group.count_path(), Cost::StateOnly);
+        let detail = "An autoscaling policy sizes this group, so the number is recorded and the \
+                      group is not resized. Changing it after this apply does resize the group.";
+        plan.problems.doubt(&written, detail);
+    }
+    // Only an apply ends the adoption. Without one, the next edit of the count would land here too.
+    plan.recompute("effective_labels");
+}
+
+fn review_resize(plan: &mut Review, group: Group) {
+    if !can_resize(plan, group) {
+        plan.changes.reprice(group.count_path(), Cost::Replace);
+    }
+    plan.foresee(group.count_path(), group.default_count());
+    plan.recompute(&group.sibling_path("instance_names"));
+    plan.recompute(&group.sibling_path("instance_flexibility_policy.instance_selection_results"));
+}
+
+/// A cluster cannot gain its first primary workers or lose its last, and a single node stays one.
+fn can_resize(plan: &Review, group: Group) -> bool {
+    let has_workers = plan.effective.at(Group::Primary.count_path()).as_i64() != Some(0);
+    let written = plan.config.at(group.count_path());
+    match group {
+        Group::Primary => {
+            has_workers && (written.as_i64() > Some(0) || !may_have_no_workers(&plan.config))
+        }
+        Group::Secondary => {
+            has_workers
+                || plan.live.at("cluster_config.cluster_type").as_str() == Some("ZERO_SCALE")
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! A cluster on Compute Engine VMs.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::gce::GceClusterConfig;
+use super::groups::{AuxiliaryNodeGroup, MasterConfig, SecondaryWorkerConfig, WorkerConfig};
+use super::security::SecurityConfig;
+use super::{MetastoreConfig, TextMap, chosen_text, text};
+use crate::dataproc::cluster::checks;
+use crate::dataproc::cluster::spelling::{
+    same_duration, same_image_version, same_policy, same_time,
+};
+use crate::model::{Cost, Rule, rule};
+
+const COMPONENTS: &[&str] = &[
+    "ALLOYDB_CONNECTOR",
+    "ANACONDA",
+    "DELTA",
+    "DOCKER",
+    "DRUID",
+    "FLINK",
+    "HBASE",
+    "HIVE_WEBHCAT",
+    "HUDI",
+    "ICEBERG",
+    "JUPYTER",
+    "JUPYTER_KERNEL_GATEWAY",
+    "PIG",
+    "PRESTO",
+    "RANGER",
+    "SOLR",
+    "TRINO",
+    "ZEPPELIN",
+    "ZOOKEEPER",
+];
+const METRIC_SOURCES: &[&str] = &[
+    "MONITORING_AGENT_DEFAULTS",
+    "HDFS",
+    "SPARK",
+    "YARN",
+    "SPARK_HISTORY_SERVER",
+    "HIVESERVER2",
+    "HIVEMETASTORE",
+    "FLINK",
+];
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct ClusterConfig {
+    /// The masters. Dataproc can change nothing about them in place.
+    pub master_config: Option<MasterConfig>,
+
+    /// The primary workers, which run jobs and hold HDFS.
+    pub worker_config: Option<WorkerConfig>,
+
+    /// The secondary workers, which run jobs and hold no HDFS data.
+    #[schemars(transform = rule().api("secondaryWorkerConfig"))]
+    pub preemptible_worker_config: Option<SecondaryWorkerConfig>,
+
+    /// Further groups of VMs, such as a pool for job drivers.
+    pub auxiliary_node_groups: Vec<AuxiliaryNodeGroup>,
+
+    /// Zone, network and identity of all the VMs.
+    pub gce_cluster_config: Option<GceClusterConfig>,
+
+    /// Image version, components and their settings.
+    pub software_config: Option<SoftwareConfig>,
+
+    /// Scripts that each VM runs, in this order, once it is set up.
+    #[schemars(transform = rule().api("initializationActions"))]
+    pub initialization_action: Vec<InitializationAction>,
+
+    /// How users and services prove who they are.
+    pub security_config: Option<SecurityConfig>,
+
+    /// Lets a policy resize both groups of workers.
+    #[schemars(transform = rule().cost(Cost::InPlace))]
+    pub autoscaling_config: Option<AutoscalingConfig>,
+
+    /// When the cluster stops or deletes itself.
+    #[schemars(transform = rule().cost(Cost::InPlace))]
+    pub lifecycle_config: Option<LifecycleConfig>,
+
+    /// Encrypts the disks with a key of your own.
+    pub encryption_config: Option<EncryptionConfig>,
+
+    /// Access to the components' web pages.
+    pub endpoint_config: Option<EndpointConfig>,
+
+    /// Hive metastore to use in place of the cluster's own.
+    pub metastore_config: Option<MetastoreConfig>,
+
+    /// Metrics to send to Cloud Monitoring.
+    pub dataproc_metric_config: Option<MetricConfig>,
+
+    /// Whether the cluster has primary workers (`STANDARD`), only a master (`SINGLE_NODE`), or
+    /// only secondary workers (`ZERO_SCALE`).
+    #[schemars(transform = chosen_text().notable().usually(&["STANDARD", "SINGLE_NODE", "ZERO_SCALE"]))]
+    pub cluster_type: Option<String>,
+
+    /// Level of service, which sets features and price.
+    #[schemars(transform = chosen_text().notable().usually(&["CLUSTER_TIER_STANDARD", "CLUSTER_TIER_PREMIUM"]))]
+    pub cluster_tier: Option<String>,
+
+    /// Spark engine that runs the jobs.
+    #[schemars(transform = chosen_text().notable().usually(&["DEFAULT", "LIGHTNING"]))]
+    pub engine: Option<String>,
+
+    /// Name of the bucket for job files and driver output, without `gs://`.
+    #[schemars(transform = chosen_text().api("configBucket").check(checks::bucket))]
+    pub staging_bucket: Option<String>,
+
+    /// Name of the bucket for short-lived data such as job history, without `gs://`.
+    #[schemars(transform = chosen_text().check(checks::bucket))]
+    pub temp_bucket: Option<String>,
+
+    /// The staging bucket in use, whether you or Dataproc chose it.
+    #[schemars(transform = rule().computed().api("configBucket"))]
+    pub bucket: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SoftwareConfig {
+    /// Version of the Dataproc image, such as `2.2` or `2.2-debian12`. Parts left out match any.
+    #[schemars(transform = chosen_text().notable().same_text(same_image_version))]
+    pub image_version: Option<String>,
+
+    /// Components to install beyond the standard ones.
+    #[schemars(transform = rule().set().usually(COMPONENTS))]
+    pub optional_components: Option<Vec<String>>,
+
+    /// Settings that replace the image's defaults, keyed `prefix:name`, such as
+    /// `spark:spark.executor.cores`.
+    #[schemars(transform = rule().shared().api("properties"))]
+    pub override_properties: Option<TextMap>,
+
+    /// All settings in effect: the defaults, with `override_properties` on top.
+    #[schemars(transform = rule().computed())]
+    pub properties: Option<TextMap>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct InitializationAction {
+    /// The script, as a `gs://` URI.
+    #[schemars(transform = rule().api("executableFile"))]
+    pub script: String,
+
+    /// Seconds after which the script, and with it the cluster, has failed.
+    #[schemars(transform = rule().default_to(300).at_least(1).api("executionTimeout"))]
+    pub timeout_sec: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct AutoscalingConfig {
+    /// The policy, as `projects/P/locations/R/autoscalingPolicies/N` in the cluster's project and
+    /// region.
+    #[schemars(transform = text().same_text(same_policy))]
+    pub policy_uri: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct LifecycleConfig {
+    /// Time without jobs after which the cluster is deleted: from `300s` to 14 days.
+    #[schemars(transform = idle_ttl())]
+    pub idle_delete_ttl: Option<String>,
+
+    /// Time without jobs after which the cluster is stopped: from `300s` to 14 days.
+    #[schemars(transform = idle_ttl())]
+    pub idle_stop_ttl: Option<String>,
+
+    /// When the cluster is deleted, in RFC 3339 form.
+    #[schemars(transform = time())]
+    pub auto_delete_time: Option<String>,
+
+    /// When the cluster is stopped, in RFC 3339 form.
+    #[schemars(transform = time())]
+    pub auto_stop_time: Option<String>,
+
+    /// When the last job ended.
+    #[schemars(transform = rule().computed().volatile())]
+    pub idle_start_time: Option<String>,
+}
+
+fn idle_ttl() -> Rule {
+    text().same_text(same_duration).check(checks::idle_ttl)
+}
+
+fn time() -> Rule {
+    text().same_text(same_time).check(checks::time)
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct EncryptionConfig {
+    /// Full resource name of the Cloud KMS key.
+    #[schemars(transform = text().api("gcePdKmsKeyName"))]
+    pub kms_key_name: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct EndpointConfig {
+    /// Whether the pages are served through the Component Gateway.
+    #[schemars(transform = rule().assumed(false))]
+    pub enable_http_port_access: Option<bool>,
+
+    /// URL of each page, by its title.
+    #[schemars(transform = rule().computed())]
+    pub http_ports: Option<TextMap>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct MetricConfig {
+    /// One block for each source to collect from.
+    #[schemars(transform = rule().min_items(1).keyed_by(&["metric_source"]))]
+    pub metrics: Vec<Metric>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Metric {
+    /// The component that gives the metrics.
+    #[schemars(transform = rule().usually(METRIC_SOURCES))]
+    pub metric_source: String,
+
+    /// Metrics to collect in place of the source's usual ones.
+    #[schemars(transform = rule().set())]
+    pub metric_overrides: Option<Vec<String>>,
+}

@@ -1,0 +1,239 @@
+//! Import, generated config and queries.
+
+use serde_json::json;
+
+use super::{
+    ETL, EVERY_FIELD, PARENT, POLICY, address, cluster, configured, create_outside, import_block,
+    masks, outside, request_faults, stored, within, workers,
+};
+use crate::harness::{Action, Cli, World};
+
+fn by_name(name: &str) -> String {
+    import_block(name, &format!("id = \"{name}\""))
+}
+
+#[test]
+fn every_form_of_id_and_an_identity_find_the_cluster() {
+    let world = World::new();
+    let targets = [
+        ("a", format!("id = \"{PARENT}/clusters/a\"")),
+        ("b", "id = \"sandbox-project/us-central1/b\"".into()),
+        ("c", "id = \"us-central1/c\"".into()),
+        ("d", "id = \"d\"".into()),
+        (
+            "e",
+            "identity = { project = \"sandbox-project\", region = \"us-central1\", name = \"e\" }"
+                .into(),
+        ),
+        ("f", "identity = { name = \"f\" }".into()),
+    ];
+    let mut config = String::new();
+    for (name, target) in &targets {
+        create_outside(&world, json!({"clusterName": name}));
+        config += &(cluster(name, "") + &import_block(name, target));
+    }
+
+    assert!(world.apply(&config).writes().is_empty());
+
+    for (name, _) in targets {
+        assert_eq!(
+            stored(&world, name, "id"),
+            format!("{PARENT}/clusters/{name}")
+        );
+        let identity = json!({"project": "sandbox-project", "region": "us-central1", "name": name});
+        assert_eq!(world.state().instance(&address(name))["identity"], identity);
+    }
+}
+
+#[test]
+fn a_malformed_id_shows_the_forms_and_a_missing_cluster_is_named() {
+    let world = World::new();
+    let config = |id: &str| cluster("etl", "") + &import_block("etl", &format!("id = \"{id}\""));
+
+    let malformed = world.plan_error(&config("a/b/../c"));
+    malformed.errors().expect(&[
+        "projects/PROJECT/regions/REGION/clusters/NAME",
+        "REGION/NAME or NAME",
+    ]);
+    assert!(malformed.requests().is_empty());
+
+    world
+        .plan_error(&config("us-east1/absent"))
+        .errors()
+        .expect(&["no cluster us-east1/absent"]);
+}
+
+#[test]
+fn importing_into_the_config_that_made_the_clusters_changes_nothing() {
+    let world = World::new();
+    let family = within(
+        "master_config",
+        "image_uri = \"projects/images/global/images/family/spark\"",
+    );
+    let empty_group = within(
+        "preemptible_worker_config",
+        "preemptibility = \"SPOT\"\ndisk_config {\nboot_disk_size_gb = 50\n}",
+    );
+    let config = EVERY_FIELD.to_owned() + &configured("unseen", &(family + &empty_group));
+    world.apply(&config);
+    outside(&world, |cloud| cloud.autoscale("full", 7, 0).unwrap());
+    world.forget_state();
+
+    let imports = ["full", "flexible", "virtual", "unseen"]
+        .map(by_name)
+        .concat();
+    let apply = world.apply(&(config + &imports));
+
+    assert!(apply.writes().is_empty(), "{apply}");
+    apply
+        .warnings()
+        .expect(&["image_uri", "taken to be of this family"]);
+    apply
+        .warnings()
+        .expect(&["node_pool_config", "taken on trust"]);
+    apply
+        .warnings()
+        .expect(&["worker_config.num_instances", "not resized"]);
+}
+
+#[test]
+fn a_config_that_differs_from_the_imported_cluster_shows_the_real_change() {
+    let world = World::new();
+    let properties = json!({"softwareConfig": {"properties": {"spark:a": "1"}}});
+    let overriding = |value| {
+        within(
+            "software_config",
+            &format!("override_properties = {{ \"spark:a\" = \"{value}\" }}"),
+        )
+    };
+    let cases = [
+        ("same", overriding(1)),
+        ("other", overriding(2)),
+        ("bigger", workers(3)),
+    ];
+    let mut config = String::new();
+    for (name, body) in &cases {
+        create_outside(&world, json!({"clusterName": name, "config": properties}));
+        config += &(configured(name, body) + &by_name(name));
+    }
+
+    let apply = world.apply(&config);
+
+    let actions = cases.map(|(name, _)| apply.actions()[&address(name)]);
+    assert_eq!(actions, [Action::Update, Action::Replace, Action::Update]);
+    assert_eq!(apply.writes().len(), 3);
+    assert_eq!(
+        masks(&apply, "bigger"),
+        ["config.worker_config.num_instances"]
+    );
+}
+
+#[test]
+fn after_an_import_with_a_policy_a_new_written_count_resizes() {
+    let world = World::new();
+    let config = |count| configured("etl", &(workers(count) + POLICY));
+    world.apply(&config(2));
+    world.forget_state();
+    world.import(&config(2), ETL, "etl");
+
+    assert!(world.apply(&config(2)).writes().is_empty());
+    assert_eq!(
+        world.apply(&config(4)).write_operations(),
+        ["clusters.patch"]
+    );
+}
+
+#[test]
+fn generated_config_changes_nothing_on_either_cli() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = World::with_cli(cli);
+        world.try_apply(EVERY_FIELD).succeeded();
+        world.forget_state();
+        create_outside(&world, json!({"clusterName": "bare"}));
+        let single_node = json!({"softwareConfig": {"properties": {"dataproc:dataproc.allow.zero.workers": "true"}}});
+        create_outside(
+            &world,
+            json!({"clusterName": "single", "config": single_node}),
+        );
+        let imports = ["full", "flexible", "virtual", "bare", "single"]
+            .map(by_name)
+            .concat();
+
+        world.plan_with(&imports, &["-generate-config-out=generated.tf"]);
+        let apply = world.apply(&imports);
+
+        assert!(apply.writes().is_empty(), "{apply}");
+        let generated = world.read("generated.tf");
+        assert!(
+            generated.contains("n2-highmem-8") && !generated.contains("instance_names"),
+            "{generated}"
+        );
+        if cli == Cli::Terraform {
+            for needless in [
+                "AUTOMATIC",
+                "dataproc-staging",
+                "deletion_policy",
+                "CLUSTER_TIER_STANDARD",
+            ] {
+                assert!(!generated.contains(needless), "{generated}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_query_pages_through_a_region_and_filters_it() {
+    let world = World::new();
+    for n in 0..250 {
+        let labels = if n % 50 == 0 {
+            json!({"team": format!("t{}", n % 100)})
+        } else {
+            json!({})
+        };
+        create_outside(
+            &world,
+            json!({"clusterName": format!("c{n:03}"), "labels": labels}),
+        );
+    }
+    super::edit_outside(&world, "c100", |cluster| {
+        cluster["status"]["state"] = json!("STOPPED")
+    });
+    let list = |name: &str, filter: &str| {
+        format!(
+            "list \"dataproc_cluster\" \"{name}\" {{\nprovider = sparkfleet\nlimit = 1000\nconfig {{\n{filter}\n}}\n}}\n"
+        )
+    };
+    let cases = [
+        ("all", "", 250),
+        ("labelled", "labels = { team = \"*\" }", 5),
+        (
+            "active",
+            "labels = { team = \"t0\" }\nstate = \"ACTIVE\"",
+            2,
+        ),
+        ("prefixed", "name_prefix = \"c24\"", 10),
+        ("elsewhere", "region = \"europe-west1\"", 0),
+    ];
+
+    let found = world
+        .query(
+            &cases.map(|(name, filter, _)| list(name, filter)).concat(),
+            &[],
+        )
+        .found();
+
+    for (name, _, expected) in cases {
+        let results = found
+            .iter()
+            .filter(|result| result["address"] == format!("list.dataproc_cluster.{name}"));
+        assert_eq!(results.count(), expected, "{name}");
+    }
+    assert_eq!(request_faults(&world), [""; 0]);
+
+    world.query(
+        &list("some", "name_prefix = \"c24\""),
+        &["-generate-config-out=generated.tf"],
+    );
+    assert!(world.apply("").writes().is_empty());
+    assert_eq!(world.state().addresses().len(), 10);
+}
