@@ -7,6 +7,7 @@ mod error;
 mod json;
 mod libraries;
 mod machine;
+mod oauth;
 mod policies;
 mod pools;
 mod shapes;
@@ -19,6 +20,7 @@ use serde_json::{Map, Value, json};
 use super::{Cloud, Context, Millis, Refusal, Reply, Request, Sandbox};
 pub use error::ApiError;
 pub use machine::{Cluster, State};
+pub use oauth::{CLIENT_ID, CLIENT_SECRET, OIDC_TOKEN, TENANT};
 
 /// The personal access token that is always valid.
 pub const TOKEN: &str = "dapi-sandbox";
@@ -166,7 +168,7 @@ impl Cloud for Databricks {
     const NAME: &'static str = "databricks";
 
     fn claims(request: &Request) -> bool {
-        request.path.starts_with("/api/2.")
+        request.path.starts_with("/api/2.") || oauth::claims(request)
     }
 
     /// The path after `/api/VERSION/`, such as `clusters/create`.
@@ -181,6 +183,9 @@ impl Cloud for Databricks {
     }
 
     fn handle(&mut self, request: &Request, context: &Context) -> Reply {
+        if oauth::claims(request) {
+            return self.serve_oauth(request, context);
+        }
         self.serve(request, context)
             .map_or_else(Reply::from, Reply::ok)
     }
