@@ -28,10 +28,8 @@ impl Workspace {
     /// `workspace_id` picks a workspace behind a host that serves several.
     pub async fn api<'a>(&'a self, op: &'a Op, workspace_id: Option<&'a str>) -> Result<Api<'a>> {
         self.setup.require_known()?;
-        let opening = self
-            .connection
-            .get_or_try_init(|| Connection::open(op, &self.setup));
-        let connection = op.race("Databricks credentials", opening).await??;
+        let open = async || Connection::open(&self.setup);
+        let connection = self.connection.get_or_try_init(open).await?;
         Ok(Api {
             connection,
             op,

@@ -1,3 +1,4 @@
 //! Databricks: pools, clusters, data sources and logins.
 
+mod login;
 mod sdk;
