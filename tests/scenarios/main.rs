@@ -1,6 +1,7 @@
 //! The provider as users meet it. One binary, because each one links separately.
 #![cfg(unix)]
 
+mod commands;
 mod databricks;
 mod dataproc;
 pub mod harness;
