@@ -112,7 +112,7 @@ fn parse(text: &str, file: &Path) -> Result<BTreeMap<String, Section>> {
     let mut sections = BTreeMap::<String, Section>::new();
     let mut current = DEFAULT.to_owned();
     // Line by line, because the parser would let a stray word or quote swallow the next lines.
-    for (index, line) in text.lines().enumerate() {
+    for (index, line) in text.lines().flat_map(|line| line.split('\r')).enumerate() {
         let parsed = Ini::load_from_str_noescape(without_comment(line));
         for (heading, pairs) in &parsed.map_err(|_| malformed(index + 1))? {
             if let Some(heading) = heading {
@@ -155,6 +155,7 @@ mod tests {
         for text in [
             "[DEFAULT]\ntoken = T",
             "[DEFAULT]\r\ntoken=T\r\n\r\n",
+            "; old Mac\r[DEFAULT]\rtoken = T\r",
             "[default]\nTOKEN : T",
             "  [ DEFAULT ]  # mine\n\ttoken\t=\tT  \n",
             "; note\n[DEFAULT]\n  # token = old\ntoken = T ; until May",
