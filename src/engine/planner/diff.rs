@@ -3,7 +3,7 @@
 use super::meaning::agrees;
 use super::normalize::Model;
 use super::observed::{Observed, Seen};
-use super::pairing::{pair, partners};
+use super::pairing::{pair, partners, with_effective};
 use super::{Change, Changes};
 use crate::model::json::{self, Mismatch, Typed};
 use crate::model::{Block, Cost, Field, Nested, Origin, Path, Unset, Value};
@@ -152,7 +152,7 @@ impl Diff {
                 let element = Site {
                     config,
                     prior: in_state[index],
-                    live: Seen::only(live),
+                    live: with_effective(field, &nested.block, live, site.live),
                     path,
                     cost: site.cost,
                 };

@@ -2,6 +2,7 @@
 
 use super::diff::fits;
 use super::meaning::same;
+use super::observed::Seen;
 use crate::model::{Block, Field, Value};
 
 type Matches<'a> = &'a dyn Fn(&Value, &Value) -> bool;
@@ -18,10 +19,7 @@ pub fn pair(
             .map(|index| (index < others.len()).then_some(index))
             .collect();
     }
-    let same_key = |ours: &Value, theirs: &Value| {
-        let mut key = field.rule.key.iter().filter_map(|name| block.field(name));
-        key.all(|part| same(part, ours.get(&part.name), theirs.get(&part.name)))
-    };
+    let same_key = |ours: &Value, theirs: &Value| same_key(field, block, ours, theirs);
     // The closest matches go first, so that a looser one cannot take their partner.
     let passes: [Matches; 3] = [
         &|ours, theirs| ours == theirs,
@@ -41,6 +39,29 @@ pub fn pair(
         }
     }
     partners
+}
+
+fn same_key(field: &Field, block: &Block, ours: &Value, theirs: &Value) -> bool {
+    let mut key = field.rule.key.iter().filter_map(|name| block.field(name));
+    key.all(|part| same(part, ours.get(&part.name), theirs.get(&part.name)))
+}
+
+/// An element of the repeated block `live`, with what the service filled in under the same key.
+pub(super) fn with_effective<'a>(
+    field: &Field,
+    block: &Block,
+    set: &'a Value,
+    live: Seen<'a>,
+) -> Seen<'a> {
+    let mut namesakes = live
+        .effective
+        .items()
+        .iter()
+        .filter(|other| !field.rule.key.is_empty() && same_key(field, block, set, other));
+    match (namesakes.next(), namesakes.next()) {
+        (Some(effective), None) => Seen { set, effective },
+        _ => Seen::only(set),
+    }
 }
 
 /// Like [`pair`], but gives the partners themselves.

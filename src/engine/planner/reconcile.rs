@@ -4,7 +4,7 @@ use super::diff::{all_fit, fits};
 use super::meaning::{agrees, departs};
 use super::normalize::resolve_aliases;
 use super::observed::{Observed, Seen};
-use super::pairing::{pair, partners};
+use super::pairing::{pair, partners, with_effective};
 use super::planned::from_cloud;
 use crate::model::{Block, Field, Nested, Origin, Path, Unset, Value};
 
@@ -116,13 +116,19 @@ impl Showing<'_> {
     ) -> Value {
         let as_filled_in =
             !live.effective.is_null() && all_fit(field, nested, prior, live.effective);
+        let whole = live;
         let live = if as_filled_in {
             live.effective
         } else {
             live.set
         }
         .items();
-        let indexes = pair(field, &nested.block, prior.items(), live);
+        // The cloud knows no aliases, so an element that uses one would find no partner.
+        let mut resolved = prior.clone();
+        for element in resolved.items_mut() {
+            nested.block.each_object(element, &mut resolve_aliases);
+        }
+        let indexes = pair(field, &nested.block, resolved.items(), live);
         let ours = prior
             .items()
             .iter()
@@ -136,7 +142,7 @@ impl Showing<'_> {
                     self.object(
                         &nested.block,
                         prior,
-                        Seen::only(&live[index]),
+                        with_effective(field, &nested.block, &live[index], whole),
                         &path.index(index),
                     )
                 }),
