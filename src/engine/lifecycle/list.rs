@@ -24,7 +24,8 @@ impl<R: Resource> Managed<R> {
         let headline = || format!("Could not list {}", R::NAME);
         let listed = reported(
             call,
-            self.listed(&call.op(READ_LIMIT), filter, limit).await,
+            self.listed(&call.op(READ_LIMIT).refreshing(), filter, limit)
+                .await,
             headline,
         );
         stream::iter(listed.unwrap_or_default())
