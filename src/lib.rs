@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod databricks;
 pub mod dataproc;
+pub mod emr;
 pub mod engine;
 pub mod model;
 pub mod plugin;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 
 use crate::engine::{Catalog, Configuration, Provider, Result};
-use crate::model::Block;
-use crate::{databricks, dataproc};
+use crate::model::{Block, rule};
+use crate::{databricks, dataproc, emr};
 
 /// The address under which users require the provider.
 pub const SOURCE: &str = "terraform.local/local/sparkfleet";
@@ -20,6 +20,9 @@ pub const PROVIDER: Provider = Provider {
 pub struct Settings {
     /// How to reach a Databricks workspace.
     pub databricks: Option<databricks::Settings>,
+    /// How to reach Amazon EMR.
+    #[schemars(transform = rule().check(emr::Settings::check))]
+    pub aws: Option<emr::Settings>,
     /// How to reach Google Dataproc.
     pub google: Option<dataproc::Settings>,
 }
@@ -27,6 +30,7 @@ pub struct Settings {
 fn catalog(configuration: &Configuration) -> Result<Catalog> {
     let catalog = Catalog::default();
     let catalog = databricks::register(catalog, configuration)?;
+    let catalog = emr::register(catalog, configuration)?;
     let catalog = dataproc::register(catalog, configuration)?;
     Ok(catalog)
 }

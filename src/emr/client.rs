@@ -1,0 +1,269 @@
+//! Signed calls to EMR's API.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use aws_credential_types::Credentials;
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use serde_json::{Value as Json, json};
+use tokio::sync::OnceCell;
+
+use super::Settings;
+use super::login::Login;
+use super::refusal::{self, Failure};
+use crate::engine::{Error, ErrorKind, Op, Result, Setup};
+use crate::transport::{Dialect, Page, Repeat, Reply, Request, SharedRead, Verdict, pages};
+
+/// A cluster's id means nothing outside its region.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cluster {
+    pub region: String,
+    pub id: String,
+}
+
+pub struct Client {
+    setup: Setup<Settings>,
+    login: OnceCell<Login>,
+    fleet_lists: SharedRead<Cluster, Vec<Json>>,
+}
+
+impl Client {
+    pub fn new(setup: Setup<Settings>) -> Self {
+        Self {
+            setup,
+            login: OnceCell::new(),
+            fleet_lists: SharedRead::new(0),
+        }
+    }
+
+    /// The region in the provider block, which is known without reading any file.
+    pub fn written_region(&self) -> Option<&str> {
+        self.setup.settings.region.as_deref()
+    }
+
+    /// `written`, or else the provider's region.
+    pub async fn region(&self, op: &Op, written: Option<&str>) -> Result<String> {
+        match written {
+            Some(region) => Ok(region.to_owned()),
+            None => self.login(op).await?.default_region(),
+        }
+    }
+
+    /// A cluster's fleets. During a refresh they all share one call.
+    pub async fn fleets(&self, op: &Op, cluster: &Cluster) -> Result<Arc<Vec<Json>>, Failure> {
+        let http = &self.login(op).await?.http;
+        // A direct read is this same call, so its failure is kept and not tried again.
+        let mut failure = None;
+        let list = async {
+            self.list_fleets(op, cluster)
+                .await
+                .map_err(|error| failure.insert(error).to_string())
+        };
+        match (
+            self.fleet_lists.get(op, http, cluster.clone(), list).await,
+            failure,
+        ) {
+            (Some(shared), _) => Ok(shared),
+            (None, Some(failure)) => Err(failure),
+            (None, None) => self.list_fleets(op, cluster).await.map(Arc::new),
+        }
+    }
+
+    pub async fn list_fleets(&self, op: &Op, cluster: &Cluster) -> Result<Vec<Json>, Failure> {
+        let input = json!({"ClusterId": cluster.id});
+        self.list(
+            op,
+            &cluster.region,
+            "ListInstanceFleets",
+            "InstanceFleets",
+            &input,
+        )
+        .await
+    }
+
+    /// Summaries of the region's clusters that have not ended.
+    pub async fn list_clusters(&self, op: &Op, region: &str) -> Result<Vec<Json>, Failure> {
+        let input = json!({"ClusterStates": ["STARTING", "BOOTSTRAPPING", "RUNNING", "WAITING"]});
+        self.list(op, region, "ListClusters", "Clusters", &input)
+            .await
+    }
+
+    /// Returns the new fleet's id.
+    pub async fn add_fleet(
+        &self,
+        op: &Op,
+        cluster: &Cluster,
+        fleet: Json,
+    ) -> Result<String, Failure> {
+        let input = json!({"ClusterId": cluster.id, "InstanceFleet": fleet});
+        let reply = self
+            .call(
+                op,
+                &cluster.region,
+                "AddInstanceFleet",
+                &input,
+                Repeat::Never,
+            )
+            .await?;
+        let id = reply["InstanceFleetId"].as_str().map(str::to_owned);
+        Ok(id.ok_or_else(|| Error::new(ErrorKind::Uncertain, "EMR's reply holds no fleet id."))?)
+    }
+
+    pub async fn modify_fleet(
+        &self,
+        op: &Op,
+        cluster: &Cluster,
+        change: &Json,
+    ) -> Result<(), Failure> {
+        let input = json!({"ClusterId": cluster.id, "InstanceFleet": change});
+        self.call(
+            op,
+            &cluster.region,
+            "ModifyInstanceFleet",
+            &input,
+            Repeat::Safe,
+        )
+        .await
+        .map(drop)
+    }
+
+    /// False also when that cannot be found out: the three fleet permissions do not cover it.
+    pub async fn has_managed_scaling(&self, op: &Op, cluster: &Cluster) -> bool {
+        let input = json!({"ClusterId": cluster.id});
+        let reply = self
+            .call(
+                op,
+                &cluster.region,
+                "GetManagedScalingPolicy",
+                &input,
+                Repeat::Read,
+            )
+            .await;
+        reply.is_ok_and(|reply| reply["ManagedScalingPolicy"]["ComputeLimits"].is_object())
+    }
+
+    async fn list(
+        &self,
+        op: &Op,
+        region: &str,
+        operation: &str,
+        member: &str,
+        input: &Json,
+    ) -> Result<Vec<Json>, Failure> {
+        pages(usize::MAX, |marker| async move {
+            let mut input = input.clone();
+            if let Some(marker) = marker {
+                input["Marker"] = marker.into();
+            }
+            let mut reply = self
+                .call(op, region, operation, &input, Repeat::Read)
+                .await?;
+            // Read as an empty list, this would say that every fleet is gone.
+            let Json::Array(items) = reply[member].take() else {
+                return Err(Error::failed(format!(
+                    "The reply to {operation} has no {member}. Check the endpoint."
+                ))
+                .into());
+            };
+            Ok(Page {
+                items,
+                next: reply["Marker"].as_str().map(str::to_owned),
+            })
+        })
+        .await
+    }
+
+    async fn call(
+        &self,
+        op: &Op,
+        region: &str,
+        operation: &str,
+        input: &Json,
+        repeat: Repeat,
+    ) -> Result<Json, Failure> {
+        let login = self.login(op).await?;
+        let mut request = Request::post(login.url(region)?, repeat)
+            .with_body("application/x-amz-json-1.1", input.to_string());
+        request.set_header("x-amz-target", &format!("ElasticMapReduce.{operation}"))?;
+        tracing::debug!(region, "Calling {operation}");
+        let reply = login
+            .http
+            .send(op, &Signer { login, region }, request)
+            .await?;
+        if reply.status.is_success() {
+            Ok(reply.json)
+        } else {
+            Err(Failure::of(operation, &reply))
+        }
+    }
+
+    async fn login(&self, op: &Op) -> Result<&Login> {
+        let loading = self
+            .login
+            .get_or_try_init(|| Box::pin(Login::load(&self.setup)));
+        op.race("the AWS settings", loading).await?
+    }
+}
+
+struct Signer<'a> {
+    login: &'a Login,
+    region: &'a str,
+}
+
+#[async_trait]
+impl Dialect for Signer<'_> {
+    async fn authorize(&self, _: &Op, request: &mut Request) -> Result<()> {
+        let credentials = self.login.credentials(self.region).await?;
+        let headers = signature_headers(request, credentials, self.region);
+        let headers = headers
+            .map_err(|cause| Error::failed(format!("The request cannot be signed: {cause:#}.")))?;
+        headers
+            .iter()
+            .try_for_each(|(name, value)| request.set_header(name, value))
+    }
+
+    fn judge(&self, reply: &Reply) -> Verdict {
+        refusal::verdict(reply)
+    }
+
+    fn explain(&self, reply: &Reply) -> String {
+        refusal::explain(reply)
+    }
+
+    async fn forget_credentials(&self) {
+        self.login.forget_credentials().await;
+    }
+}
+
+fn signature_headers(
+    request: &Request,
+    credentials: Credentials,
+    region: &str,
+) -> anyhow::Result<Vec<(&'static str, String)>> {
+    let identity = credentials.into();
+    let parameters = SigningParams::builder()
+        .identity(&identity)
+        .region(region)
+        .name("elasticmapreduce")
+        .time(SystemTime::now())
+        .settings(SigningSettings::default())
+        .build()?;
+    let headers = request
+        .headers
+        .iter()
+        .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));
+    let signable = SignableRequest::new(
+        request.method.as_str(),
+        request.url.as_str(),
+        headers,
+        SignableBody::Bytes(&request.body),
+    )?;
+    let (instructions, _) = sign(signable, &parameters.into())?.into_parts();
+    let (headers, _) = instructions.into_parts();
+    Ok(headers
+        .iter()
+        .map(|header| (header.name(), header.value().to_owned()))
+        .collect())
+}

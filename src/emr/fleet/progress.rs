@@ -1,0 +1,219 @@
+//! Decides from successive readings when EMR has finished.
+//!
+//! Just after a call EMR still shows the old state, and a resize may end above or below its
+//! target. So neither `RUNNING` nor the units alone say that the work is done.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::reading::{Phase, Reading};
+use super::spec::Units;
+
+/// How long EMR gets to begin, before we take it that there was nothing to do.
+const GRACE: Duration = Duration::from_secs(60);
+
+pub struct Progress {
+    /// The targets of a resize that has not been seen to begin.
+    awaited_resize: Option<Units>,
+    awaits_reconfiguration: bool,
+    /// What was running when the fleet was last at rest. `None` while earlier work goes on.
+    at_rest: Option<Units>,
+    /// `SUSPENDED` was there before the call, and has not been seen to lift.
+    has_old_suspension: bool,
+    last_activity: Instant,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Pending,
+    Done,
+    Suspended,
+}
+
+impl Progress {
+    pub fn of_new_fleet(targets: Units) -> Self {
+        Self {
+            awaited_resize: Some(targets),
+            awaits_reconfiguration: false,
+            at_rest: Some(Units::NONE),
+            has_old_suspension: false,
+            last_activity: Instant::now(),
+        }
+    }
+
+    pub fn of_change(before: &Reading, resize: Option<Units>, reconfigures: bool) -> Self {
+        Self {
+            awaited_resize: resize,
+            awaits_reconfiguration: reconfigures,
+            at_rest: (before.phase != Phase::Resizing).then(|| before.fleet.provisioned()),
+            has_old_suspension: before.phase == Phase::Suspended,
+            last_activity: Instant::now(),
+        }
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.last_activity.elapsed() > GRACE
+    }
+
+    pub fn observe(&mut self, reading: &Reading) -> Outcome {
+        match reading.phase {
+            Phase::Resizing if self.at_rest.is_some() => self.awaited_resize = None,
+            Phase::Resizing => {}
+            Phase::Reconfiguring => self.awaits_reconfiguration = false,
+            Phase::Suspended if !self.has_old_suspension => return Outcome::Suspended,
+            Phase::Running | Phase::Suspended | Phase::Ended => {
+                return self.observe_at_rest(reading);
+            }
+        }
+        self.has_old_suspension = false;
+        self.last_activity = Instant::now();
+        Outcome::Pending
+    }
+
+    fn observe_at_rest(&mut self, reading: &Reading) -> Outcome {
+        let provisioned = reading.fleet.provisioned();
+        let is_suspended = reading.phase == Phase::Suspended;
+        let has_moved = self
+            .at_rest
+            .replace(provisioned)
+            .is_some_and(|before| before != provisioned);
+        self.awaited_resize
+            .take_if(|targets| (has_moved && !is_suspended) || is_met(*targets, reading));
+        if self.awaited_resize.is_none() && !self.awaits_reconfiguration {
+            Outcome::Done
+        } else if !self.is_overdue() {
+            Outcome::Pending
+        } else if is_suspended {
+            Outcome::Suspended
+        } else {
+            Outcome::Done
+        }
+    }
+}
+
+/// Whether each market has enough, and not a whole instance too many.
+fn is_met(targets: Units, reading: &Reading) -> bool {
+    let weights = reading
+        .fleet
+        .instance_type_configs
+        .iter()
+        .map(|config| config.weighted_capacity.unwrap_or(1));
+    let lightest = weights.min().unwrap_or(1);
+    let meets = |units: i64, target: i64| (0..lightest).contains(&units.saturating_sub(target));
+    let provisioned = reading.fleet.provisioned();
+    meets(provisioned.on_demand, targets.on_demand) && meets(provisioned.spot, targets.spot)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::spec::Fleet;
+    use super::Outcome::{Done, Pending};
+    use super::Phase::{Reconfiguring, Resizing, Running, Suspended};
+    use super::*;
+
+    const EIGHT: Option<Units> = Some(Units {
+        on_demand: 0,
+        spot: 8,
+    });
+
+    fn reading((phase, spot): (Phase, i64)) -> Reading {
+        let fleet = Fleet {
+            provisioned_spot_capacity: Some(spot),
+            ..Fleet::default()
+        };
+        Reading {
+            id: String::new(),
+            fleet,
+            phase,
+            reason: String::new(),
+        }
+    }
+
+    /// The outcome of the last reading, once all the others have proved pending.
+    fn outcome(mut progress: Progress, readings: &[(Phase, i64)]) -> Outcome {
+        let mut outcomes: Vec<_> = readings
+            .iter()
+            .map(|seen| progress.observe(&reading(*seen)))
+            .collect();
+        let last = outcomes.pop().unwrap();
+        assert!(
+            outcomes.iter().all(|outcome| *outcome == Pending),
+            "{outcomes:?}"
+        );
+        last
+    }
+
+    fn resize_from(before: (Phase, i64)) -> Progress {
+        Progress::of_change(&reading(before), EIGHT, false)
+    }
+
+    #[test]
+    fn a_resize_that_was_never_seen_is_over_once_the_units_move() {
+        assert_eq!(
+            outcome(resize_from((Running, 2)), &[(Running, 2), (Running, 5)]),
+            Done
+        );
+    }
+
+    #[test]
+    fn a_resize_that_gains_nothing_is_over_once_it_was_seen() {
+        assert_eq!(
+            outcome(resize_from((Running, 2)), &[(Resizing, 2), (Running, 2)]),
+            Done
+        );
+    }
+
+    #[test]
+    fn the_end_of_an_earlier_resize_is_not_the_end_of_ours() {
+        let readings = [(Resizing, 2), (Running, 4), (Resizing, 4), (Running, 6)];
+        assert_eq!(outcome(resize_from((Resizing, 2)), &readings), Done);
+    }
+
+    #[test]
+    fn a_resize_and_a_reconfiguration_are_both_awaited_in_either_order() {
+        let both = || Progress::of_change(&reading((Running, 2)), EIGHT, true);
+        assert_eq!(
+            outcome(
+                both(),
+                &[
+                    (Resizing, 2),
+                    (Running, 8),
+                    (Reconfiguring, 8),
+                    (Running, 8)
+                ]
+            ),
+            Done
+        );
+        assert_eq!(
+            outcome(
+                both(),
+                &[
+                    (Reconfiguring, 2),
+                    (Running, 2),
+                    (Resizing, 2),
+                    (Running, 8)
+                ]
+            ),
+            Done
+        );
+    }
+
+    #[test]
+    fn only_a_new_suspension_is_a_failure() {
+        let readings = [(Suspended, 2), (Resizing, 2), (Suspended, 2)];
+        assert_eq!(
+            outcome(resize_from((Suspended, 2)), &readings),
+            Outcome::Suspended
+        );
+    }
+
+    #[test]
+    fn the_wait_for_work_to_begin_is_bounded() {
+        for (phase, expected) in [(Running, Done), (Suspended, Outcome::Suspended)] {
+            let mut progress = resize_from((phase, 2));
+            progress.last_activity -= GRACE + Duration::from_secs(1);
+            assert_eq!(outcome(progress, &[(phase, 2)]), expected);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The part of a plan that depends on the live fleet.
+
+use super::checks;
+use super::spec::{CORE, MASTER, TASK};
+use crate::engine::Review;
+use crate::model::{Cost, Diagnostic, Node, Problems};
+
+const RESIZE_BLOCKS: [&str; 2] = [
+    "resize_specifications.on_demand_resize_specification",
+    "resize_specifications.spot_resize_specification",
+];
+
+pub fn create(plan: &mut Review, provider_region: Option<&str>) {
+    plan.foresee("instance_fleet_type", TASK);
+    if let Some(region) = provider_region {
+        plan.foresee("region", region);
+    }
+    let fleet_type = plan.config.at("instance_fleet_type");
+    if fleet_type.is_unknown() || fleet_type.as_str().unwrap_or(TASK) != TASK {
+        return;
+    }
+    let types = plan.config.at("instance_type_configs");
+    if types.is_unset() {
+        plan.problems.refuse(
+            &types,
+            "A new TASK fleet needs instance types. Add an instance_type_configs block for each.",
+        );
+    }
+    let (on_demand, spot) = (
+        plan.config.at("target_on_demand_capacity"),
+        plan.config.at("target_spot_capacity"),
+    );
+    if on_demand.as_i64() == Some(0) && spot.as_i64() == Some(0) {
+        plan.problems.doubt(&spot, "Both targets are 0. EMR asks for one above 0 when a fleet is added, and may refuse this one.");
+    }
+}
+
+pub fn update(plan: &mut Review) {
+    // On another cluster it is another fleet, and nothing is fixed.
+    if plan.changes.cost() == Cost::Replace {
+        return;
+    }
+    fleet_type(plan);
+    fixed_field(plan, "name", "");
+    fixed_field(
+        plan,
+        "launch_specifications",
+        " A new allocation strategy can go in resize_specifications instead.",
+    );
+    for block in RESIZE_BLOCKS {
+        if !plan.adopted && plan.prior.at(block).is_set() && plan.config.at(block).is_unset() {
+            let detail = "EMR has no way to remove these settings, so only state changes. To undo them, write the values that you want.";
+            plan.problems.push(Diagnostic::warning(
+                format!("Fleet {} keeps its {block}", id(&plan.live)),
+                detail,
+            ));
+        }
+    }
+}
+
+pub fn destroy(state: &Node, problems: &mut Problems) {
+    if let Some(fleet_type @ (MASTER | CORE)) = state.at("instance_fleet_type").as_str() {
+        problems.push(Diagnostic::warning(
+            format!("Fleet {} will keep running", id(state)),
+            format!("A {fleet_type} fleet lives as long as its cluster, so destroy only removes it from state."),
+        ));
+    }
+}
+
+fn fleet_type(plan: &mut Review) {
+    let (written, live) = (
+        plan.config.at("instance_fleet_type"),
+        plan.live.at("instance_fleet_type"),
+    );
+    if written.is_unset() {
+        checks::targets(&plan.config, live.as_str(), &mut plan.problems);
+    } else if is_certain_change(plan, "instance_fleet_type") {
+        let detail = format!(
+            "Fleet {} is a {} fleet for the life of its cluster. Put the value back, and give the {} fleet a resource of its own.",
+            id(&plan.live),
+            live.value,
+            written.value
+        );
+        plan.problems.refuse(&written, detail);
+    }
+    plan.changes.reprice("instance_fleet_type", Cost::StateOnly);
+}
+
+/// Replacing the fleet would drain it and get the same one back, so that is never planned.
+fn fixed_field(plan: &mut Review, field: &str, advice: &str) {
+    if is_certain_change(plan, field) {
+        let (id, written) = (id(&plan.live), plan.config.at(field));
+        let diagnostic = if plan.adopted || written.is_unset() {
+            let detail = format!(
+                "The config differs from the fleet, and EMR cannot change a fleet's {field}. Only state changes.{advice}"
+            );
+            Diagnostic::warning(format!("Fleet {id} keeps its own {field}"), detail)
+        } else {
+            let detail = format!(
+                "It is fixed for the life of the cluster, and EMR cannot delete a fleet to make another. \
+                 Put the value back, add {field} to ignore_changes, or replace the cluster.{advice}"
+            );
+            Diagnostic::error(
+                format!("EMR cannot change the {field} of fleet {id}"),
+                detail,
+            )
+        };
+        plan.problems.push(diagnostic.at(field));
+    }
+    plan.changes.reprice(field, Cost::StateOnly);
+}
+
+fn is_certain_change(plan: &Review, field: &str) -> bool {
+    plan.changes
+        .real()
+        .any(|change| change.certain && change.path.is_within(field))
+}
+
+fn id<'a>(fleet: &Node<'a>) -> &'a str {
+    fleet.at("id").as_str().unwrap_or_default()
+}

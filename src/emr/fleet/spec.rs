@@ -1,0 +1,123 @@
+//! The body of `emr_instance_fleet`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::checks;
+use super::instance_type::InstanceType;
+use super::strategy::{Launch, Resize};
+use crate::emr::endpoint::check_region;
+use crate::engine::Timeouts;
+use crate::model::{Cost, rule};
+
+pub const MASTER: &str = "MASTER";
+pub const CORE: &str = "CORE";
+pub const TASK: &str = "TASK";
+pub const FLEET_TYPES: &[&str] = &[MASTER, CORE, TASK];
+
+/// An instance fleet of an Amazon EMR cluster. A TASK fleet is added to the cluster, and scaled to
+/// zero on destroy, because EMR cannot delete one. A MASTER or CORE fleet comes with its cluster:
+/// it is adopted, and destroy only forgets it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Fleet {
+    /// The fleet's id, such as `if-2ABCDEFGHIJKL`.
+    #[schemars(transform = rule().computed())]
+    pub id: Option<String>,
+
+    /// The same as `id`, under CloudFormation's name for it.
+    #[schemars(transform = rule().computed().api("Id"))]
+    pub instance_fleet_id: Option<String>,
+
+    /// The cluster that the fleet belongs to, such as `j-2ABCDEFGHIJKL`.
+    #[schemars(transform = rule().cost(Cost::Replace).by_hand().length(1, 256))]
+    pub cluster_id: String,
+
+    /// The cluster's region. A new fleet defaults to the provider's.
+    #[schemars(transform = rule().cost(Cost::Replace).by_hand().server_chooses().notable().check(check_region))]
+    pub region: Option<String>,
+
+    /// The nodes' role. A new fleet defaults to `TASK`. It is fixed for the life of the cluster, so
+    /// a change is refused.
+    #[schemars(transform = rule().server_chooses().notable().one_of(FLEET_TYPES))]
+    pub instance_fleet_type: Option<String>,
+
+    /// A name for people. It is fixed for the life of the cluster, so a change is refused.
+    #[schemars(transform = rule().unset_as("").length(1, 256))]
+    pub name: Option<String>,
+
+    /// Units to fill with On-Demand instances. See `weighted_capacity`.
+    #[schemars(transform = rule().default_to(0).between(0, i32::MAX.into()))]
+    pub target_on_demand_capacity: Option<i64>,
+
+    /// Units to fill with Spot instances. See `weighted_capacity`.
+    #[schemars(transform = rule().default_to(0).between(0, i32::MAX.into()))]
+    pub target_spot_capacity: Option<i64>,
+
+    /// On-Demand units that are running. Whole instances can take it above the target.
+    #[schemars(transform = rule().computed().volatile())]
+    pub provisioned_on_demand_capacity: Option<i64>,
+
+    /// Spot units that are running. It stays below the target when Spot capacity is short.
+    #[schemars(transform = rule().computed().volatile())]
+    pub provisioned_spot_capacity: Option<i64>,
+
+    /// The instance types that EMR may choose from, one block for each. A new TASK fleet needs at
+    /// least one. A change applies to instances that start after it.
+    #[serde(default)]
+    #[schemars(transform = rule().set().keyed_by(&["instance_type"]).server_chooses().notable()
+        .max_items(30).check(checks::instance_type))]
+    pub instance_type_configs: Vec<InstanceType>,
+
+    /// How the fleet gets its first instances. It is fixed for the life of the cluster, so a change
+    /// is refused.
+    pub launch_specifications: Option<Launch>,
+
+    /// How the fleet gets instances when it grows. EMR has no way to remove these settings, so
+    /// leaving a block out keeps what the fleet has.
+    #[schemars(transform = rule().server_chooses().notable())]
+    pub resize_specifications: Option<Resize>,
+
+    /// Time limits, each 75 minutes by default.
+    #[schemars(transform = rule().single().local())]
+    pub timeouts: Option<Timeouts>,
+}
+
+/// Capacity in each of the two markets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Units {
+    pub on_demand: i64,
+    pub spot: i64,
+}
+
+impl Units {
+    pub const NONE: Self = Self {
+        on_demand: 0,
+        spot: 0,
+    };
+}
+
+impl Fleet {
+    pub fn fleet_type(&self) -> &str {
+        self.instance_fleet_type.as_deref().unwrap_or(TASK)
+    }
+
+    pub fn targets(&self) -> Units {
+        Units {
+            on_demand: self.target_on_demand_capacity.unwrap_or(0),
+            spot: self.target_spot_capacity.unwrap_or(0),
+        }
+    }
+
+    pub fn provisioned(&self) -> Units {
+        Units {
+            on_demand: self.provisioned_on_demand_capacity.unwrap_or(0),
+            spot: self.provisioned_spot_capacity.unwrap_or(0),
+        }
+    }
+
+    pub fn instance_type(&self, name: &str) -> Option<&InstanceType> {
+        self.instance_type_configs
+            .iter()
+            .find(|config| config.instance_type == name)
+    }
+}

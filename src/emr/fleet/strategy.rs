@@ -1,0 +1,105 @@
+//! How a fleet gets its instances: at launch, and when it is resized.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::checks;
+use crate::model::rule;
+
+const ON_DEMAND_STRATEGIES: &[&str] = &["lowest-price", "prioritized"];
+const SPOT_STRATEGIES: &[&str] = &[
+    "capacity-optimized",
+    "price-capacity-optimized",
+    "capacity-optimized-prioritized",
+    "lowest-price",
+    "diversified",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Launch {
+    /// How the first On-Demand instances are chosen.
+    pub on_demand_specification: Option<OnDemandLaunch>,
+
+    /// How the first Spot instances are chosen, and what happens if there are too few.
+    pub spot_specification: Option<SpotLaunch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OnDemandLaunch {
+    /// The order in which instance types are tried.
+    #[schemars(transform = rule().one_of(ON_DEMAND_STRATEGIES))]
+    pub allocation_strategy: String,
+
+    /// Whether and how capacity reservations are used.
+    pub capacity_reservation_options: Option<Reservations>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SpotLaunch {
+    /// How Spot pools are chosen.
+    #[schemars(transform = rule().one_of(SPOT_STRATEGIES))]
+    pub allocation_strategy: Option<String>,
+
+    /// What EMR does when the Spot target is not met in time.
+    #[schemars(transform = rule().one_of(&["SWITCH_TO_ON_DEMAND", "TERMINATE_CLUSTER"]))]
+    pub timeout_action: String,
+
+    /// Minutes to wait for Spot instances before `timeout_action`.
+    #[schemars(transform = rule().between(5, 1440))]
+    pub timeout_duration_minutes: i64,
+
+    /// Minutes for which Spot instances are not interrupted. AWS has withdrawn this offer.
+    #[schemars(transform = rule().unset_as(0).check(checks::block_duration))]
+    pub block_duration_minutes: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Resize {
+    /// How On-Demand instances are chosen when the fleet grows.
+    #[schemars(transform = rule().server_chooses().notable())]
+    pub on_demand_resize_specification: Option<OnDemandResize>,
+
+    /// How Spot instances are chosen when the fleet grows.
+    #[schemars(transform = rule().server_chooses().notable())]
+    pub spot_resize_specification: Option<SpotResize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OnDemandResize {
+    /// The order in which instance types are tried.
+    #[schemars(transform = rule().assumed("lowest-price").one_of(ON_DEMAND_STRATEGIES))]
+    pub allocation_strategy: Option<String>,
+
+    /// Minutes after which a resize stops looking for On-Demand instances.
+    #[schemars(transform = rule().between(5, 10080))]
+    pub timeout_duration_minutes: Option<i64>,
+
+    /// Whether and how capacity reservations are used.
+    pub capacity_reservation_options: Option<Reservations>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SpotResize {
+    /// How Spot pools are chosen. Releases before 6.10 may default to `capacity-optimized`.
+    #[schemars(transform = rule().assumed("price-capacity-optimized").one_of(SPOT_STRATEGIES))]
+    pub allocation_strategy: Option<String>,
+
+    /// Minutes after which a resize stops looking for Spot instances.
+    #[schemars(transform = rule().between(5, 10080))]
+    pub timeout_duration_minutes: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Reservations {
+    /// `open` lets instances fill any open reservation that fits them; `none` keeps them out.
+    #[schemars(transform = rule().one_of(&["open", "none"]))]
+    pub capacity_reservation_preference: Option<String>,
+
+    /// ARN of a resource group of targeted reservations to use.
+    #[schemars(transform = rule().unset_as("").length(1, 256))]
+    pub capacity_reservation_resource_group_arn: Option<String>,
+
+    /// Uses up reservations before the allocation strategy has its say.
+    #[schemars(transform = rule().one_of(&["use-capacity-reservations-first"]))]
+    pub usage_strategy: Option<String>,
+}

@@ -1,0 +1,240 @@
+//! Finds the region, the endpoint and the credentials, as AWS's own tools would.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use anyhow::Context;
+use aws_config::meta::credentials::CredentialsProviderChain;
+use aws_config::profile::{ProfileFileCredentialsProvider, ProfileSet};
+use aws_config::provider_config::ProviderConfig;
+use aws_config::{Region, SdkConfig};
+use aws_credential_types::Credentials;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_types::os_shim_internal::{Env, Fs};
+use aws_types::service_config::ServiceConfigKey;
+use tokio::sync::Mutex;
+use url::Url;
+
+use super::endpoint::{self, Variant};
+use super::{Settings, roles, sdk_http};
+use crate::engine::{Error, Result, Setup};
+use crate::model::Secret;
+use crate::transport::{Http, Options, base_url};
+
+/// Credentials are renewed this long before they expire.
+const RENEWAL_MARGIN: Duration = Duration::from_secs(5 * 60);
+
+pub struct Login {
+    pub http: Arc<Http>,
+    settings: Settings,
+    sdk: SdkConfig,
+    /// Gives the credentials that come before any of the provider block's roles.
+    source: SharedCredentialsProvider,
+    cached: Mutex<Option<Credentials>>,
+}
+
+impl Login {
+    /// Reads variables and files. Credentials are not fetched yet.
+    pub async fn load(setup: &Setup<Settings>) -> Result<Self> {
+        setup.require_known()?;
+        let settings = setup.settings.clone();
+        let profiles = load_profiles(&settings).await?;
+        let http = Arc::new(Http::new(Options {
+            ca_bundle: ca_bundle(profiles.as_ref()),
+            ..Options::new(&setup.user_agent)
+        }));
+
+        let mut loader = aws_config::from_env().http_client(sdk_http::client(http.clone()));
+        if let Some(region) = &settings.region {
+            loader = loader.region(Region::new(region.clone()));
+        }
+        if let Some(profile) = &settings.profile {
+            loader = loader.profile_name(profile);
+        }
+        if let Some(endpoint) = &settings.endpoint {
+            loader = loader.endpoint_url(endpoint);
+        }
+        if let Some(keys) = written_keys(&settings) {
+            loader = loader.credentials_provider(keys);
+        }
+        let sdk = loader.load().await;
+        let source = source(&settings, &sdk)?;
+        Ok(Self {
+            http,
+            settings,
+            sdk,
+            source,
+            cached: Mutex::default(),
+        })
+    }
+
+    pub fn default_region(&self) -> Result<String> {
+        self.sdk.region().map(Region::to_string).ok_or_else(|| {
+            Error::failed("No AWS region is set. Set region in the provider's aws block or on the fleet, or set AWS_REGION.")
+        })
+    }
+
+    pub fn url(&self, region: &str) -> Result<Url> {
+        let variant = Variant {
+            fips: self.sdk.use_fips().unwrap_or_default(),
+            dual_stack: self.sdk.use_dual_stack().unwrap_or_default(),
+        };
+        let standard = endpoint::standard_url(region, variant).ok_or_else(|| {
+            Error::failed(format!("{region:?} is not the name of an AWS region. Check the region setting, AWS_REGION and the profile."))
+        })?;
+        match self
+            .settings
+            .endpoint
+            .clone()
+            .or_else(|| self.configured_endpoint())
+        {
+            Some(custom) => base_url("The EMR endpoint", &custom),
+            None => Ok(standard),
+        }
+    }
+
+    /// `region` is where STS is called if the provider has no region of its own.
+    pub async fn credentials(&self, region: &str) -> Result<Credentials> {
+        // Held while fetching, so that many fleets cause one login.
+        let mut cached = self.cached.lock().await;
+        if let Some(credentials) = cached.as_ref().filter(|cached| !expires_soon(cached)) {
+            return Ok(credentials.clone());
+        }
+        let credentials = self.fetch(region).await.map_err(|cause| {
+            Error::failed(format!("Could not log in to AWS: {cause:#}.")).and(
+                "Check the provider's aws block, the AWS_* variables and the profile. If the \
+                 profile uses single sign-on, run `aws sso login`.",
+            )
+        })?;
+        Ok(cached.insert(credentials).clone())
+    }
+
+    pub async fn forget_credentials(&self) {
+        *self.cached.lock().await = None;
+    }
+
+    async fn fetch(&self, region: &str) -> anyhow::Result<Credentials> {
+        let region = self
+            .sdk
+            .region()
+            .cloned()
+            .unwrap_or_else(|| Region::new(region.to_owned()));
+        let sdk = self.sdk.to_builder().region(region).build();
+        let mut credentials = masked(match &self.settings.assume_role_with_web_identity {
+            Some(identity) => roles::assume_with_web_identity(identity, &sdk).await?,
+            None => self
+                .source
+                .provide_credentials()
+                .await
+                .context("no credentials were found")?,
+        });
+        for role in &self.settings.assume_role {
+            credentials = masked(roles::assume(role, credentials, &sdk).await?);
+        }
+        Ok(credentials)
+    }
+
+    /// From `AWS_ENDPOINT_URL_EMR`, `AWS_ENDPOINT_URL` or the profile.
+    fn configured_endpoint(&self) -> Option<String> {
+        let key = ServiceConfigKey::builder()
+            .service_id("EMR")
+            .env("AWS_ENDPOINT_URL")
+            .profile("endpoint_url");
+        let url = self.sdk.service_config()?.load_config(key.build().ok()?);
+        url.filter(|url| !url.is_empty())
+    }
+}
+
+/// A profile that is named and missing is an error: going on could reach another account.
+async fn load_profiles(settings: &Settings) -> Result<Option<ProfileSet>> {
+    let name = settings.profile.clone().map(Into::into);
+    let profiles =
+        aws_config::profile::load(&Fs::real(), &Env::real(), &Default::default(), name).await;
+    let Some(name) = &settings.profile else {
+        // The chain reports a damaged file, if it comes to need it.
+        return Ok(profiles.ok());
+    };
+    match profiles {
+        Ok(profiles) if profiles.get_profile(name).is_some() => Ok(Some(profiles)),
+        Ok(_) => Err(Error::failed(format!(
+            "There is no AWS profile {name:?}. Check the name, and ~/.aws/config and ~/.aws/credentials."
+        ))),
+        Err(cause) => Err(Error::failed(format!(
+            "The AWS profiles cannot be read: {:#}",
+            anyhow::Error::from(cause)
+        ))),
+    }
+}
+
+fn ca_bundle(profiles: Option<&ProfileSet>) -> Option<PathBuf> {
+    let from_environment = env::var_os("AWS_CA_BUNDLE").filter(|path| !path.is_empty());
+    from_environment
+        .or_else(|| profiles?.get("ca_bundle").map(Into::into))
+        .map(PathBuf::from)
+}
+
+fn written_keys(settings: &Settings) -> Option<Credentials> {
+    let (access_key, secret_key) = settings
+        .access_key
+        .as_ref()
+        .zip(settings.secret_key.as_ref())?;
+    let token = settings
+        .token
+        .as_ref()
+        .map(|token| token.expose().to_owned());
+    Some(Credentials::new(
+        access_key,
+        secret_key.expose(),
+        token,
+        None,
+        "the provider block",
+    ))
+}
+
+/// aws-config's chain puts the environment first, even before a profile named in the block.
+fn source(settings: &Settings, sdk: &SdkConfig) -> Result<SharedCredentialsProvider> {
+    let chain = sdk
+        .credentials_provider()
+        .ok_or_else(|| Error::failed("AWS has no source of credentials."))?;
+    let Some(name) = settings
+        .profile
+        .as_ref()
+        .filter(|_| settings.access_key.is_none())
+    else {
+        return Ok(chain);
+    };
+    let mut config = ProviderConfig::without_region()
+        .with_region(sdk.region().cloned())
+        .with_use_fips(sdk.use_fips())
+        .with_use_dual_stack(sdk.use_dual_stack())
+        .with_behavior_version(sdk.behavior_version());
+    if let Some(http) = sdk.http_client() {
+        config = config.with_http_client(http);
+    }
+    let profile = ProfileFileCredentialsProvider::builder()
+        .configure(&config)
+        .profile_name(name);
+    let chain =
+        CredentialsProviderChain::first_try("Profile", profile.build()).or_else("Default", chain);
+    Ok(SharedCredentialsProvider::new(chain))
+}
+
+fn expires_soon(credentials: &Credentials) -> bool {
+    credentials
+        .expiry()
+        .is_some_and(|expiry| expiry < SystemTime::now() + RENEWAL_MARGIN)
+}
+
+/// AWS quotes the session token back in its errors about signatures.
+fn masked(credentials: Credentials) -> Credentials {
+    for text in credentials
+        .session_token()
+        .into_iter()
+        .chain([credentials.secret_access_key()])
+    {
+        Secret::new(text);
+    }
+    credentials
+}

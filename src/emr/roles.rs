@@ -1,0 +1,108 @@
+//! Takes on IAM roles through STS.
+//!
+//! aws-config has providers for this, but they lack source identities, transitive tags and
+//! tokens given as text, which provider blocks written for hashicorp/aws use.
+
+use std::env;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use aws_config::SdkConfig;
+use aws_credential_types::Credentials;
+use aws_sdk_sts::config::{Builder, IdentityCache};
+use aws_sdk_sts::types::{PolicyDescriptorType, Tag};
+
+use super::settings::{AssumeRole, WebIdentity, session_seconds};
+use crate::model::Secret;
+
+const SESSION_NAME: &str = "sparkfleet";
+
+pub async fn assume(
+    role: &AssumeRole,
+    caller: Credentials,
+    sdk: &SdkConfig,
+) -> Result<Credentials> {
+    let config = Builder::from(sdk)
+        .credentials_provider(caller)
+        .identity_cache(IdentityCache::no_cache());
+    let mut request = aws_sdk_sts::Client::from_conf(config.build())
+        .assume_role()
+        .role_arn(&role.role_arn)
+        .role_session_name(role.session_name.as_deref().unwrap_or(SESSION_NAME))
+        .set_duration_seconds(role.duration.as_deref().and_then(session_seconds))
+        .set_external_id(role.external_id.clone())
+        .set_policy(role.policy.clone())
+        .set_policy_arns(role.policy_arns.as_deref().map(policies))
+        .set_source_identity(role.source_identity.clone())
+        .set_transitive_tag_keys(role.transitive_tag_keys.clone());
+    for (key, value) in role.tags.iter().flatten() {
+        request = request.tags(Tag::builder().key(key).value(value).build()?);
+    }
+    let reply = request.send().await.map_err(aws_sdk_sts::Error::from);
+    credentials(
+        reply
+            .with_context(|| format!("cannot assume role {}", role.role_arn))?
+            .credentials,
+    )
+}
+
+pub async fn assume_with_web_identity(
+    identity: &WebIdentity,
+    sdk: &SdkConfig,
+) -> Result<Credentials> {
+    let role_arn = or_variable(&identity.role_arn, "AWS_ROLE_ARN")
+        .context("assume_role_with_web_identity needs role_arn, or AWS_ROLE_ARN")?;
+    let session_name = or_variable(&identity.session_name, "AWS_ROLE_SESSION_NAME");
+    let reply = aws_sdk_sts::Client::new(sdk)
+        .assume_role_with_web_identity()
+        .role_arn(&role_arn)
+        .role_session_name(session_name.as_deref().unwrap_or(SESSION_NAME))
+        .web_identity_token(token(identity)?.expose())
+        .set_duration_seconds(identity.duration.as_deref().and_then(session_seconds))
+        .set_policy(identity.policy.clone())
+        .set_policy_arns(identity.policy_arns.as_deref().map(policies))
+        .send()
+        .await
+        .map_err(aws_sdk_sts::Error::from);
+    credentials(
+        reply
+            .with_context(|| format!("cannot assume role {role_arn} with the web identity"))?
+            .credentials,
+    )
+}
+
+fn token(identity: &WebIdentity) -> Result<Secret> {
+    if let Some(token) = &identity.web_identity_token {
+        return Ok(token.clone());
+    }
+    let path = or_variable(
+        &identity.web_identity_token_file,
+        "AWS_WEB_IDENTITY_TOKEN_FILE",
+    )
+    .context("assume_role_with_web_identity needs web_identity_token or web_identity_token_file")?;
+    let text = std::fs::read_to_string(&path)
+        .with_context(|| format!("cannot read the token file {path}"))?;
+    Ok(Secret::new(text.trim_start_matches('\u{feff}').trim()))
+}
+
+fn or_variable(setting: &Option<String>, variable: &str) -> Option<String> {
+    setting.clone().or_else(|| env::var(variable).ok())
+}
+
+fn policies(arns: &[String]) -> Vec<PolicyDescriptorType> {
+    arns.iter()
+        .map(|arn| PolicyDescriptorType::builder().arn(arn).build())
+        .collect()
+}
+
+fn credentials(issued: Option<aws_sdk_sts::types::Credentials>) -> Result<Credentials> {
+    let issued = issued.context("STS replied without credentials")?;
+    let expires = SystemTime::try_from(issued.expiration)?;
+    Ok(Credentials::new(
+        issued.access_key_id,
+        issued.secret_access_key,
+        Some(issued.session_token),
+        Some(expires),
+        "STS",
+    ))
+}

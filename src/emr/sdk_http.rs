@@ -1,0 +1,79 @@
+//! Lets AWS's login libraries use our HTTP client, so that the binary holds only one.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_smithy_runtime_api::client::http::{
+    HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
+};
+use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
+use aws_smithy_runtime_api::client::result::ConnectorError;
+use aws_smithy_types::body::SdkBody;
+
+use crate::transport::Http;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub fn client(http: Arc<Http>) -> SharedHttpClient {
+    http_client_fn(move |settings, _| {
+        // The metadata services ask for short limits, so that a machine without them fails fast.
+        let timeout = match (settings.connect_timeout(), settings.read_timeout()) {
+            (Some(connect), Some(read)) => connect + read,
+            _ => DEFAULT_TIMEOUT,
+        };
+        SharedHttpConnector::new(Connector {
+            http: http.clone(),
+            timeout,
+        })
+    })
+}
+
+#[derive(Clone)]
+struct Connector {
+    http: Arc<Http>,
+    timeout: Duration,
+}
+
+impl fmt::Debug for Connector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connector").finish_non_exhaustive()
+    }
+}
+
+impl HttpConnector for Connector {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        HttpConnectorFuture::new(self.clone().send(request))
+    }
+}
+
+impl Connector {
+    async fn send(self, request: HttpRequest) -> Result<HttpResponse, ConnectorError> {
+        let request = request
+            .try_into_http1x()
+            .map_err(|error| ConnectorError::user(error.into()))?;
+        let request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
+        let mut request = reqwest::Request::try_from(request).map_err(failure)?;
+        *request.timeout_mut() = Some(self.timeout);
+
+        let client = self
+            .http
+            .client(request.url())
+            .map_err(|error| ConnectorError::user(error.into()))?;
+        let reply = client.execute(request).await.map_err(failure)?;
+        let (status, headers) = (reply.status(), reply.headers().clone());
+        let mut response =
+            http::Response::new(SdkBody::from(reply.bytes().await.map_err(failure)?));
+        *response.status_mut() = status;
+        *response.headers_mut() = headers;
+        HttpResponse::try_from(response).map_err(|error| ConnectorError::other(error.into(), None))
+    }
+}
+
+fn failure(error: reqwest::Error) -> ConnectorError {
+    if error.is_timeout() {
+        ConnectorError::timeout(error.into())
+    } else {
+        ConnectorError::io(error.into())
+    }
+}

@@ -1,0 +1,161 @@
+//! The provider's `aws` block.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::endpoint;
+use crate::engine::parse_duration;
+use crate::model::{Node, Problems, Secret, rule};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Settings {
+    /// Region of fleets that name none. Falls back to `AWS_REGION`, `AWS_DEFAULT_REGION` and the
+    /// profile.
+    #[schemars(transform = rule().unset_as("").check(endpoint::check_region))]
+    pub region: Option<String>,
+
+    /// Profile in `~/.aws/config` or `~/.aws/credentials`. Naming it here makes it outrank keys in
+    /// the environment.
+    #[schemars(transform = rule().unset_as(""))]
+    pub profile: Option<String>,
+
+    /// Access key id. Needs `secret_key`.
+    #[schemars(transform = rule().unset_as(""))]
+    pub access_key: Option<String>,
+
+    /// The secret that belongs to `access_key`.
+    #[schemars(transform = rule().unset_as(""))]
+    pub secret_key: Option<Secret>,
+
+    /// Session token, if `access_key` is a temporary key.
+    #[schemars(transform = rule().unset_as(""))]
+    pub token: Option<Secret>,
+
+    /// Base URL for EMR, and for the STS calls of the two role blocks, such as the sandbox's. To
+    /// redirect EMR alone, set `AWS_ENDPOINT_URL_EMR` instead.
+    #[schemars(transform = rule().unset_as("").check(endpoint::check_url))]
+    pub endpoint: Option<String>,
+
+    /// A role to take on after logging in. Several blocks form a chain, in their order.
+    #[serde(default)]
+    pub assume_role: Vec<AssumeRole>,
+
+    /// Logs in with an OpenID Connect token, in place of any key or profile.
+    pub assume_role_with_web_identity: Option<WebIdentity>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AssumeRole {
+    /// ARN of the role.
+    pub role_arn: String,
+
+    /// Name under which the session appears in CloudTrail. Defaults to `sparkfleet`.
+    #[schemars(transform = rule().unset_as("").length(2, 64))]
+    pub session_name: Option<String>,
+
+    /// Life of each session, from `15m` to `12h`. Sessions are renewed as needed.
+    #[schemars(transform = rule().unset_as("").check(check_duration))]
+    pub duration: Option<String>,
+
+    /// The external id that the role's trust policy asks for.
+    #[schemars(transform = rule().unset_as(""))]
+    pub external_id: Option<String>,
+
+    /// An IAM policy, as JSON, that narrows the session's permissions.
+    #[schemars(transform = rule().unset_as(""))]
+    pub policy: Option<String>,
+
+    /// ARNs of managed policies that narrow the session's permissions.
+    #[schemars(transform = rule().set())]
+    pub policy_arns: Option<Vec<String>>,
+
+    /// The person or system behind the session, which stays with it through further roles.
+    #[schemars(transform = rule().unset_as(""))]
+    pub source_identity: Option<String>,
+
+    /// Session tags.
+    pub tags: Option<BTreeMap<String, String>>,
+
+    /// Keys of those `tags` that pass on to the next role in a chain.
+    #[schemars(transform = rule().set())]
+    pub transitive_tag_keys: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct WebIdentity {
+    /// ARN of the role. Falls back to `AWS_ROLE_ARN`.
+    #[schemars(transform = rule().unset_as(""))]
+    pub role_arn: Option<String>,
+
+    /// The token itself.
+    #[schemars(transform = rule().unset_as(""))]
+    pub web_identity_token: Option<Secret>,
+
+    /// A file that holds the token, read again at each renewal. Falls back to
+    /// `AWS_WEB_IDENTITY_TOKEN_FILE`.
+    #[schemars(transform = rule().unset_as(""))]
+    pub web_identity_token_file: Option<String>,
+
+    /// Name under which the session appears in CloudTrail. Falls back to `AWS_ROLE_SESSION_NAME`,
+    /// then to `sparkfleet`.
+    #[schemars(transform = rule().unset_as("").length(2, 64))]
+    pub session_name: Option<String>,
+
+    /// Life of each session, from `15m` to `12h`. Sessions are renewed as needed.
+    #[schemars(transform = rule().unset_as("").check(check_duration))]
+    pub duration: Option<String>,
+
+    /// An IAM policy, as JSON, that narrows the session's permissions.
+    #[schemars(transform = rule().unset_as(""))]
+    pub policy: Option<String>,
+
+    /// ARNs of managed policies that narrow the session's permissions.
+    #[schemars(transform = rule().set())]
+    pub policy_arns: Option<Vec<String>>,
+}
+
+impl Settings {
+    /// The rules across the block's fields.
+    pub fn check(block: &Node, problems: &mut Problems) {
+        let needs = [
+            ("access_key", "secret_key"),
+            ("secret_key", "access_key"),
+            ("token", "access_key"),
+        ];
+        for (given, needed) in needs {
+            if block.at(given).is_set() && block.at(needed).is_unset() {
+                problems.refuse(
+                    &block.at(given),
+                    format!("{given} is no use alone. Set {needed} too."),
+                );
+            }
+        }
+        let web_identity = block.at("assume_role_with_web_identity");
+        problems.at_most_one(
+            &web_identity,
+            &["web_identity_token", "web_identity_token_file"],
+        );
+    }
+}
+
+/// A session's life in seconds, if STS would accept it.
+pub fn session_seconds(duration: &str) -> Option<i32> {
+    let seconds = parse_duration(duration)?.as_secs();
+    i32::try_from(seconds)
+        .ok()
+        .filter(|seconds| (900..=43_200).contains(seconds))
+}
+
+fn check_duration(duration: &Node, problems: &mut Problems) {
+    if duration
+        .as_str()
+        .is_some_and(|text| session_seconds(text).is_none())
+    {
+        problems.refuse(
+            duration,
+            "A session lasts from \"15m\" to \"12h\". Write a duration such as \"1h30m\".",
+        );
+    }
+}
