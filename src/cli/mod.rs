@@ -2,6 +2,7 @@
 
 mod demo;
 mod install;
+mod sandbox;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,8 @@ struct Arguments {
 enum Command {
     /// Copy this binary to where `terraform init` and `tofu init` find it
     Install,
+    /// Serve stand-ins for the three APIs on loopback, and print the provider block for them
+    Sandbox(sandbox::Arguments),
     /// Plan, apply, change, import and destroy against a sandbox, with no cloud account
     Demo,
 }
@@ -31,6 +34,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Install => install::run(),
+        Command::Sandbox(arguments) => sandbox::run(arguments),
         Command::Demo => demo::run(),
     };
     match outcome {

@@ -5,3 +5,4 @@ mod commands;
 mod databricks;
 mod dataproc;
 pub mod harness;
+mod sandbox_command;
