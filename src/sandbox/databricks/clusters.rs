@@ -161,6 +161,9 @@ impl Databricks {
             let message = format!("At most {MAX_PINNED} clusters can be pinned.");
             return Err(ApiError::new(400, "QUOTA_EXCEEDED", message));
         }
+        if cluster.is_pinned && !pin {
+            cluster.unpinned_at = context.now;
+        }
         cluster.is_pinned = pin;
         Ok(json!({}))
     }

@@ -34,6 +34,7 @@ pub struct Cluster {
     pub is_pinned: bool,
     /// How often it has been restarted while it ran.
     pub restarts: u32,
+    pub(super) unpinned_at: Millis,
     pub(super) idempotency_token: Option<String>,
     pub(super) libraries: Libraries,
     pub(super) state: State,
@@ -58,6 +59,7 @@ impl Cluster {
             creator: USER.into(),
             is_pinned: false,
             restarts: 0,
+            unpinned_at: 0,
             idempotency_token: None,
             libraries: Libraries::default(),
             state: State::Terminated,
@@ -136,7 +138,9 @@ impl Cluster {
     }
 
     pub(super) fn is_purged(&self, now: Millis) -> bool {
-        self.state == State::Terminated && !self.is_pinned && now > self.boundary + PURGED_AFTER
+        self.state == State::Terminated
+            && !self.is_pinned
+            && now > self.boundary.max(self.unpinned_at) + PURGED_AFTER
     }
 
     /// The state that the API reports.

@@ -13,6 +13,7 @@ mod pools;
 mod shapes;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -186,8 +187,11 @@ impl Cloud for Databricks {
         if oauth::claims(request) {
             return self.serve_oauth(request, context);
         }
-        self.serve(request, context)
+        let answer = self.serve(request, context);
+        let date = httpdate::fmt_http_date(UNIX_EPOCH + Duration::from_millis(context.now));
+        answer
             .map_or_else(Reply::from, Reply::ok)
+            .with_header("date", date)
     }
 
     fn refuse(_: &Request, refusal: Refusal) -> Reply {
