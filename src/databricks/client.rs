@@ -1,7 +1,10 @@
 //! Calls to a workspace's REST API.
 
+use std::time::SystemTime;
+
 use async_trait::async_trait;
 use reqwest::Url;
+use reqwest::header::DATE;
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
@@ -49,17 +52,23 @@ pub struct Api<'a> {
 impl Api<'_> {
     pub async fn get(&self, path: &str, query: &[(&str, &str)]) -> Result<Json, ApiError> {
         let request = Request::get(self.url(path));
-        self.send(
-            query
-                .iter()
-                .fold(request, |request, (name, value)| request.query(name, value)),
-        )
-        .await
+        let request = query
+            .iter()
+            .fold(request, |request, (name, value)| request.query(name, value));
+        Ok(self.send(request).await?.json)
+    }
+
+    /// A read, with the time of its reply by the workspace's own clock.
+    pub async fn get_dated(&self, path: &str) -> Result<(Json, Option<SystemTime>), ApiError> {
+        let reply = self.send(Request::get(self.url(path))).await?;
+        let date = reply.headers.get(DATE).and_then(|date| date.to_str().ok());
+        let date = date.and_then(|date| httpdate::parse_http_date(date).ok());
+        Ok((reply.json, date))
     }
 
     pub async fn post(&self, path: &str, body: &Json, repeat: Repeat) -> Result<Json, ApiError> {
-        self.send(Request::post(self.url(path), repeat).json(body))
-            .await
+        let request = Request::post(self.url(path), repeat).json(body);
+        Ok(self.send(request).await?.json)
     }
 
     /// What tells this workspace's shared reads from another's.
@@ -74,10 +83,10 @@ impl Api<'_> {
         url
     }
 
-    async fn send(&self, request: Request) -> Result<Json, ApiError> {
+    async fn send(&self, request: Request) -> Result<Reply, ApiError> {
         let reply = self.connection.http.send(self.op, self, request).await?;
         if reply.status.is_success() {
-            Ok(reply.json)
+            Ok(reply)
         } else {
             Err(ApiError::Refused(Refusal::of(&reply)))
         }

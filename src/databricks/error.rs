@@ -78,6 +78,35 @@ impl ApiError {
         })
     }
 
+    /// Deleted, or purged. The codes of those two replies also mean other things.
+    pub fn is_cluster_gone(&self) -> bool {
+        self.refusal().is_some_and(|Refusal { code, message, .. }| {
+            code == "RESOURCE_DOES_NOT_EXIST"
+                || (message.starts_with("Cluster ") && message.contains(" does not exist"))
+                || message.contains("was terminated or unpinned more than")
+        })
+    }
+
+    /// The cluster is in a passing state, in which it takes no change.
+    pub fn is_cluster_busy(&self) -> bool {
+        self.refusal()
+            .is_some_and(|refusal| refusal.code == "INVALID_STATE")
+            && !self.is_cluster_gone()
+    }
+
+    pub fn is_cluster_pinned(&self) -> bool {
+        self.says("unpin the cluster first")
+    }
+
+    pub fn is_against_policy(&self, field: &str) -> bool {
+        self.says(&format!("Validation failed for {field}"))
+    }
+
+    fn says(&self, phrase: &str) -> bool {
+        self.refusal()
+            .is_some_and(|refusal| refusal.message.contains(phrase))
+    }
+
     pub fn is_denied(&self) -> bool {
         self.refusal()
             .is_some_and(|refusal| refusal.status == 403 && refusal.verdict() == Verdict::Final)

@@ -2,8 +2,11 @@
 
 mod auth;
 mod client;
+mod cluster;
+mod data;
 mod docker;
 mod error;
+mod limits;
 mod pool;
 mod scope;
 mod settings;
@@ -16,7 +19,12 @@ pub use settings::Settings;
 
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
     let workspace = Arc::new(Workspace::new(configuration.block("databricks")?));
-    Ok(catalog.resource(pool::Pools::new(workspace)))
+    Ok(catalog
+        .resource(pool::Pools::new(workspace.clone()))
+        .resource(cluster::Clusters::new(workspace.clone()))
+        .data_source(data::SparkVersions(workspace.clone()))
+        .data_source(data::NodeTypes(workspace.clone()))
+        .data_source(data::Zones(workspace)))
 }
 
 /// Whether the text has the form of a pool's or a cluster's id.

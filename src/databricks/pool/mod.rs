@@ -192,7 +192,11 @@ impl Resource for Pools {
 }
 
 fn request(pool: &Pool) -> Result<Json> {
-    Ok(to_api(pool, Case::Snake)?)
+    let mut body = to_api(pool, Case::Snake)?;
+    for (index, image) in pool.preloaded_docker_image.iter().enumerate() {
+        image.send_password(&mut body["preloaded_docker_images"][index]);
+    }
+    Ok(body)
 }
 
 fn edit_request(pool: &Pool, current: &Json) -> Result<Json> {

@@ -1,35 +1,14 @@
 //! A pool's plan-time checks, and the costs that depend on the live pool.
 
-use crate::databricks::scope;
+use crate::databricks::{docker, limits, scope};
 use crate::engine::Review;
 use crate::model::{Cost, Diagnostic, Node, Problems};
 
 const AWS_ZONE: &str = "aws_attributes.zone_id";
 
-/// The documented sizes in GiB of each kind of disk.
-const DISK_SIZES: [(&str, i64, i64); 4] = [
-    ("GENERAL_PURPOSE_SSD", 100, 4096),
-    ("THROUGHPUT_OPTIMIZED_HDD", 500, 4096),
-    ("PREMIUM_LRS", 1, 1023),
-    ("STANDARD_LRS", 1, 1023),
-];
-
 /// `auto` is resolved once, at creation, and reads back as the zone that was picked.
 pub fn zone_covers(written: &str, _live: &str) -> bool {
     written.is_empty() || written.eq_ignore_ascii_case("auto")
-}
-
-pub fn check_azure_price(price: &Node, problems: &mut Problems) {
-    if price
-        .as_f64()
-        .is_some_and(|price| price < 0.0 && price != -1.0)
-    {
-        let detail = format!(
-            "It is {}. Use a positive price, or -1 to pay up to the on-demand price.",
-            price.value
-        );
-        problems.refuse(price, detail);
-    }
 }
 
 pub fn validate(pool: &Node, problems: &mut Problems) {
@@ -63,7 +42,6 @@ pub fn validate(pool: &Node, problems: &mut Problems) {
     check_disks(&pool.at("disk_spec"), problems);
 }
 
-/// Only a warning, because the vendor's own example is outside the documented sizes.
 fn check_disks(disks: &Node, problems: &mut Problems) {
     let (kinds, size) = (disks.at("disk_type"), disks.at("disk_size"));
     problems.at_most_one(&kinds, &["ebs_volume_type", "azure_disk_volume_type"]);
@@ -71,22 +49,18 @@ fn check_disks(disks: &Node, problems: &mut Problems) {
         .at("ebs_volume_type")
         .as_str()
         .or(kinds.at("azure_disk_volume_type").as_str());
-    if let Some((kind, least, most)) = DISK_SIZES
-        .into_iter()
-        .find(|(name, ..)| Some(*name) == kind)
-        && let Some(gib) = size.as_i64().filter(|gib| !(least..=most).contains(gib))
-    {
-        let detail = format!(
-            "{gib} GiB is outside the documented {least} to {most} for {kind}. Databricks may refuse it."
-        );
-        problems.doubt(&size, detail);
-    }
+    limits::check_disk_size(kind, &size, problems);
 }
 
 pub fn review(plan: &mut Review) {
     scope::review(plan);
     review_last_tag(plan);
     review_fleet_zone(plan);
+    if plan.is_create() {
+        for image in plan.config.at("preloaded_docker_image").items() {
+            docker::require_password(&image, &mut plan.problems);
+        }
+    }
 
     let written_id = plan.config.at("instance_pool_id");
     if !written_id.is_unset() && written_id.value != plan.prior.at("id").value {

@@ -7,14 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::rules;
 use crate::databricks::docker::DockerImage;
+use crate::databricks::limits::{EBS_VOLUME_TYPES, GCP_AVAILABILITY, check_azure_price};
 use crate::databricks::scope::ProviderConfig;
 use crate::model::{Cost, rule};
-
-const GCP_AVAILABILITY: &[&str] = &[
-    "ON_DEMAND_GCP",
-    "PREEMPTIBLE_GCP",
-    "PREEMPTIBLE_WITH_FALLBACK_GCP",
-];
 
 /// A pool of warm cloud instances from which Databricks clusters start and grow faster.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -121,7 +116,7 @@ pub struct AzureAttributes {
     pub availability: Option<String>,
 
     /// Highest Spot price, in US dollars an hour. -1 pays up to the on-demand price.
-    #[schemars(transform = rule().assumed(-1).unset_as(0).check(rules::check_azure_price))]
+    #[schemars(transform = rule().assumed(-1).unset_as(0).check(check_azure_price))]
     pub spot_bid_max_price: Option<f64>,
 }
 
@@ -162,7 +157,7 @@ pub struct DiskSpec {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DiskType {
     /// Volume type on AWS.
-    #[schemars(transform = rule().unset_as("").one_of(&["GENERAL_PURPOSE_SSD", "THROUGHPUT_OPTIMIZED_HDD"]))]
+    #[schemars(transform = rule().unset_as("").one_of(EBS_VOLUME_TYPES))]
     pub ebs_volume_type: Option<String>,
 
     /// Managed disk type on Azure.

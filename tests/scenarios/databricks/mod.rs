@@ -1,4 +1,7 @@
 //! Databricks: pools, clusters, data sources and logins.
 
+mod cluster;
+mod data_sources;
 mod login;
+mod passwords;
 mod sdk;

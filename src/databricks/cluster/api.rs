@@ -1,0 +1,165 @@
+//! The cluster routes.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value as Json, json};
+
+use crate::databricks::client::Api;
+use crate::databricks::error::ApiError;
+use crate::engine::{Error, Result};
+use crate::transport::{Page, Repeat, pages};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// Starting or restarting. A state that we do not know counts as this.
+    Starting,
+    Running,
+    Resizing,
+    Stopping,
+    Stopped,
+}
+
+impl State {
+    pub fn named(name: Option<&str>) -> Self {
+        match name {
+            Some("RUNNING") => Self::Running,
+            Some("RESIZING") => Self::Resizing,
+            Some("TERMINATING") => Self::Stopping,
+            Some("TERMINATED" | "ERROR") => Self::Stopped,
+            _ => Self::Starting,
+        }
+    }
+
+    pub fn is_down(self) -> bool {
+        matches!(self, Self::Stopping | Self::Stopped)
+    }
+}
+
+/// A cluster as `get` gives it. A row of `list` is the same, less `spec`.
+#[derive(Clone, Debug)]
+pub struct Details(pub Json);
+
+impl Details {
+    pub fn text(&self, field: &str) -> &str {
+        self.0[field].as_str().unwrap_or_default()
+    }
+
+    pub fn id(&self) -> &str {
+        self.text("cluster_id")
+    }
+
+    pub fn state(&self) -> State {
+        State::named(self.0["state"].as_str())
+    }
+
+    /// Values that change when the cluster has started anew.
+    pub fn boot_marks(&self) -> [&Json; 2] {
+        [&self.0["last_restarted_time"], &self.0["spark_context_id"]]
+    }
+
+    /// Databricks' own account of why the cluster stopped.
+    pub fn why_stopped(&self) -> String {
+        let reason = &self.0["termination_reason"];
+        let mut account = format!(
+            "Databricks stopped cluster {}: {}",
+            self.id(),
+            self.text("state_message")
+        );
+        let codes: Vec<_> = ["code", "type"]
+            .iter()
+            .filter_map(|field| reason[field].as_str())
+            .collect();
+        if !codes.is_empty() {
+            account += &format!(" ({})", codes.join(", "));
+        }
+        for (name, value) in reason["parameters"].as_object().into_iter().flatten() {
+            account += &format!("\n{name}: {}", value.as_str().unwrap_or_default());
+        }
+        account
+    }
+}
+
+pub async fn get(api: &Api<'_>, id: &str) -> Result<Option<Details>> {
+    match api
+        .get("/api/2.1/clusters/get", &[("cluster_id", id)])
+        .await
+    {
+        Ok(cluster) if cluster["cluster_id"] == id => Ok(Some(Details(cluster))),
+        // Read as a cluster with nothing set, such a reply would plan a restart.
+        Ok(_) => Err(Error::failed(format!(
+            "The reply does not describe cluster {id}. Check that the host is a workspace."
+        ))),
+        Err(error) if error.is_cluster_gone() => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Lists the clusters that pass the service's `filters` and then `keep`, until there are `enough`.
+pub async fn list(
+    api: &Api<'_>,
+    filters: &[(&str, &str)],
+    enough: usize,
+    keep: &(dyn Fn(&Details) -> bool + Sync),
+) -> Result<Vec<Details>, ApiError> {
+    pages(enough, |token| async move {
+        let mut query = vec![("page_size", "100")];
+        query.extend(filters);
+        query.extend(token.as_deref().map(|token| ("page_token", token)));
+        let mut reply = api.get("/api/2.1/clusters/list", &query).await?;
+        let rows = reply["clusters"].as_array_mut().map(std::mem::take);
+        Ok(Page {
+            items: rows
+                .into_iter()
+                .flatten()
+                .map(Details)
+                .filter(keep)
+                .collect(),
+            next: reply["next_page_token"].as_str().map(String::from),
+        })
+    })
+    .await
+}
+
+/// The ids of the pinned clusters, of which a workspace has at most 100. `None` if listing is denied.
+pub async fn pinned(api: &Api<'_>) -> Result<Option<BTreeSet<String>>> {
+    match list(api, &[("filter_by.is_pinned", "true")], usize::MAX, &|_| {
+        true
+    })
+    .await
+    {
+        Ok(rows) => Ok(Some(rows.iter().map(|row| row.id().to_owned()).collect())),
+        Err(error) if error.is_denied() => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+pub async fn post(
+    api: &Api<'_>,
+    route: &str,
+    body: &Json,
+    repeat: Repeat,
+) -> Result<Json, ApiError> {
+    api.post(&format!("/api/2.1/clusters/{route}"), body, repeat)
+        .await
+}
+
+pub async fn set_pinned(api: &Api<'_>, id: &str, pinned: bool) -> Result<()> {
+    let route = if pinned { "pin" } else { "unpin" };
+    let sent = post(api, route, &json!({"cluster_id": id}), Repeat::Safe).await;
+    sent.map(drop)
+        .map_err(|error| Error::from(error).at("is_pinned"))
+}
+
+/// The route named `delete` only stops a cluster.
+pub async fn delete(api: &Api<'_>, id: &str) -> Result<()> {
+    let body = json!({"cluster_id": id});
+    let mut deleted = post(api, "permanent-delete", &body, Repeat::Safe).await;
+    if deleted.as_ref().is_err_and(ApiError::is_cluster_pinned) {
+        set_pinned(api, id, false).await?;
+        deleted = post(api, "permanent-delete", &body, Repeat::Safe).await;
+    }
+    match deleted {
+        Err(error) if !error.is_cluster_gone() => Err(error.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,152 @@
+//! What Databricks is sure to refuse, or may ignore.
+
+use super::pooled;
+use crate::databricks::limits::check_disk_size;
+use crate::model::{Node, Problems};
+
+pub const CLASSIC_PREVIEW: &str = "CLASSIC_PREVIEW";
+
+pub fn cluster(cluster: &Node, problems: &mut Problems) {
+    problems.at_most_one(
+        cluster,
+        &["aws_attributes", "azure_attributes", "gcp_attributes"],
+    );
+    let runtime = cluster.at("spark_version");
+    if runtime.as_str() == Some("") {
+        problems.refuse(
+            &runtime,
+            "It is empty. Name a runtime, such as 16.4.x-scala2.12.",
+        );
+    }
+    source_of_nodes(cluster, problems);
+    size(cluster, problems);
+    kind(cluster, problems);
+    pooled::warn_of_unsent(cluster, problems);
+}
+
+fn source_of_nodes(cluster: &Node, problems: &mut Problems) {
+    problems.at_most_one(cluster, &["instance_pool_id", "node_type_id"]);
+    let driver_pool = cluster.at("driver_instance_pool_id");
+    let pool = if driver_pool.is_set() {
+        "driver_instance_pool_id"
+    } else {
+        "instance_pool_id"
+    };
+    problems.at_most_one(cluster, &[pool, "driver_node_type_id"]);
+
+    // A policy may supply the node type or the pool.
+    if !cluster.at("policy_id").is_unset() || !cluster.at("instance_pool_id").is_unset() {
+        return;
+    }
+    let node_type = cluster.at("node_type_id");
+    if driver_pool.is_set() {
+        let detail =
+            "A driver can come from a pool only if the workers do. Set instance_pool_id too.";
+        problems.refuse(&driver_pool, detail);
+    } else if node_type.is_unset() {
+        let detail = "A cluster needs nodes. Set node_type_id or instance_pool_id, or a policy_id whose policy gives one.";
+        problems.refuse(&node_type, detail);
+    }
+}
+
+fn size(cluster: &Node, problems: &mut Problems) {
+    let (workers, autoscale) = (cluster.at("num_workers"), cluster.at("autoscale"));
+    let has_workers = workers.as_i64().is_some_and(|count| count > 0);
+    if cluster.at("is_single_node").as_bool() == Some(true) {
+        let detail = "A single node cluster has no workers. Remove this, or is_single_node.";
+        if autoscale.is_set() {
+            problems.refuse(&autoscale, detail);
+        } else if has_workers {
+            problems.refuse(&workers, detail);
+        }
+    } else if has_workers && autoscale.is_set() {
+        problems.doubt(
+            &workers,
+            "It is not sent, because autoscale outranks it. Remove one of them.",
+        );
+    }
+}
+
+fn kind(cluster: &Node, problems: &mut Problems) {
+    let kind = cluster.at("kind");
+    if kind.is_unknown() || kind.as_str() == Some(CLASSIC_PREVIEW) {
+        return;
+    }
+    for flag in ["is_single_node", "use_ml_runtime"].map(|name| cluster.at(name)) {
+        if flag.as_bool() == Some(true) {
+            problems.refuse(
+                &flag,
+                format!("It works only with kind = \"{CLASSIC_PREVIEW}\". Add that."),
+            );
+        }
+    }
+}
+
+pub fn autoscale(range: &Node, problems: &mut Problems) {
+    let lower = range.at("min_workers");
+    let (Some(least), Some(most)) = (lower.as_i64(), range.at("max_workers").as_i64()) else {
+        return;
+    };
+    if least > most {
+        let detail =
+            format!("It is {least}, above max_workers ({most}). Lower it, or raise max_workers.");
+        problems.refuse(&lower, detail);
+    } else if least == most {
+        let detail = "It equals max_workers, which Databricks may refuse. For a fixed size, use num_workers.";
+        problems.doubt(&lower, detail);
+    }
+}
+
+pub fn autotermination(minutes: &Node, problems: &mut Problems) {
+    if minutes
+        .as_i64()
+        .is_some_and(|minutes| minutes != 0 && !(10..=43_200).contains(&minutes))
+    {
+        let detail = format!(
+            "It is {}. Use 10 to 43200 minutes, or 0 never to stop.",
+            minutes.value
+        );
+        problems.refuse(minutes, detail);
+    }
+}
+
+pub fn ebs_volumes(aws: &Node, problems: &mut Problems) {
+    check_disk_size(
+        aws.at("ebs_volume_type").as_str(),
+        &aws.at("ebs_volume_size"),
+        problems,
+    );
+}
+
+pub fn log_delivery(block: &Node, problems: &mut Problems) {
+    problems.exactly_one(block, &["dbfs", "s3", "volumes"]);
+}
+
+pub fn init_script(block: &Node, problems: &mut Problems) {
+    problems.exactly_one(
+        block,
+        &["workspace", "volumes", "s3", "abfss", "gcs", "file", "dbfs"],
+    );
+}
+
+pub fn library(block: &Node, problems: &mut Problems) {
+    problems.exactly_one(
+        block,
+        &["jar", "whl", "egg", "requirements", "pypi", "maven", "cran"],
+    );
+}
+
+pub fn s3_location(block: &Node, problems: &mut Problems) {
+    if block.at("region").is_unset() && block.at("endpoint").is_unset() {
+        problems.refuse(
+            block,
+            "Databricks cannot tell where the bucket is. Set region or endpoint.",
+        );
+    }
+}
+
+pub fn mount(block: &Node, problems: &mut Problems) {
+    let detail = "It is sent, but the current Databricks API does not document mounts and may ignore it. \
+                  An init script can mount the file system instead.";
+    problems.doubt(block, detail);
+}

@@ -1,0 +1,123 @@
+//! The costs that depend on the live cluster, and the values that a change recomputes.
+
+use super::api::State;
+use super::libraries::Difference;
+use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
+use super::{access_mode, pooled};
+use crate::databricks::{docker, scope};
+use crate::engine::{Changes, Review};
+use crate::model::json::from_value;
+use crate::model::{Cost, Node, Value};
+
+pub const SIZE: [&str; 2] = ["num_workers", "autoscale"];
+const POLICY: [&str; 2] = ["policy_id", "apply_policy_default_values"];
+const POOLS: [&str; 2] = ["instance_pool_id", "driver_instance_pool_id"];
+
+pub fn canonicalize(cluster: &mut Value) {
+    if !cluster.get("autoscale").is_null() {
+        cluster.take("num_workers");
+    }
+    pooled::strip(cluster);
+}
+
+pub fn review(plan: &mut Review) {
+    scope::review(plan);
+    let typed = |node: &Node| from_value::<Cluster>(node.value).unwrap_or_default();
+    let (desired, prior, live) = (typed(&plan.config), typed(&plan.prior), typed(&plan.live));
+
+    if !plan.is_create() {
+        access_mode::review(plan);
+        price_token(plan);
+        price_libraries(plan, &Difference::between(&desired, &prior, &live));
+        if desired.leaves_size_to_policy() {
+            SIZE.iter()
+                .for_each(|field| plan.changes.reprice(field, Cost::Restart));
+        }
+        recompute_followers(plan);
+    }
+    if plan.is_create() || needs_edit(&plan.changes, &desired) || touch_any(&plan.changes, &SIZE) {
+        require_secrets(plan);
+    }
+    if plan.config.at("policy_id").is_unset() {
+        plan.foresee("autotermination_minutes", DEFAULT_AUTOTERMINATION);
+    }
+    if State::named(live.state.as_deref()).is_down() {
+        let restarts = plan
+            .changes
+            .0
+            .iter_mut()
+            .filter(|change| change.cost == Cost::Restart);
+        restarts.for_each(|change| change.cost = Cost::InPlace);
+    }
+}
+
+/// Whether some change has no route of its own, and so takes an edit of the whole cluster.
+pub fn needs_edit(changes: &Changes, desired: &Cluster) -> bool {
+    changes.real().any(|change| {
+        let is_within = |fields: &[&str]| fields.iter().any(|field| change.path.is_within(field));
+        let is_resize = is_within(&SIZE) && !desired.leaves_size_to_policy();
+        !is_resize && !is_within(&["library", "is_pinned"])
+    })
+}
+
+pub fn touch_any(changes: &Changes, fields: &[&str]) -> bool {
+    fields.iter().any(|field| changes.touch(field))
+}
+
+/// A token matters only to a create, so only a different one asks for a different cluster.
+fn price_token(plan: &mut Review) {
+    const TOKEN: &str = "idempotency_token";
+    if plan.prior.at(TOKEN).is_unset() || plan.config.at(TOKEN).is_unset() {
+        plan.changes.reprice(TOKEN, Cost::StateOnly);
+    }
+}
+
+fn price_libraries(plan: &mut Review, difference: &Difference) {
+    let is_unknown = plan.config.at("library").value.has_unknown();
+    if difference.swaps_a_version() || (is_unknown && difference.has_outgoing()) {
+        plan.changes.reprice("library", Cost::Restart);
+    }
+    if plan.changes.touch("library")
+        || (difference.has_outgoing() && plan.changes.cost() >= Cost::Restart)
+    {
+        plan.recompute("lingering_libraries");
+    }
+}
+
+/// Marks the values that Databricks works out from the changed ones.
+fn recompute_followers(plan: &mut Review) {
+    let policy_changes = touch_any(&plan.changes, &POLICY);
+    let pool_changes = policy_changes || touch_any(&plan.changes, &POOLS);
+    let followers = [
+        ("autotermination_minutes", policy_changes),
+        ("enable_local_disk_encryption", policy_changes),
+        ("node_type_id", pool_changes),
+        ("driver_instance_pool_id", pool_changes),
+        ("enable_elastic_disk", pool_changes),
+        (
+            "driver_node_type_id",
+            pool_changes || plan.changes.touch("node_type_id"),
+        ),
+        (
+            "default_tags",
+            pool_changes || plan.changes.touch("cluster_name"),
+        ),
+    ];
+    for (field, _) in followers.into_iter().filter(|(_, moves)| *moves) {
+        plan.recompute(field);
+    }
+}
+
+/// An import cannot bring secrets into config, and an edit without them would drop them.
+fn require_secrets(plan: &mut Review) {
+    docker::require_password(&plan.config.at("docker_image"), &mut plan.problems);
+    let agent = plan.config.at("azure_attributes.log_analytics_info");
+    let (id, key) = (
+        agent.at("log_analytics_workspace_id"),
+        agent.at("log_analytics_primary_key"),
+    );
+    if (id.is_set() && key.is_unset()) || (id.is_unset() && key.is_set()) {
+        let detail = "The agent needs both log_analytics_workspace_id and log_analytics_primary_key. Set both.";
+        plan.problems.refuse(&agent, detail);
+    }
+}

@@ -1,0 +1,211 @@
+//! Creates exactly one cluster for each resource, even when a reply is lost.
+//!
+//! The service may ignore the idempotency token, so a lost cluster is looked for by name, creator
+//! and start time. Names need not be unique, and two resources may have equal bodies. So creates
+//! that share a name take turns, and a turn lasts until its outcome is known.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use tokio::sync::OwnedMutexGuard;
+
+use super::api::{self, Details};
+use super::request::Settings;
+use super::spec::Cluster;
+use crate::databricks::client::Api;
+use crate::databricks::error::ApiError;
+use crate::engine::{Attempt, Error, ErrorKind, Result};
+
+/// The `Date` header counts whole seconds, so it cannot show a smaller difference between clocks.
+const CLOCK_TOLERANCE: Duration = Duration::from_secs(2);
+/// A cluster that began later than this after our request is someone else's.
+const LATEST_START: Duration = Duration::from_secs(3600);
+
+/// What this run has done under one name.
+#[derive(Default)]
+struct Namesakes {
+    made: Vec<String>,
+    has_unconfirmed: bool,
+}
+
+type Turn = OwnedMutexGuard<Namesakes>;
+
+#[derive(Default)]
+pub struct Creations {
+    by_name: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Namesakes>>>>,
+    /// The turns of the creates whose reply was lost, by attempt, until `recover` ends them.
+    unanswered: Mutex<HashMap<String, Turn>>,
+}
+
+impl Creations {
+    pub async fn create(
+        &self,
+        api: &Api<'_>,
+        cluster: &Cluster,
+        attempt: &mut Attempt,
+    ) -> Result<String> {
+        let mut turn = self.turn(api, cluster).await?;
+        if turn.has_unconfirmed {
+            return Err(Error::failed(
+                "Another cluster of this name may or may not have been created in this apply, and a \
+                 second could be mistaken for it. Nothing was sent. Apply again.",
+            ));
+        }
+        attempt.not_ours = turn.made.clone();
+        let sent = send(api, cluster, attempt).await;
+        match &sent {
+            Ok(id) => turn.made.push(id.clone()),
+            Err(error) if error.kind == ErrorKind::Uncertain => {
+                locked(&self.unanswered).insert(attempt.token.clone(), turn);
+            }
+            Err(_) => {}
+        }
+        sent
+    }
+
+    pub async fn recover(
+        &self,
+        api: &Api<'_>,
+        cluster: &Cluster,
+        attempt: &Attempt,
+    ) -> Result<Option<String>> {
+        let held = locked(&self.unanswered).remove(&attempt.token);
+        let mut turn = match held {
+            Some(turn) => turn,
+            None => self.turn(api, cluster).await?,
+        };
+        let found = search(api, cluster, attempt, &turn.made).await;
+        match &found {
+            Ok(id) => turn.made.extend(id.clone()),
+            Err(_) => turn.has_unconfirmed = true,
+        }
+        found
+    }
+
+    async fn turn(&self, api: &Api<'_>, cluster: &Cluster) -> Result<Turn> {
+        let name = cluster.cluster_name.clone().unwrap_or_default();
+        let namesakes = locked(&self.by_name).entry(name).or_default().clone();
+        api.op
+            .race(
+                "another cluster of this name to be created",
+                namesakes.lock_owned(),
+            )
+            .await
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+async fn send(api: &Api<'_>, cluster: &Cluster, attempt: &Attempt) -> Result<String> {
+    let token = cluster.idempotency_token.as_ref().unwrap_or(&attempt.token);
+    let reply = Settings::of(cluster)?
+        .with("idempotency_token", token)
+        .send(api, "create")
+        .await?;
+    let id = reply["cluster_id"].as_str().filter(|id| !id.is_empty());
+    id.map(String::from).ok_or_else(|| {
+        Error::new(
+            ErrorKind::Uncertain,
+            "The reply to create holds no cluster id.",
+        )
+    })
+}
+
+async fn search(
+    api: &Api<'_>,
+    cluster: &Cluster,
+    attempt: &Attempt,
+    made: &[String],
+) -> Result<Option<String>> {
+    let caller = Caller::ask(api).await?;
+    let earliest = caller.on_their_clock(attempt.started);
+    let window = millis(earliest)..millis(earliest + LATEST_START);
+    let is_candidate = |found: &Details| {
+        let creator = found.text("creator_user_name");
+        !made
+            .iter()
+            .chain(&attempt.not_ours)
+            .any(|id| id == found.id())
+            && found.0["start_time"]
+                .as_u64()
+                .is_some_and(|start| window.contains(&start.into()))
+            && caller
+                .name
+                .as_ref()
+                .is_none_or(|name| name.eq_ignore_ascii_case(creator))
+            && resembles(found, cluster)
+    };
+    let candidates = api::list(
+        api,
+        &[("filter_by.cluster_sources", "API")],
+        usize::MAX,
+        &is_candidate,
+    )
+    .await?;
+    let ids: Vec<_> = candidates.iter().map(Details::id).collect();
+    match ids[..] {
+        [] => Ok(None),
+        [id] => Ok(Some(id.to_owned())),
+        _ => Err(Error::failed(format!(
+            "Any of these clusters could be the one that was asked for: {}. Delete those that are not \
+             needed, or remove the resource from state and import the right one.",
+            ids.join(", ")
+        ))),
+    }
+}
+
+/// Compares settings that a list shows as they were sent.
+fn resembles(found: &Details, cluster: &Cluster) -> bool {
+    let has =
+        |field, ours: &Option<String>| ours.as_ref().is_none_or(|ours| found.text(field) == ours);
+    let mut tags = cluster.custom_tags.iter().flatten();
+    found.text("cluster_name") == cluster.cluster_name.as_deref().unwrap_or_default()
+        && has("node_type_id", &cluster.node_type_id)
+        && has("instance_pool_id", &cluster.instance_pool_id)
+        && has("policy_id", &cluster.policy_id)
+        && tags.all(|(key, value)| found.0["custom_tags"][key] == *value)
+}
+
+fn millis(time: SystemTime) -> u128 {
+    time.duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_millis()
+}
+
+/// Who we are to the workspace, and what time it is there.
+#[derive(Default)]
+struct Caller {
+    name: Option<String>,
+    their_time: Option<SystemTime>,
+}
+
+impl Caller {
+    async fn ask(api: &Api<'_>) -> Result<Self> {
+        match api.get_dated("/api/2.0/preview/scim/v2/Me").await {
+            Ok((me, their_time)) => Ok(Self {
+                name: me["userName"].as_str().map(String::from),
+                their_time,
+            }),
+            // A token's scopes may not reach this route.
+            Err(ApiError::Refused(_)) => Ok(Self::default()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn on_their_clock(&self, ours: SystemTime) -> SystemTime {
+        let Some(their_time) = self.their_time else {
+            return ours;
+        };
+        let difference = their_time
+            .elapsed()
+            .unwrap_or_else(|ahead| ahead.duration());
+        if difference <= CLOCK_TOLERANCE {
+            return ours;
+        }
+        let age = ours.elapsed().unwrap_or_default() + CLOCK_TOLERANCE;
+        their_time.checked_sub(age).unwrap_or(ours)
+    }
+}

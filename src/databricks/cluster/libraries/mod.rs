@@ -1,0 +1,171 @@
+//! Reading, installing and uninstalling a cluster's libraries.
+
+mod difference;
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use super::spec::Library;
+use super::wait;
+use crate::databricks::client::Api;
+use crate::engine::{Error, Result};
+use crate::model::json::{Case, from_api, to_api};
+use crate::transport::Repeat;
+pub use difference::Difference;
+
+/// The libraries of every cluster that has any, by cluster id.
+pub type Listing = BTreeMap<String, Vec<Status>>;
+
+#[derive(Clone, Debug)]
+pub struct Status {
+    pub library: Library,
+    pub progress: Progress,
+    messages: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Underway,
+    Done,
+    Failed,
+    /// Uninstalled, but loaded until the cluster next starts.
+    Lingering,
+}
+
+impl Status {
+    fn of(reply: &Json) -> Result<Self> {
+        let progress = match reply["status"].as_str() {
+            Some("INSTALLED" | "SKIPPED" | "RESTORED") => Progress::Done,
+            Some("FAILED") => Progress::Failed,
+            Some("UNINSTALL_ON_RESTART") => Progress::Lingering,
+            _ => Progress::Underway,
+        };
+        let mut library: Library = from_api(&reply["library"], Case::Snake)?;
+        if let Some(maven) = &mut library.maven {
+            maven.exclusions.take_if(|exclusions| exclusions.is_empty());
+        }
+        let messages: Vec<_> = items(&reply["messages"]).filter_map(Json::as_str).collect();
+        Ok(Self {
+            library,
+            progress,
+            messages: messages.join(" "),
+        })
+    }
+
+    pub fn failure(&self) -> String {
+        format!(
+            "Library {} failed to install. Databricks said: {}",
+            self.library.label(),
+            self.messages
+        )
+    }
+}
+
+fn items(list: &Json) -> impl Iterator<Item = &Json> {
+    list.as_array().into_iter().flatten()
+}
+
+fn statuses_in(cluster: &Json) -> Result<Vec<Status>> {
+    items(&cluster["library_statuses"])
+        .map(Status::of)
+        .collect()
+}
+
+/// `None` if the cluster is gone.
+pub async fn of_cluster(api: &Api<'_>, id: &str) -> Result<Option<Vec<Status>>> {
+    match api
+        .get("/api/2.0/libraries/cluster-status", &[("cluster_id", id)])
+        .await
+    {
+        Ok(cluster) => statuses_in(&cluster).map(Some),
+        Err(error) if error.is_cluster_gone() => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+pub async fn of_all_clusters(api: &Api<'_>) -> Result<Listing> {
+    let reply = api
+        .get("/api/2.0/libraries/all-cluster-statuses", &[])
+        .await?;
+    let entry = |cluster: &Json| {
+        let id = cluster["cluster_id"].as_str().unwrap_or_default();
+        Ok((id.to_owned(), statuses_in(cluster)?))
+    };
+    items(&reply["statuses"]).map(entry).collect()
+}
+
+pub async fn install(api: &Api<'_>, id: &str, libraries: &[Library]) -> Result<()> {
+    send(api, "/api/2.0/libraries/install", id, libraries).await
+}
+
+/// A refresh reads the libraries only if state has some, so the plan may not know what is there.
+pub async fn install_missing(api: &Api<'_>, id: &str, libraries: &[Library]) -> Result<()> {
+    if libraries.is_empty() {
+        return Ok(());
+    }
+    let mut present = of_cluster(api, id).await?.unwrap_or_default();
+    present.retain(|status| status.progress != Progress::Lingering);
+    let mut missing = libraries.to_vec();
+    missing.retain(|library| !present.iter().any(|status| status.library == *library));
+    install(api, id, &missing).await
+}
+
+pub async fn uninstall(api: &Api<'_>, id: &str, libraries: &[Library]) -> Result<()> {
+    send(api, "/api/2.0/libraries/uninstall", id, libraries).await
+}
+
+async fn send(api: &Api<'_>, path: &str, id: &str, libraries: &[Library]) -> Result<()> {
+    if libraries.is_empty() {
+        return Ok(());
+    }
+    let libraries = libraries.iter().map(|library| to_api(library, Case::Snake));
+    let body = json!({"cluster_id": id, "libraries": libraries.collect::<Result<Vec<_>, _>>()?});
+    api.post(path, &body, Repeat::Safe).await?;
+    Ok(())
+}
+
+/// Waits until `awaited` have finished installing, and fails if one of `added` could not.
+pub async fn settle(api: &Api<'_>, id: &str, awaited: &[Library], added: &[Library]) -> Result<()> {
+    let mut statuses = finished(api, id, awaited).await?;
+    statuses
+        .retain(|status| status.progress == Progress::Failed && added.contains(&status.library));
+    if statuses.is_empty() {
+        return Ok(());
+    }
+    let reasons: Vec<_> = statuses.iter().map(Status::failure).collect();
+    let error = Error::failed(reasons.join("\n")).at("library");
+    // Left in place, a failed library would read as installed, and no plan would try it again.
+    let failed: Vec<_> = statuses.into_iter().map(|status| status.library).collect();
+    Err(match uninstall(api, id, &failed).await {
+        Ok(()) => error.and("What failed has been uninstalled. Correct it, and apply again."),
+        Err(second) => error.and(format!("Uninstalling it failed too: {second}")),
+    })
+}
+
+async fn finished(api: &Api<'_>, id: &str, awaited: &[Library]) -> Result<Vec<Status>> {
+    if awaited.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut waiter = api.op.waiter(
+        format!("the libraries of cluster {id} to install"),
+        wait::LONGEST_PAUSE,
+    );
+    loop {
+        if let Some(statuses) = waiter.tolerate(of_cluster(api, id).await)?.flatten() {
+            let is_underway = |status: &Status| status.progress == Progress::Underway;
+            let mut ours = statuses
+                .iter()
+                .filter(|status| awaited.contains(&status.library));
+            if !ours.any(is_underway) {
+                return Ok(statuses);
+            }
+        }
+        let cluster = wait::seen(api, id).await?;
+        if cluster.state().is_down() {
+            return Err(Error::failed(cluster.why_stopped())
+                .and("Its libraries had not finished installing."));
+        }
+        waiter.pause().await?;
+    }
+}

@@ -1,0 +1,159 @@
+//! Tells what someone set on a cluster from what Databricks, a policy or a pool filled in.
+//!
+//! The top level of a reply holds the effective values, and its `spec` what was last sent. But
+//! other tools send back what the service filled in, so `spec` too holds values that nobody chose.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+
+use super::api::Details;
+use super::pooled;
+use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
+use crate::engine::{Live, Result};
+use crate::model::json::{Case, from_api, from_value, to_api, to_value};
+
+pub struct Observation {
+    pub set: Cluster,
+    effective: Cluster,
+}
+
+impl Observation {
+    /// `prior` is `None` for an import.
+    pub fn of(details: &Details, prior: Option<&Cluster>) -> Result<Self> {
+        let mut effective: Cluster = from_api(&details.0, Case::Snake)?;
+        // The API's name for an engine that was never chosen.
+        effective.runtime_engine.take_if(|engine| engine == "NULL");
+        effective.autotermination_minutes.get_or_insert(0);
+        effective.enable_local_disk_encryption.get_or_insert(false);
+        effective.enable_elastic_disk.get_or_insert(false);
+        if effective.autoscale.is_some() {
+            // That is the size of the moment.
+            effective.num_workers = None;
+        }
+
+        let mut value = to_value(&sent(details, &effective, prior)?)?;
+        pooled::strip(&mut value);
+        let mut set: Cluster = from_value(&value)?;
+        forget_defaults(&mut set, &effective, details);
+        take_size(&mut set, &effective, prior);
+        set.id = effective.cluster_id.clone();
+        set.cluster_id = effective.cluster_id.clone();
+        set.state = effective.state.clone();
+        set.default_tags = effective.default_tags.take();
+
+        if prior.is_none() && effective.instance_pool_id.is_some() {
+            // Config generated from this state must not name them. The next refresh brings them.
+            effective.node_type_id = None;
+            effective.driver_node_type_id = None;
+            effective.enable_elastic_disk = None;
+        }
+        Ok(Self { set, effective })
+    }
+
+    /// A setting that is not sent keeps its state, whatever the cluster has.
+    pub fn into_live(self) -> Live<Cluster> {
+        let mut unsent = Vec::new();
+        if self.set.instance_pool_id.is_some() {
+            unsent.extend(pooled::PLACEMENT);
+        }
+        if self.set.autoscale.is_some() {
+            unsent.push("num_workers");
+        }
+        let live = Live::new(self.set).effective(self.effective);
+        unsent.into_iter().fold(live, Live::ignoring_drift)
+    }
+}
+
+/// What the last create or edit sent, as nearly as the reply tells.
+fn sent(details: &Details, effective: &Cluster, prior: Option<&Cluster>) -> Result<Cluster> {
+    if details.0["spec"].is_object() {
+        return Ok(from_api(&details.0["spec"], Case::Snake)?);
+    }
+    let Some(prior) = prior else {
+        return Ok(effective.clone());
+    };
+    // A policy's or a pool's additions cannot be told from settings, so only ours are compared.
+    let mut sent = to_api(effective, Case::Snake)?;
+    if effective.policy_id.is_some() || effective.instance_pool_id.is_some() {
+        keep_only(&mut sent, &to_api(prior, Case::Snake)?);
+    }
+    let mut sent: Cluster = from_api(&sent, Case::Snake)?;
+    sent.apply_policy_default_values = prior.apply_policy_default_values;
+    if effective.policy_id.is_some() {
+        // State holds these even where the config does not.
+        sent.node_type_id = None;
+        sent.driver_node_type_id = None;
+        sent.driver_instance_pool_id = None;
+        sent.autotermination_minutes = None;
+        sent.enable_elastic_disk = None;
+        sent.enable_local_disk_encryption = None;
+    }
+    Ok(sent)
+}
+
+fn keep_only(object: &mut Json, model: &Json) {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|name, value| {
+            keep_only(value, &model[name]);
+            !model[name].is_null()
+        });
+    }
+}
+
+/// Unsets each value that leaving it out would also give. Fixed defaults are in the fields' rules.
+fn forget_defaults(set: &mut Cluster, effective: &Cluster, details: &Details) {
+    let is_azure = effective.azure_attributes.is_some();
+    let creator = details.text("creator_user_name");
+    set.runtime_engine.take_if(|engine| engine == "NULL");
+    set.driver_node_type_id
+        .take_if(|kind| effective.node_type_id.as_ref() == Some(kind));
+    set.driver_instance_pool_id
+        .take_if(|pool| effective.instance_pool_id.as_ref() == Some(pool));
+    set.enable_elastic_disk
+        .take_if(|enabled| *enabled == is_azure);
+    set.enable_local_disk_encryption
+        .take_if(|enabled| !*enabled);
+    set.single_user_name.take_if(|user| user == creator);
+
+    if set.policy_id.is_none() {
+        // To the API, unset means never.
+        set.autotermination_minutes.get_or_insert(0);
+    }
+    set.autotermination_minutes
+        .take_if(|minutes| *minutes == DEFAULT_AUTOTERMINATION);
+
+    forget_entry(
+        &mut set.spark_conf,
+        "spark.databricks.delta.preview.enabled",
+        "true",
+    );
+    if set.is_single_node == Some(true) {
+        forget_entry(&mut set.spark_conf, "spark.master", "local[*");
+        forget_entry(
+            &mut set.spark_conf,
+            "spark.databricks.cluster.profile",
+            "singleNode",
+        );
+        forget_entry(&mut set.custom_tags, "ResourceClass", "SingleNode");
+    }
+}
+
+fn forget_entry(map: &mut Option<BTreeMap<String, String>>, key: &str, value_start: &str) {
+    if let Some(entries) = map {
+        entries.retain(|name, value| name != key || !value.starts_with(value_start));
+    }
+    map.take_if(|entries| entries.is_empty());
+}
+
+/// A resize may not reach `spec`, so the size comes from the top level, unless it is the policy's.
+fn take_size(set: &mut Cluster, effective: &Cluster, prior: Option<&Cluster>) {
+    let policy_added_range = set.num_workers == Some(0) && effective.autoscale.is_some();
+    let is_policys = set.policy_id.is_some()
+        && (!set.has_size() || (policy_added_range && set.autoscale.is_none()))
+        && !prior.is_some_and(Cluster::has_size);
+    (set.num_workers, set.autoscale) = match is_policys {
+        true => (None, None),
+        false => (effective.num_workers, effective.autoscale.clone()),
+    };
+}

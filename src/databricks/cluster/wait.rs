@@ -1,0 +1,101 @@
+//! Waiting for a cluster to change state.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::api::{self, Details, State};
+use crate::databricks::client::Api;
+use crate::engine::{Error, Result};
+
+pub const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+
+/// A new cluster may take a moment to be readable.
+const MOST_MISSES: usize = 5;
+
+/// An edit restarts the cluster after the reply. With no sign of it by then, none is coming.
+const RESTART_BEGINS_WITHIN: Duration = Duration::from_secs(20);
+
+async fn until(
+    api: &Api<'_>,
+    id: &str,
+    goal: &str,
+    mut reached: impl FnMut(&Details) -> bool,
+) -> Result<Details> {
+    let mut waiter = api.op.waiter(format!("cluster {id} {goal}"), LONGEST_PAUSE);
+    let (mut misses, mut latest) = (0, None);
+    loop {
+        match waiter.tolerate(api::get(api, id).await)? {
+            Some(Some(details)) if reached(&details) => return Ok(details),
+            Some(Some(details)) => latest = Some(details),
+            Some(None) if latest.is_some() || misses == MOST_MISSES => {
+                return Err(Error::failed(format!(
+                    "Cluster {id} has been deleted. Plan again."
+                )));
+            }
+            Some(None) => misses += 1,
+            None => {}
+        }
+        waiter.pause().await.map_err(|ended| match &latest {
+            Some(details) => ended.and(
+                format!(
+                    "It was {}. {}",
+                    details.text("state"),
+                    details.text("state_message")
+                )
+                .trim_end(),
+            ),
+            None => ended,
+        })?;
+    }
+}
+
+/// The cluster as it is now.
+pub async fn seen(api: &Api<'_>, id: &str) -> Result<Details> {
+    until(api, id, "to be read", |_| true).await
+}
+
+/// Waits for one of the two states in which a cluster can be changed.
+pub async fn at_rest(api: &Api<'_>, id: &str) -> Result<Details> {
+    let is_at_rest = |details: &Details| matches!(details.state(), State::Running | State::Stopped);
+    until(
+        api,
+        id,
+        "to finish starting, resizing or stopping",
+        is_at_rest,
+    )
+    .await
+}
+
+pub async fn started(api: &Api<'_>, id: &str) -> Result<()> {
+    running(
+        until(api, id, "to start", |details| {
+            details.state() != State::Starting
+        })
+        .await?,
+    )
+}
+
+/// `before` is the cluster just before the request that restarts it.
+pub async fn restarted(api: &Api<'_>, before: &Details) -> Result<()> {
+    let patience = Instant::now() + RESTART_BEGINS_WITHIN;
+    let mut has_begun = false;
+    let is_over = |details: &Details| {
+        let is_starting = details.state() == State::Starting;
+        has_begun |=
+            is_starting || details.state().is_down() || details.boot_marks() != before.boot_marks();
+        !is_starting && (has_begun || Instant::now() > patience)
+    };
+    running(until(api, before.id(), "to restart", is_over).await?)
+}
+
+fn running(details: Details) -> Result<()> {
+    if !details.state().is_down() {
+        return Ok(());
+    }
+    let label = match details.text("cluster_name") {
+        "" => details.id().to_owned(),
+        name => format!("{name:?}"),
+    };
+    Err(Error::failed(details.why_stopped()).summary(format!("Cluster {label} did not start")))
+}

@@ -1,0 +1,298 @@
+//! Clusters that exist already: import, generated config, and the official provider's state.
+
+use super::*;
+use crate::harness::Action;
+
+fn import_block(name: &str, locator: &str) -> String {
+    format!(
+        "import {{\nprovider = sparkfleet\nto = {}\n{locator}\n}}\n",
+        address(name)
+    )
+}
+
+fn by_id(name: &str, id: &str) -> String {
+    import_block(name, &format!("id = {id:?}"))
+}
+
+#[test]
+fn an_import_by_command_id_or_identity_writes_nothing() {
+    let world = workspace();
+    let body = format!(
+        "num_workers = 2\nis_pinned = true\nidempotency_token = \"once\"\n{}",
+        pypi("tqdm")
+    );
+    let names = ["etl", "by_id", "by_identity"];
+    let config = names
+        .map(|name| cluster(name, &body.replace("once", name)))
+        .concat();
+    world.apply(&config);
+    let [first, second, third] = names.map(|name| world.id(name));
+    world.forget_state();
+
+    world.import(&config, ETL, &first);
+    let identity = format!("identity = {{ cluster_id = {third:?} }}");
+    let apply =
+        world.apply(&(config + &by_id("by_id", &second) + &import_block("by_identity", &identity)));
+
+    assert_no_writes(&apply);
+    assert_no_restart_warning(&apply);
+    assert_eq!(names.map(|name| world.id(name)), [first, second, third]);
+}
+
+#[test]
+fn an_import_shows_how_the_config_differs() {
+    let world = workspace();
+    let settings = json!({"node_type_id": "i3.xlarge", "num_workers": 0, "aws_attributes": {"availability": "ON_DEMAND"}});
+    let id = world.create("etl", settings);
+
+    let plan = world.plan(&(etl("") + &by_id("etl", &id)));
+
+    plan.warnings().expect(&[
+        "will restart",
+        "autotermination_minutes, aws_attributes.availability.",
+    ]);
+}
+
+#[test]
+fn a_bad_import_id_says_what_is_wrong() {
+    let world = workspace();
+    let config = etl("")
+        + &by_id("etl", "../clusters?x")
+        + &cluster("gone", "")
+        + &by_id("gone", "0101-120000-missing");
+
+    let errors = world.plan_error(&config).errors();
+
+    errors.expect(&["../clusters?x", "such as 0101-120000-abcd1234"]);
+    errors.expect(&["There is no cluster 0101-120000-missing"]);
+}
+
+/// Clusters of several kinds, made outside Terraform, and the blocks that import them.
+fn import_assortment(world: &World) -> String {
+    let pool = json!({"instance_pool_name": "warm", "node_type_id": "m5.large"});
+    let pool = world.sandbox.databricks("instance-pools/create", pool)["instance_pool_id"].take();
+    let policy =
+        world.create_policy(json!({"custom_tags.team": {"type": "fixed", "value": "data"}}));
+    let clusters = [
+        (
+            "plain",
+            json!({"node_type_id": "i3.xlarge", "num_workers": 2, "autotermination_minutes": 60}),
+        ),
+        (
+            "pooled",
+            json!({"instance_pool_id": pool, "autoscale": {"min_workers": 0, "max_workers": 4}}),
+        ),
+        (
+            "governed",
+            json!({"node_type_id": "i3.xlarge", "num_workers": 1, "policy_id": policy}),
+        ),
+        (
+            "single",
+            json!({"node_type_id": "i3.xlarge", "kind": "CLASSIC_PREVIEW", "is_single_node": true}),
+        ),
+        (
+            "rich",
+            json!({
+                "node_type_id": "i3.xlarge",
+                "driver_node_type_id": "m5.large",
+                "num_workers": 1,
+                "data_security_mode": "DATA_SECURITY_MODE_DEDICATED",
+                "spark_conf": {"spark.speculation": "true"},
+                "aws_attributes": {"availability": "ON_DEMAND", "zone_id": "auto"},
+                "init_scripts": [{"workspace": {"destination": "/setup.sh"}}],
+                "workload_type": {"clients": {"jobs": true}},
+                "docker_image": {"url": "registry.example.com/a", "basic_auth": {"username": "robot", "password": "hunter22"}},
+            }),
+        ),
+    ];
+    clusters
+        .map(|(name, settings)| by_id(name, &world.create(name, settings)))
+        .concat()
+}
+
+#[test]
+fn generated_config_plans_no_change_unedited_on_both_clis() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = workspace_on(cli, Flavour::Aws);
+        let imports = import_assortment(&world);
+
+        world.plan_with(&imports, &["-generate-config-out=generated.tf"]);
+
+        let generated = world.read("generated.tf");
+        assert!(!generated.contains("hunter22"), "{generated}");
+        if cli == Cli::Terraform {
+            // The CLI prints every unset attribute as null.
+            let settings: String = generated
+                .lines()
+                .filter(|line| !line.ends_with("= null"))
+                .collect();
+            for default in [
+                "driver_instance_pool_id",
+                "= 60",
+                "zone_id",
+                "default_tags",
+                "spark.master",
+            ] {
+                assert!(!settings.contains(default), "{default} in {generated}");
+            }
+        }
+        assert!(world.validate(&imports).succeeded().warnings().is_empty());
+        let apply = world.apply(&imports);
+        assert_no_writes(&apply);
+        assert_no_restart_warning(&apply);
+
+        // An edit would drop the password that the import could not bring along.
+        world.write(
+            "generated.tf",
+            generated.replace("spark.speculation", "spark.other"),
+        );
+        world
+            .plan_error(&imports)
+            .errors()
+            .expect(&["docker_image.basic_auth", "has no password"]);
+    }
+}
+
+/// State as the official provider writes it: zero values, and blocks that nobody configured.
+fn official_state(cli: Cli, name: &str, id: &str, written: Value) -> Value {
+    let mut attributes = json!({
+        "id": id,
+        "cluster_id": id,
+        "cluster_name": name,
+        "spark_version": RUNTIME,
+        "url": format!("https://example.cloud.databricks.com/#setting/clusters/{id}/configuration"),
+        "state": "RUNNING",
+        "apply_policy_default_values": false,
+        "autoscale": [],
+        "autotermination_minutes": 60,
+        "aws_attributes": [{
+            "availability": "SPOT_WITH_FALLBACK", "ebs_volume_count": 0, "ebs_volume_iops": 0,
+            "ebs_volume_size": 0, "ebs_volume_throughput": 0, "ebs_volume_type": "", "first_on_demand": 0,
+            "instance_profile_arn": "", "spot_bid_price_percent": 100, "zone_id": "auto",
+        }],
+        "azure_attributes": [],
+        "cluster_mount_info": [],
+        "custom_tags": {},
+        "data_security_mode": "",
+        "default_tags": {"Vendor": "Databricks"},
+        "driver_instance_pool_id": "",
+        "driver_node_type_id": "i3.xlarge",
+        "enable_elastic_disk": false,
+        "enable_local_disk_encryption": false,
+        "idempotency_token": null,
+        "instance_pool_id": "",
+        "is_pinned": false,
+        "library": [],
+        "node_type_id": "i3.xlarge",
+        "num_workers": 0,
+        "policy_id": "",
+        "provider_config": [{"workspace_id": "1234567890"}],
+        "spark_conf": {"spark.databricks.delta.preview.enabled": "true"},
+        "ssh_public_keys": [],
+        "timeouts": null,
+        "a_field_from_a_later_release": "x",
+    });
+    attributes
+        .as_object_mut()
+        .unwrap()
+        .extend(written.as_object().unwrap().clone());
+    json!({
+        "mode": "managed",
+        "type": "databricks_cluster",
+        "name": name,
+        "provider": format!("provider[\"{}/databricks/databricks\"]", cli.default_registry()),
+        "instances": [{"schema_version": 4, "attributes": attributes, "private": "eyJzY2hlbWFfdmVyc2lvbiI6IjQifQ=="}],
+    })
+}
+
+/// Three running clusters that the official provider has created and edited.
+fn official_workspace(cli: Cli) -> (World, Value) {
+    let world = workspace_on(cli, Flavour::Aws);
+    let pool = json!({"instance_pool_name": "warm", "node_type_id": "m5.large"});
+    let pool = world.sandbox.databricks("instance-pools/create", pool)["instance_pool_id"].take();
+    let range = json!({"min_workers": 1, "max_workers": 4});
+    let etl = world.create(
+        "etl",
+        json!({"node_type_id": "i3.xlarge", "autoscale": range, "autotermination_minutes": 60}),
+    );
+    let pooled = world.create(
+        "pooled",
+        json!({"instance_pool_id": pool, "num_workers": 2, "autotermination_minutes": 60}),
+    );
+    let single = world.create(
+        "single",
+        json!({
+            "node_type_id": "i3.xlarge", "kind": "CLASSIC_PREVIEW", "is_single_node": true,
+            "data_security_mode": "DATA_SECURITY_MODE_AUTO", "autotermination_minutes": 60,
+        }),
+    );
+    world.sandbox.databricks(
+        "libraries/install",
+        json!({"cluster_id": etl, "libraries": [{"pypi": {"package": "tqdm"}}]}),
+    );
+    world.sandbox.with(|cloud: &mut Databricks, _| {
+        cloud
+            .clusters
+            .values_mut()
+            .for_each(|cluster| cluster.spec = cluster.effective.clone());
+    });
+
+    let library = json!({"jar": "", "egg": "", "whl": "", "cran": [], "maven": [], "pypi": [{"package": "tqdm", "repo": ""}]});
+    world.seed_state(json!([
+        official_state(cli, "etl", &etl, json!({"autoscale": [range], "library": [library]})),
+        official_state(cli, "pooled", &pooled, json!({
+            "num_workers": 2, "instance_pool_id": pool, "driver_instance_pool_id": pool,
+            "node_type_id": "m5.large", "driver_node_type_id": "m5.large",
+            "aws_attributes": [{"availability": "SPOT", "zone_id": "us-east-1b", "spot_bid_price_percent": 100}],
+        })),
+        official_state(cli, "single", &single, json!({
+            "kind": "CLASSIC_PREVIEW", "is_single_node": true, "data_security_mode": "USER_ISOLATION",
+            "custom_tags": {"ResourceClass": "SingleNode"},
+            "spark_conf": {"spark.master": "local[*, 4]", "spark.databricks.cluster.profile": "singleNode"},
+        })),
+    ]));
+    let official = format!("{}/databricks/databricks", cli.default_registry());
+    world
+        .run(&[
+            "state",
+            "replace-provider",
+            "-auto-approve",
+            &official,
+            "terraform.local/local/sparkfleet",
+        ])
+        .succeeded();
+    (world, pool)
+}
+
+#[test]
+fn official_state_is_taken_over_without_touching_a_cluster() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let (world, pool) = official_workspace(cli);
+        let config = |workers: u32| {
+            etl(&format!(
+                "autoscale {{\nmin_workers = 1\nmax_workers = 4\n}}\n{}",
+                pypi("tqdm")
+            )) + &bare(
+                "pooled",
+                &format!("instance_pool_id = {pool}\nnum_workers = {workers}"),
+            ) + &cluster(
+                "single",
+                "kind = \"CLASSIC_PREVIEW\"\nis_single_node = true\ndata_security_mode = \"DATA_SECURITY_MODE_AUTO\"",
+            )
+        };
+
+        let plan = world.plan(&config(2));
+        assert!(plan.warnings().is_empty(), "{}", plan.text());
+        assert!(
+            plan.actions()
+                .values()
+                .all(|action| *action == Action::Update)
+        );
+        assert_no_writes(&plan.apply());
+
+        assert_eq!(
+            world.apply(&config(3)).write_operations(),
+            ["clusters/resize"]
+        );
+    }
+}

@@ -1,0 +1,139 @@
+//! Only our own libraries are managed, and only a swap of versions restarts.
+
+use super::*;
+
+#[test]
+fn libraries_come_and_go_without_a_restart_and_others_are_left_alone() {
+    let world = workspace();
+    world.apply(&etl(&pypi("tqdm")));
+    world.call(
+        "libraries/install",
+        "etl",
+        json!({"libraries": [{"pypi": {"package": "theirs"}}]}),
+    );
+    world.plan(&etl(&pypi("tqdm"))).assert_empty();
+
+    let apply = world.apply(&etl(&pypi("rich")));
+
+    assert!(apply.warnings().is_empty());
+    assert_eq!(
+        apply.write_operations(),
+        ["libraries/uninstall", "libraries/install"]
+    );
+    assert_eq!(
+        world.packages("etl"),
+        [
+            "tqdm UNINSTALL_ON_RESTART",
+            "theirs INSTALLED",
+            "rich INSTALLED"
+        ]
+    );
+    assert_eq!(
+        world.state().attributes(ETL)["lingering_libraries"],
+        json!(["pypi:tqdm"])
+    );
+    assert_eq!(world.restarts("etl"), 0);
+}
+
+#[test]
+fn a_new_version_uninstalls_restarts_and_installs() {
+    let world = workspace();
+    world.apply(&etl(&pypi("tqdm==1")));
+    world.set_pace(NOTICEABLE);
+
+    let plan = world.plan(&etl(&pypi("TQDM==2")));
+    plan.warnings()
+        .expect(&["will restart cluster \"etl\"", "Because of: library."]);
+
+    let apply = plan.apply();
+    assert_eq!(
+        apply.write_operations(),
+        [
+            "libraries/uninstall",
+            "clusters/restart",
+            "libraries/install"
+        ]
+    );
+    assert_eq!(world.packages("etl"), ["TQDM==2 INSTALLED"]);
+}
+
+#[test]
+fn a_version_removed_by_an_earlier_apply_still_counts() {
+    let world = workspace();
+    world.apply(&etl(&pypi("tqdm==1")));
+    world.apply(&etl(""));
+
+    assert_no_restart_warning(&world.plan(&etl(&pypi("tqdm==1"))));
+    let apply = world.apply(&etl(&pypi("tqdm==2")));
+
+    apply.warnings().expect(&["will restart cluster \"etl\""]);
+    assert_eq!(world.packages("etl"), ["tqdm==2 INSTALLED"]);
+    assert_eq!(
+        world.state().attributes(ETL)["lingering_libraries"],
+        json!([])
+    );
+}
+
+#[test]
+fn a_library_uninstalled_from_outside_is_installed_again() {
+    let world = workspace();
+    world.apply(&etl(&pypi("tqdm")));
+    world.call(
+        "libraries/uninstall",
+        "etl",
+        json!({"libraries": [{"pypi": {"package": "tqdm"}}]}),
+    );
+
+    let apply = world.apply(&etl(&pypi("tqdm")));
+
+    assert_eq!(apply.write_operations(), ["libraries/install"]);
+}
+
+#[test]
+fn a_failed_library_is_an_error_and_is_planned_again() {
+    let world = workspace();
+    world.apply(&etl(""));
+    let config = etl(&(pypi("does-not-exist") + &pypi("tqdm")));
+
+    let apply = world.apply_error(&config);
+
+    apply
+        .errors()
+        .expect(&["pypi:does-not-exist", "could not be found"]);
+    assert_eq!(
+        world.packages("etl"),
+        ["does-not-exist UNINSTALL_ON_RESTART", "tqdm INSTALLED"]
+    );
+    assert!(!world.plan(&config).is_empty());
+    world.plan(&etl(&pypi("tqdm"))).assert_empty();
+}
+
+#[test]
+fn a_library_that_fails_after_the_apply_earns_a_warning() {
+    let world = workspace();
+    let config = etl(&format!("no_wait = true\n{}", pypi("does-not-exist")));
+    world.apply(&config);
+
+    world
+        .plan(&config)
+        .warnings()
+        .expect(&["pypi:does-not-exist is not working", "could not be found"]);
+}
+
+#[test]
+fn an_unknown_library_may_restart_only_if_another_leaves() {
+    let world = workspace();
+    world.apply(&etl(&pypi("tqdm==1")));
+    let source = "resource \"terraform_data\" \"pin\" { input = \"tqdm==2\" }\n";
+    let unknown = "library {\npypi { package = terraform_data.pin.output }\n}\n";
+
+    assert_no_restart_warning(&world.plan(&(etl(&(pypi("tqdm==1") + unknown)) + source)));
+
+    let plan = world.plan(&(etl(unknown) + source));
+    assert_eq!(
+        restart_warnings(&plan),
+        ["This plan may restart cluster \"etl\""]
+    );
+    plan.apply();
+    assert_eq!(world.packages("etl"), ["tqdm==2 INSTALLED"]);
+}

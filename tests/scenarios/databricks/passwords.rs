@@ -1,0 +1,148 @@
+//! Write-only Docker passwords, on clusters and pools.
+
+use serde_json::json;
+use sparkfleet::sandbox::{Fault, Flavour, Reply, When};
+
+use super::cluster::{workspace, workspace_on};
+use crate::harness::{Action, Cli, Output, World, tool};
+
+const POOL: &str = "databricks_instance_pool.warm";
+const CLUSTER: &str = "databricks_cluster.etl";
+
+fn config(version: u32) -> String {
+    let image = format!(
+        "{{
+           url = \"registry.example.com/private\"
+           basic_auth {{
+             username            = \"robot\"
+             password_wo         = var.password
+             password_wo_version = {version}
+           }}
+         }}"
+    );
+    format!(
+        "variable \"password\" {{ ephemeral = true }}
+         resource \"databricks_instance_pool\" \"warm\" {{
+           provider                              = sparkfleet
+           instance_pool_name                    = \"warm\"
+           node_type_id                          = \"i3.xlarge\"
+           idle_instance_autotermination_minutes = 15
+           preloaded_docker_image {{ url = \"registry.example.com/public\" }}
+           preloaded_docker_image {image}
+         }}
+         resource \"databricks_cluster\" \"etl\" {{
+           provider      = sparkfleet
+           cluster_name  = \"etl\"
+           spark_version = \"16.4.x-scala2.12\"
+           node_type_id  = \"i3.xlarge\"
+           docker_image {image}
+         }}"
+    )
+}
+
+/// Looks in every file of the working folder, inside plan archives and base64 private data too.
+fn assert_nowhere_on_disk(world: &World, password: &str) {
+    let script = "
+import base64, pathlib, re, sys, zipfile
+for path in pathlib.Path().iterdir():
+    parts = [path.read_bytes()] if path.is_file() else []
+    if zipfile.is_zipfile(path):
+        archive = zipfile.ZipFile(path)
+        parts += map(archive.read, archive.namelist())
+    for part in parts:
+        private = map(base64.b64decode, re.findall(rb'\"private\": ?\"([^\"]*)\"', part))
+        assert sys.argv[1].encode() not in b''.join([part, *private]), path
+";
+    Output::of(
+        world
+            .command(tool("venv/bin/python"))
+            .args(["-c", script, password]),
+    )
+    .succeeded();
+}
+
+#[test]
+fn a_write_only_password_is_sent_and_is_in_no_state_plan_or_log() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = workspace_on(cli, Flavour::Aws);
+        world.set_env("TF_VAR_password", "first-hunter2");
+        world.set_env("TF_LOG", "trace");
+        world.set_env("TF_LOG_PATH", world.path("trace.log"));
+
+        let apply = world.plan(&config(1)).apply();
+
+        let login = json!({"username": "robot", "password": "first-hunter2"});
+        assert_eq!(
+            apply.body("clusters/create")["docker_image"]["basic_auth"],
+            login
+        );
+        assert_eq!(
+            apply.body("instance-pools/create")["preloaded_docker_images"][1]["basic_auth"],
+            login
+        );
+        let echoed = world.sandbox.databricks(
+            "clusters/get",
+            json!({"cluster_id": world.state().id(CLUSTER)}),
+        );
+        assert_eq!(echoed["docker_image"]["basic_auth"], login);
+        assert!(world.read("trace.log").contains("clusters/get"));
+        assert_nowhere_on_disk(&world, "first-hunter2");
+    }
+}
+
+#[test]
+fn a_new_password_is_sent_when_its_version_changes() {
+    let world = workspace();
+    world.set_env("TF_VAR_password", "first-hunter2");
+    world.apply(&config(1));
+    world.set_env("TF_VAR_password", "second-hunter2");
+    world.plan(&config(1)).assert_empty();
+
+    let plan = world.plan(&config(2));
+
+    assert_eq!(plan.action(POOL), Action::Replace);
+    plan.warnings()
+        .expect(&["restart cluster \"etl\"", "password_wo_version"]);
+    let apply = plan.apply();
+    assert_eq!(
+        apply.body("clusters/edit")["docker_image"]["basic_auth"]["password"],
+        "second-hunter2"
+    );
+    assert!(
+        apply
+            .body("instance-pools/create")
+            .to_string()
+            .contains("second-hunter2")
+    );
+}
+
+#[test]
+fn an_error_that_quotes_the_password_is_redacted() {
+    let world = workspace();
+    world.set_env("TF_VAR_password", "first-hunter2");
+    let refusal = json!({"error_code": "INVALID_PARAMETER_VALUE", "message": "Bad login robot:first-hunter2"});
+    world.sandbox.inject(
+        When::write().always(),
+        Fault::Reply(Reply::json(400, refusal)),
+    );
+
+    let apply = world.apply_error(&config(1));
+
+    apply
+        .errors()
+        .expect(&[CLUSTER, "Bad login robot:[redacted]"]);
+    assert!(!apply.stdout.contains("hunter2"));
+}
+
+#[test]
+fn a_login_without_any_password_is_refused_at_plan() {
+    let world = workspace();
+    world.set_env("TF_VAR_password", "unused");
+
+    let errors = world
+        .plan_error(&config(1).replace("var.password", "null"))
+        .errors();
+
+    errors.expect(&[CLUSTER, "has no password"]);
+    errors.expect(&[POOL, "has no password"]);
+}
