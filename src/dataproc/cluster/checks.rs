@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::sizes::{ALLOW_ZERO_WORKERS, POLICY, may_have_no_workers};
+use super::spelling::is_project_number;
 use crate::engine::parse_duration;
 use crate::model::{Node, Problems};
 
@@ -159,10 +160,8 @@ pub fn policy(root: &Node, project: Option<&str>, region: Option<&str>, problems
             "Write the policy as projects/PROJECT/locations/REGION/autoscalingPolicies/NAME.",
         );
     };
-    // A project's number and its id cannot be compared.
-    let is_number = |project: &str| project.parse::<u64>().is_ok();
     let is_other_project = project.is_some_and(|project| {
-        project != its_project && is_number(project) == is_number(its_project)
+        project != its_project && is_project_number(project) == is_project_number(its_project)
     });
     if is_other_project || region.is_some_and(|region| region != its_region) {
         problems.refuse(node, format!(

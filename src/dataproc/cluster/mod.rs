@@ -2,6 +2,7 @@
 
 mod adoption;
 mod checks;
+mod images;
 mod key;
 mod labels;
 mod patches;
@@ -22,7 +23,7 @@ use serde_json::{Value as Json, json};
 use super::api::{Api, Creation, Deletion, LONGEST_POLL, Patch};
 use super::names::Place;
 use crate::engine::{Attempt, Error, Listed, Live, Op, Resource, Result, Review, Update};
-use crate::model::{Cost, Diagnostic, Node, Problems, Value, json};
+use crate::model::{Cost, Diagnostic, Node, Problems, Value};
 use key::Key;
 use query::Filter;
 use spec::Cluster;
@@ -97,7 +98,7 @@ impl Resource for Clusters {
         if op.is_refresh() {
             Status::of(&reply).warn_if_broken(op);
         }
-        observe(from_reply(&place, reply)?, prior).map(Some)
+        Ok(Some(observe(from_reply(&place, reply)?, prior)))
     }
 
     async fn create(&self, op: &Op, spec: &Cluster, attempt: &mut Attempt) -> Result<Key> {
@@ -277,19 +278,11 @@ impl Clusters {
 }
 
 /// The live cluster, told apart into what was set and what was not.
-fn observe(mut cluster: Cluster, prior: Option<&Cluster>) -> Result<Live<Cluster>> {
+fn observe(mut cluster: Cluster, prior: Option<&Cluster>) -> Live<Cluster> {
     let Some(prior) = prior else {
-        return Ok(sizes::observe(cluster));
+        return sizes::observe(cluster);
     };
     cluster.terraform_labels = Some(labels::still_managed(prior, &cluster));
-    let state = json::to_value(prior)?;
-    let is_family = |image: &&str| {
-        Node::root(&state)
-            .at(image)
-            .as_str()
-            .is_some_and(spelling::is_image_family)
-    };
-    // A family reads back as one of its images, and a cluster's image never changes.
-    let families = review::IMAGES.into_iter().filter(is_family);
-    Ok(families.fold(sizes::observe(cluster), Live::ignoring_drift))
+    let families = images::written_as_family(prior);
+    families.fold(sizes::observe(cluster), Live::ignoring_drift)
 }

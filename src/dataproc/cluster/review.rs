@@ -1,15 +1,10 @@
 //! What a plan costs, where that depends on the live cluster or on the provider's settings.
 
-use super::spelling::{is_image_family, same_resource};
-use super::{checks, labels, sizes};
+use super::{checks, images, labels, sizes};
 use crate::dataproc::settings::{NO_PROJECT, Settings};
 use crate::engine::{Review, Setup};
 use crate::model::{Cost, Diagnostic};
 
-pub const IMAGES: [&str; 2] = [
-    "cluster_config.master_config.image_uri",
-    "cluster_config.worker_config.image_uri",
-];
 pub const USER_MAPPING: &str =
     "cluster_config.security_config.identity_config.user_service_account_mapping";
 pub const PROTECTED: &str = "Its deletion_policy is \"PREVENT\". To let it be destroyed, first apply deletion_policy = \"DELETE\" by itself.";
@@ -22,14 +17,12 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
         return place_new_cluster(plan, setup);
     }
     sizes::review(plan);
-    IMAGES
-        .into_iter()
-        .for_each(|image| image_family(plan, image));
+    images::review(plan);
     user_mapping(plan);
     if plan.changes.cost() == Cost::Replace {
         deletion_policy(plan);
         warn_of_move(plan, setup);
-    } else if plan.changes.touch(sizes::POLICY) {
+    } else {
         let (project, region) = (plan.live.at("project"), plan.live.at("region"));
         checks::policy(
             &plan.config,
@@ -81,29 +74,6 @@ fn warn_of_move(plan: &mut Review, setup: &Setup<Settings>) {
                 format!("The cluster is in {current}, but a new one takes the provider's {field}, {default}. To stay, write {field} = \"{current}\"."),
             ));
         }
-    }
-}
-
-/// Dataproc returns the image that a family led to, and cannot say which family that was.
-fn image_family(plan: &mut Review, image: &str) {
-    let (written, prior) = (
-        plan.config.at(image),
-        plan.prior.at(image).as_str().unwrap_or_default(),
-    );
-    let Some(family) = written
-        .as_str()
-        .filter(|uri| is_image_family(uri) && plan.changes.touch(image))
-    else {
-        return;
-    };
-    if same_resource(family, prior) {
-        plan.changes.reprice(image, Cost::StateOnly);
-    } else if plan.adopted && !is_image_family(prior) {
-        plan.changes.reprice(image, Cost::StateOnly);
-        let detail = format!(
-            "The cluster runs {prior}, which is taken to be of this family. If it is not, apply with -replace."
-        );
-        plan.problems.doubt(&written, detail);
     }
 }
 

@@ -6,6 +6,7 @@ use crate::model::{Cost, Node};
 
 pub const ALLOW_ZERO_WORKERS: &str = "dataproc:dataproc.allow.zero.workers";
 pub const POLICY: &str = "cluster_config.autoscaling_config.policy_uri";
+const WORKERS: &str = "cluster_config.worker_config";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
@@ -77,10 +78,17 @@ pub fn observe(mut cluster: Cluster) -> Live<Cluster> {
     let Some(config) = &mut cluster.cluster_config else {
         return Live::new(cluster);
     };
-    let is_autoscaled = config
-        .autoscaling_config
-        .as_ref()
-        .is_some_and(|scaling| scaling.policy_uri.is_some());
+    let scaling = config.autoscaling_config.as_ref();
+    let is_autoscaled = scaling.is_some_and(|scaling| scaling.policy_uri.is_some());
+    let mut kept = Vec::new();
+    if is_autoscaled {
+        kept.extend(Group::BOTH.map(Group::count_path));
+    }
+    if is_without_workers(config) {
+        // Dataproc does not show an empty group, and this one stays empty.
+        kept.push(WORKERS);
+    }
+
     let mut actual = ClusterConfig::default();
     for group in Group::BOTH {
         let count = group.count_mut(config);
@@ -93,27 +101,33 @@ pub fn observe(mut cluster: Cluster) -> Live<Cluster> {
         ..Cluster::default()
     };
     let live = Live::new(cluster).effective(effective);
-    match is_autoscaled {
-        true => live
-            .ignoring_drift(Group::Primary.count_path())
-            .ignoring_drift(Group::Secondary.count_path()),
-        false => live,
-    }
+    kept.into_iter().fold(live, Live::ignoring_drift)
 }
 
 pub fn review(plan: &mut Review) {
     let was_autoscaled = plan.live.at(POLICY).is_set();
-    let policy = plan.config.at(POLICY);
+    let stays_or_arrives = plan.config.at(POLICY).is_set();
     for group in Group::BOTH {
-        if was_autoscaled && !policy.is_set() {
+        if was_autoscaled && !stays_or_arrives {
             take_back_from_autoscaler(plan, group);
         } else if was_autoscaled && plan.adopted {
             record_written_count(plan, group);
+        } else if stays_or_arrives && plan.config.at(group.count_path()).is_unset() {
+            // The count is handed to the autoscaler, not put back to its default.
+            plan.changes.reprice(group.count_path(), Cost::StateOnly);
         }
         if plan.changes.touch(group.count_path()) {
             review_resize(plan, group);
         }
     }
+    if plan.adopted && !has_workers(plan) && !plan.changes.touch(Group::Primary.count_path()) {
+        // An import cannot see the shape of workers that do not exist.
+        plan.changes.reprice(WORKERS, Cost::StateOnly);
+    }
+}
+
+fn has_workers(plan: &Review) -> bool {
+    plan.effective.at(Group::Primary.count_path()).as_i64() != Some(0)
 }
 
 /// Without its policy, the group returns to the written size.
@@ -122,7 +136,7 @@ fn take_back_from_autoscaler(plan: &mut Review, group: Group) {
         plan.config.at(group.count_path()),
         plan.effective.at(group.count_path()),
     );
-    let stays_empty = group == Group::Primary && actual.as_i64() == Some(0) && written.is_unset();
+    let stays_empty = group == Group::Primary && !has_workers(plan) && written.is_unset();
     let wanted = written.as_i64().unwrap_or(group.default_count());
     if !stays_empty && actual.as_i64() != Some(wanted) {
         plan.changes.add(group.count_path(), Cost::InPlace);
@@ -146,14 +160,18 @@ fn review_resize(plan: &mut Review, group: Group) {
     if !can_resize(plan, group) {
         plan.changes.reprice(group.count_path(), Cost::Replace);
     }
-    plan.foresee(group.count_path(), group.default_count());
+    if plan.config.at(POLICY).is_unknown() {
+        plan.recompute(group.count_path());
+    } else {
+        plan.foresee(group.count_path(), group.default_count());
+    }
     plan.recompute(&group.sibling_path("instance_names"));
     plan.recompute(&group.sibling_path("instance_flexibility_policy.instance_selection_results"));
 }
 
 /// A cluster cannot gain its first primary workers or lose its last, and a single node stays one.
 fn can_resize(plan: &Review, group: Group) -> bool {
-    let has_workers = plan.effective.at(Group::Primary.count_path()).as_i64() != Some(0);
+    let has_workers = has_workers(plan);
     let written = plan.config.at(group.count_path());
     match group {
         Group::Primary => {

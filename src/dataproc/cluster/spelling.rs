@@ -30,20 +30,23 @@ pub fn same_resource(written: &str, live: &str) -> bool {
     let mut parts = without_host(written)
         .rsplit('/')
         .zip(without_host(live).rsplit('/'));
-    parts.all(|(written, live)| written == live)
+    parts.all(|(written, live)| {
+        written == live || is_project_number(written) != is_project_number(live)
+    })
+}
+
+/// Of all the parts of a URI only a project can be a number, which cannot be compared with an id.
+pub fn is_project_number(part: &str) -> bool {
+    part.parse::<u64>().is_ok()
 }
 
 fn without_host(uri: &str) -> &str {
     uri.find("projects/").map_or(uri, |start| &uri[start..])
 }
 
-pub fn same_policy(written: &str, live: &str) -> bool {
-    let regional = |uri: &str| uri.replace("/locations/", "/regions/");
-    same_resource(&regional(written), &regional(live))
-}
-
-pub fn is_image_family(uri: &str) -> bool {
-    uri.contains("/family/")
+/// An enum's zero value, such as `ENGINE_UNSPECIFIED`, leaves the choice to Dataproc.
+pub fn same_choice(written: &str, live: &str) -> bool {
+    written == live || written.ends_with("_UNSPECIFIED")
 }
 
 /// `2.2` and `2.2-debian12` both match `2.2.47-debian12`: only the parts written count.
@@ -131,6 +134,7 @@ mod tests {
         ] {
             assert!(same_resource(written, live), "{written}");
         }
+        assert!(same_resource("projects/1234/global/networks/data", live));
         for written in ["ata", "other", "projects/host/global/networks/data"] {
             assert!(!same_resource(written, live), "{written}");
         }

@@ -3,14 +3,10 @@
 use serde_json::json;
 
 use super::{
-    ETL, POLICY, address, at, cluster, configured, count, edit_outside, live, live_clusters, masks,
-    outside, request_faults, secondary_workers, stored, within, workers,
+    ETL, POLICY, POLICY_URI, PRIMARY, SECONDARY, address, cluster, configured, count, edit_outside,
+    live, live_clusters, masks, request_faults, secondary_workers, stored, within, workers,
 };
 use crate::harness::{Action, World};
-
-const PRIMARY: &str = "config.worker_config.num_instances";
-const SECONDARY: &str = "config.secondary_worker_config.num_instances";
-const POLICY_URI: &str = "config.autoscaling_config.policy_uri";
 
 fn identity(account: &str, is_dynamic: bool) -> String {
     let property = format!(
@@ -166,63 +162,6 @@ fn what_patch_cannot_change_replaces_and_the_plan_says_what_is_lost() {
 }
 
 #[test]
-fn a_resize_is_graceful_and_leaves_only_that_groups_names_unknown() {
-    let world = World::new();
-    let sized = |count| {
-        let groups = within("master_config", "") + &workers(count) + &secondary_workers(1);
-        let output = "output \"workers\" {\nvalue = dataproc_cluster.etl.cluster_config[0].worker_config[0].instance_names\n}";
-        cluster(
-            "etl",
-            &(within("cluster_config", &groups) + "graceful_decommission_timeout = \"1h\""),
-        ) + output
-    };
-    world.apply(&sized(4));
-
-    let plan = world.plan(&sized(3));
-
-    assert_eq!(plan.action(ETL), Action::Update);
-    assert!(plan.warnings().is_empty());
-    assert_eq!(
-        at(
-            plan.unknown(ETL),
-            "cluster_config.worker_config.instance_names"
-        ),
-        true
-    );
-    assert_eq!(
-        *at(
-            plan.after(ETL),
-            "cluster_config.master_config.instance_names"
-        ),
-        json!(["etl-m"])
-    );
-    assert!(
-        at(
-            plan.after(ETL),
-            "cluster_config.preemptible_worker_config.instance_names"
-        )
-        .is_array()
-    );
-    let apply = plan.apply();
-    assert_eq!(masks(&apply, "etl"), [PRIMARY]);
-    assert_eq!(
-        apply.body("clusters.patch"),
-        json!({"config": {"workerConfig": {"numInstances": 3}}})
-    );
-    assert_eq!(
-        apply.writes()[0]
-            .request
-            .param("gracefulDecommissionTimeout")
-            .unwrap(),
-        "3600s"
-    );
-    assert_eq!(
-        world.state().output("workers"),
-        json!(["etl-w-0", "etl-w-1", "etl-w-2"])
-    );
-}
-
-#[test]
 fn each_kind_of_change_has_its_own_patch_and_removing_a_setting_undoes_it() {
     let world = World::new();
     let plain = configured("etl", &identity("one", true));
@@ -269,128 +208,6 @@ fn each_kind_of_change_has_its_own_patch_and_removing_a_setting_undoes_it() {
     request_ids.dedup();
     assert_eq!(request_ids.len(), 11);
     assert_eq!(request_faults(&world), [""; 0]);
-}
-
-#[test]
-fn the_autoscalers_work_stands_until_the_written_count_changes_or_the_policy_goes() {
-    let world = World::new();
-    let config = |body: &str| configured("etl", body) + &configured("unsized", POLICY);
-    let autoscale = |name| outside(&world, |cloud| cloud.autoscale(name, 6, 9).unwrap());
-    let sizes = || {
-        ["workerConfig", "secondaryWorkerConfig"]
-            .map(|group| live(&world, "etl")["config"][group]["numInstances"].as_i64())
-    };
-    world.apply(&config(&(workers(2) + POLICY)));
-    autoscale("etl");
-    autoscale("unsized");
-
-    assert!(
-        world
-            .apply(&config(&(workers(2) + POLICY)))
-            .actions()
-            .is_empty()
-    );
-    assert_eq!(
-        stored(&world, "etl", "cluster_config.worker_config.instance_names")[5],
-        "etl-w-5"
-    );
-
-    assert_eq!(
-        masks(&world.apply(&config(&(workers(3) + POLICY))), "etl"),
-        [PRIMARY]
-    );
-    assert_eq!(sizes(), [Some(3), Some(9)]);
-
-    autoscale("etl");
-    assert_eq!(
-        masks(&world.apply(&config(&workers(3))), "etl"),
-        [POLICY_URI, &format!("{PRIMARY},{SECONDARY}")]
-    );
-    assert_eq!(sizes(), [Some(3), None]);
-    assert_eq!(
-        stored(&world, "etl", "cluster_config.worker_config.instance_names")
-            .as_array()
-            .unwrap()
-            .len(),
-        3
-    );
-}
-
-#[test]
-fn without_a_policy_an_outside_resize_is_drift_unless_it_is_ignored() {
-    let world = World::new();
-    let ignored = within(
-        "lifecycle",
-        "ignore_changes = [cluster_config[0].worker_config[0].num_instances]",
-    );
-    let config = |team: &str| {
-        let body = format!(
-            "{}{ignored}labels = {{ team = \"{team}\" }}",
-            within("cluster_config", &workers(2))
-        );
-        configured("etl", &workers(2)) + &cluster("bare", "") + &cluster("ignored", &body)
-    };
-    world.apply(&config("data"));
-    for name in ["etl", "bare", "ignored"] {
-        outside(&world, |cloud| cloud.autoscale(name, 5, 0).unwrap());
-    }
-
-    let apply = world.apply(&config("ml"));
-
-    assert_eq!(
-        ["etl", "bare", "ignored"].map(|name| masks(&apply, name)),
-        [[PRIMARY], [PRIMARY], ["labels"]]
-    );
-    assert_eq!(
-        live(&world, "bare")["config"]["workerConfig"]["numInstances"],
-        2
-    );
-}
-
-#[test]
-fn secondary_workers_keep_their_shape_through_zero() {
-    let world = World::new();
-    let spot = |count| {
-        let group = format!(
-            "num_instances = {count}\npreemptibility = \"SPOT\"\n{}",
-            within("disk_config", "boot_disk_size_gb = 50")
-        );
-        configured("etl", &within("preemptible_worker_config", &group))
-    };
-    world.apply(&spot(0));
-
-    for count in [2, 0] {
-        assert_eq!(masks(&world.apply(&spot(count)), "etl"), [SECONDARY]);
-        let names = stored(
-            &world,
-            "etl",
-            "cluster_config.preemptible_worker_config.instance_names",
-        );
-        assert_eq!(names.as_array().unwrap().len(), count);
-    }
-}
-
-#[test]
-fn values_known_only_at_apply_keep_an_update_an_update() {
-    let world = World::new();
-    let config = |size: i64| {
-        let source = format!("resource \"terraform_data\" \"size\" {{\ninput = {size}\n}}\n");
-        let sized = within(
-            "cluster_config.worker_config",
-            "num_instances = terraform_data.size.output",
-        );
-        source
-            + &cluster(
-                "etl",
-                &(sized + "labels = { size = terraform_data.size.output }"),
-            )
-    };
-    world.apply(&config(2));
-
-    let apply = world.apply(&config(3));
-
-    assert_eq!(apply.actions()[ETL], Action::Update);
-    assert_eq!(masks(&apply, "etl"), [PRIMARY, "labels"]);
 }
 
 #[test]

@@ -74,12 +74,16 @@ fn importing_into_the_config_that_made_the_clusters_changes_nothing() {
         "preemptible_worker_config",
         "preemptibility = \"SPOT\"\ndisk_config {\nboot_disk_size_gb = 50\n}",
     );
-    let config = EVERY_FIELD.to_owned() + &configured("unseen", &(family + &empty_group));
+    let no_workers = within("worker_config", "machine_type = \"e2-standard-2\"")
+        + "cluster_type = \"SINGLE_NODE\"";
+    let config = EVERY_FIELD.to_owned()
+        + &configured("unseen", &(family + &empty_group))
+        + &configured("single", &no_workers);
     world.apply(&config);
     outside(&world, |cloud| cloud.autoscale("full", 7, 0).unwrap());
     world.forget_state();
 
-    let imports = ["full", "flexible", "virtual", "unseen"]
+    let imports = ["full", "flexible", "virtual", "unseen", "single"]
         .map(by_name)
         .concat();
     let apply = world.apply(&(config + &imports));

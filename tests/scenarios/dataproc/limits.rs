@@ -201,12 +201,19 @@ fn each_single_node_setting_allows_zero_workers() {
             &(workers(0) + "cluster_type = \"ZERO_SCALE\""),
         ),
         configured("unwritten", &property),
+        configured(
+            "shaped",
+            &(within(
+                "worker_config",
+                "num_instances = 0\nmachine_type = \"e2-standard-2\"",
+            ) + &property),
+        ),
     ];
 
     world.apply(&config.concat());
 
     let clusters = super::live_clusters(&world);
-    assert_eq!(clusters.len(), 4);
+    assert_eq!(clusters.len(), 5);
     assert!(
         clusters
             .iter()

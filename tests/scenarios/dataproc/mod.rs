@@ -9,6 +9,7 @@ mod limits;
 mod login;
 mod master_config;
 mod requests;
+mod resizing;
 mod sandbox;
 mod settings;
 mod spellings;
@@ -25,6 +26,11 @@ const EVERY_FIELD: &str = include_str!("fixtures/every_field.tf");
 const POLICY: &str = r#"autoscaling_config {
   policy_uri = "projects/sandbox-project/locations/us-central1/autoscalingPolicies/busy"
 }"#;
+
+// Paths in an update mask.
+const PRIMARY: &str = "config.worker_config.num_instances";
+const SECONDARY: &str = "config.secondary_worker_config.num_instances";
+const POLICY_URI: &str = "config.autoscaling_config.policy_uri";
 
 /// A cluster whose resource name is its own name.
 fn cluster(name: &str, body: &str) -> String {

@@ -114,6 +114,8 @@ fn what_dataproc_adds_is_no_diff() {
         ("metadata", gce(r#"metadata = { mine = "yes" }"#)),
         ("network", gce(r#"network = "data""#)),
         ("policy", POLICY.to_owned()),
+        ("preview", software(r#"image_version = "preview""#)),
+        ("unspecified", "engine = \"ENGINE_UNSPECIFIED\"".to_owned()),
         (
             "times",
             within(
@@ -287,6 +289,7 @@ fn a_real_difference_behind_a_loose_spelling_still_shows() {
         ("families", image("family/a"), image("family/b")),
         ("to-family", image("pinned"), image("family/a")),
         ("from-family", image("family/a"), image("pinned")),
+        ("to-preview", version("2.2"), version("preview")),
         ("subminor", version("2.2"), version("2.2.40")),
         (
             "scope-dropped",

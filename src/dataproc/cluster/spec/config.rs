@@ -9,7 +9,7 @@ use super::security::SecurityConfig;
 use super::{MetastoreConfig, TextMap, chosen_text, text};
 use crate::dataproc::cluster::checks;
 use crate::dataproc::cluster::spelling::{
-    same_duration, same_image_version, same_policy, same_time,
+    same_choice, same_duration, same_image_version, same_name, same_time,
 };
 use crate::model::{Cost, Rule, rule};
 
@@ -95,15 +95,15 @@ pub struct ClusterConfig {
 
     /// Whether the cluster has primary workers (`STANDARD`), only a master (`SINGLE_NODE`), or
     /// only secondary workers (`ZERO_SCALE`).
-    #[schemars(transform = chosen_text().notable().usually(&["STANDARD", "SINGLE_NODE", "ZERO_SCALE"]))]
+    #[schemars(transform = choice(&["STANDARD", "SINGLE_NODE", "ZERO_SCALE"]))]
     pub cluster_type: Option<String>,
 
     /// Level of service, which sets features and price.
-    #[schemars(transform = chosen_text().notable().usually(&["CLUSTER_TIER_STANDARD", "CLUSTER_TIER_PREMIUM"]))]
+    #[schemars(transform = choice(&["CLUSTER_TIER_STANDARD", "CLUSTER_TIER_PREMIUM"]))]
     pub cluster_tier: Option<String>,
 
     /// Spark engine that runs the jobs.
-    #[schemars(transform = chosen_text().notable().usually(&["DEFAULT", "LIGHTNING"]))]
+    #[schemars(transform = choice(&["DEFAULT", "LIGHTNING"]))]
     pub engine: Option<String>,
 
     /// Name of the bucket for job files and driver output, without `gs://`.
@@ -154,7 +154,7 @@ pub struct InitializationAction {
 pub struct AutoscalingConfig {
     /// The policy, as `projects/P/locations/R/autoscalingPolicies/N` in the cluster's project and
     /// region.
-    #[schemars(transform = text().same_text(same_policy))]
+    #[schemars(transform = text().same_text(same_name))]
     pub policy_uri: Option<String>,
 }
 
@@ -179,6 +179,13 @@ pub struct LifecycleConfig {
     /// When the last job ended.
     #[schemars(transform = rule().computed().volatile())]
     pub idle_start_time: Option<String>,
+}
+
+fn choice(known: &'static [&'static str]) -> Rule {
+    chosen_text()
+        .notable()
+        .same_text(same_choice)
+        .usually(known)
 }
 
 fn idle_ttl() -> Rule {
