@@ -144,15 +144,8 @@ impl<R: Resource> Managed<R> {
                 }
             };
             let promised = fill(block, planned, &reading.live);
-            let actual = reading.object(
-                block,
-                reading.state(block, &promised, Source::Applied),
-                Source::Applied,
-            );
-            let Some(missing) = self
-                .still_to_do(config, &actual, &reading)
-                .left_over_from(sent)
-            else {
+            let (actual, left) = self.audit(config, &promised, &reading);
+            let Some(missing) = left.left_over_from(sent) else {
                 return Ok(reading.object(block, promised, Source::Applied));
             };
             if reads == READ_BACKS || waiter.pause().await.is_err() {
@@ -166,18 +159,32 @@ impl<R: Resource> Managed<R> {
         }
     }
 
-    fn still_to_do(&self, config: &Value, actual: &Object, reading: &Reading) -> Changes {
-        let recalled = Memo::decode(&actual.private).live(self.schema(), &actual.state);
+    /// What the next refresh would store, and what the plan after it would change.
+    pub(super) fn audit(
+        &self,
+        config: &Value,
+        promised: &Value,
+        reading: &Reading,
+    ) -> (Object, Changes) {
+        let block = self.schema();
+        let actual = reading.object(
+            block,
+            reading.state(block, promised, Source::Applied),
+            Source::Applied,
+        );
+        let recalled = Memo::decode(&actual.private).live(block, &actual.state);
         let live = recalled.as_ref().unwrap_or(&reading.live);
-        self.decide(
-            config,
-            Some(Existing {
-                state: &actual.state,
-                live,
-                adopted: false,
-            }),
-        )
-        .changes
+        let left = self
+            .decide(
+                config,
+                Some(Existing {
+                    state: &actual.state,
+                    live,
+                    adopted: false,
+                }),
+            )
+            .changes;
+        (actual, left)
     }
 
     pub(super) fn warn_unread(&self, op: &Op, state: &Value, error: Option<Error>) {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::apply::{Failure, Outcome};
 use super::memo::{Memo, Source};
+use super::read::Reading;
 use super::{Managed, Object, ResourceType};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Observed, fill};
@@ -22,7 +23,8 @@ enum Sent<K> {
 impl<R: Resource> Managed<R> {
     pub(super) async fn create(&self, op: &Op, planned: &Object, config: &Value) -> Outcome {
         let block = self.schema();
-        let spec = json::from_value(&self.model().desired(&self.planned_config(planned, config)?))?;
+        let config = self.planned_config(planned, config)?;
+        let spec = json::from_value(&self.model().desired(&config))?;
         let mut attempt = Attempt::new();
         let key = match self.send(op, &spec, &mut attempt).await {
             Sent::Made(key) => key,
@@ -47,11 +49,13 @@ impl<R: Resource> Managed<R> {
         let settled = guarded(self.0.settle(op, &key, &spec)).await;
         let known = fill(block, &planned.state, &Observed::new(self.state_of(&key)));
         let object = match self.observe(&op.with_grace(), &key, Some(&known)).await {
-            Ok(Some(reading)) => reading.object(
-                block,
-                fill(block, &planned.state, &reading.live),
-                Source::Applied,
-            ),
+            Ok(Some(reading)) => {
+                let promised = fill(block, &planned.state, &reading.live);
+                if settled.is_ok() {
+                    self.warn_overridden(op, &config, &promised, &reading);
+                }
+                reading.object(block, promised, Source::Applied)
+            }
             // An error would taint an object that is probably sound.
             unread => {
                 if settled.is_ok() {
@@ -73,6 +77,16 @@ impl<R: Resource> Managed<R> {
                 );
                 Err(Failure::leaving(error.and(now), object))
             }
+        }
+    }
+
+    fn warn_overridden(&self, op: &Op, config: &Value, promised: &Value, reading: &Reading) {
+        let (_, left) = self.audit(config, promised, reading);
+        if let Some(fields) = left.left_over_from(&left) {
+            op.warn(
+                format!("The cloud did not create {} as written", self.label(promised)),
+                format!("It differs in {fields}. The next plan shows how; match the config to it, or that plan will try again."),
+            );
         }
     }
 
