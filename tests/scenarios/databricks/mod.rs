@@ -4,4 +4,5 @@ mod cluster;
 mod data_sources;
 mod login;
 mod passwords;
+mod pool;
 mod sdk;
