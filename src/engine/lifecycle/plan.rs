@@ -29,9 +29,9 @@ impl<R: Resource> Managed<R> {
             (self.decide(config, None), Memo::default())
         } else {
             let memo = Memo::decode(&prior.private);
-            let (state, live) = self.recall(call, &prior.state, &memo).await?;
+            let live = self.recall(call, &prior.state, &memo).await?;
             let existing = Existing {
-                state: &state,
+                state: &prior.state,
                 live: &live,
                 adopted: memo.source != Source::Applied,
             };
@@ -60,25 +60,24 @@ impl<R: Resource> Managed<R> {
         planner::plan(self.model(), config, existing, &|plan| self.0.review(plan))
     }
 
-    /// The state and live object to plan against. Under `-refresh=false` we may never have read
-    /// the object, and state alone could make a spelling look like a replacement, so we read now.
-    async fn recall(&self, call: &Call, state: &Value, memo: &Memo) -> Result<(Value, Observed)> {
+    /// The live object to plan against. Under `-refresh=false` we may never have read it, and
+    /// state alone could make a spelling look like a replacement, so we read it now.
+    async fn recall(&self, call: &Call, state: &Value, memo: &Memo) -> Result<Observed> {
         let block = self.schema();
         if let Some(live) = memo.live(block, state) {
-            return Ok((state.clone(), live));
+            return Ok(live);
         }
-        let current = Object {
-            state: state.clone(),
-            private: memo.encode(),
+        let op = call.op(READ_LIMIT).refreshing();
+        let reading = match self.locate(&op, state, memo).await? {
+            Some(key) => self.observe(&op, &key, Some(state)).await?,
+            None => None,
         };
-        let read = self
-            .refresh(&call.op(READ_LIMIT).refreshing(), &current)
-            .await?;
-        let live = Memo::decode(&read.private).live(block, &read.state);
-        Ok(live.map_or_else(
-            || (state.clone(), Observed::new(state.clone())),
-            |live| (read.state, live),
-        ))
+        let read = reading.and_then(|reading| {
+            Memo::default()
+                .with_live(block, state, &reading.live)
+                .live(block, state)
+        });
+        Ok(read.unwrap_or_else(|| Observed::new(state.clone())))
     }
 
     fn announcement(&self, state: &Value, changes: &Changes) -> Option<Diagnostic> {
