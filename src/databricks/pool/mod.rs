@@ -156,8 +156,8 @@ impl Resource for Pools {
         };
         let is_ours = census::is_new(attempt, id)?
             && describes(
-                &settings(pool.clone()),
-                &settings(from_api(found, Case::Snake)?),
+                &without_default_capacity(pool.clone()),
+                &without_default_capacity(from_api(found, Case::Snake)?),
             )?;
         Ok(is_ours.then(|| PoolKey::new(id, &pool.provider_config)))
     }
@@ -223,15 +223,14 @@ fn live(reply: &Json) -> Result<Live<Pool>> {
     let mut pool: Pool = from_api(reply, Case::Snake)?;
     pool.instance_pool_id = pool.id.clone();
     let effective = pool.clone();
-    if pool.gcp_attributes.is_some() {
-        pool.max_capacity
-            .take_if(|capacity| *capacity == GCP_DEFAULT_CAPACITY);
+    // A reply may lack its cloud's block, so a pool on neither other cloud counts as GCP's.
+    if pool.aws_attributes.is_none() && pool.azure_attributes.is_none() {
+        pool = without_default_capacity(pool);
     }
     Ok(Live::new(pool).effective(effective))
 }
 
-/// The pool without the capacity that GCP fills in.
-fn settings(mut pool: Pool) -> Pool {
+fn without_default_capacity(mut pool: Pool) -> Pool {
     pool.max_capacity
         .take_if(|capacity| *capacity == GCP_DEFAULT_CAPACITY);
     pool
