@@ -6,3 +6,4 @@ mod databricks;
 mod dataproc;
 pub mod harness;
 mod sandbox_command;
+mod server;

@@ -1,0 +1,133 @@
+//! A panic becomes a diagnostic. The real resources cannot be made to panic, so the real server
+//! is given one that can, and the CLI attaches to it.
+
+use std::fmt;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sparkfleet::engine::{Attempt, Catalog, Listed, Live, Op, Provider, Resource, Result, Update};
+use sparkfleet::model::{Cost, Node, Problems, rule};
+use sparkfleet::provider::{PROVIDER, SOURCE};
+
+use crate::harness::World;
+
+struct Fragile;
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+struct Spec {
+    #[schemars(transform = rule().computed())]
+    id: Option<String>,
+    breaks_in: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Key {
+    id: String,
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.id)
+    }
+}
+
+fn reach(step: &str, breaks_in: &str) {
+    assert!(step != breaks_in, "it broke in {step}");
+}
+
+#[async_trait]
+impl Resource for Fragile {
+    const NAME: &'static str = "fragile";
+    const NOUN: &'static str = "vase";
+    const NAMED_BY: &'static str = "breaks_in";
+    const ID_FORMS: &'static str = "nothing";
+    const COST: Cost = Cost::InPlace;
+    const TIMEOUT: Duration = Duration::from_secs(60);
+    type Spec = Spec;
+    type Key = Key;
+    type Filter = Key;
+
+    fn parse_id(_: &str) -> Option<Key> {
+        None
+    }
+
+    fn validate(config: &Node, _: &mut Problems) {
+        reach("validate", config.at("breaks_in").as_str().unwrap());
+    }
+
+    async fn read(&self, _: &Op, _: &Key, prior: Option<&Spec>) -> Result<Option<Live<Spec>>> {
+        Ok(prior.cloned().map(Live::new))
+    }
+
+    async fn create(&self, _: &Op, spec: &Spec, _: &mut Attempt) -> Result<Key> {
+        reach("create", &spec.breaks_in);
+        Ok(Key { id: "made".into() })
+    }
+
+    async fn recover(&self, _: &Op, _: &Spec, _: &Attempt) -> Result<Option<Key>> {
+        Ok(Some(Key { id: "found".into() }))
+    }
+
+    async fn settle(&self, _: &Op, _: &Key, spec: &Spec) -> Result<()> {
+        reach("settle", &spec.breaks_in);
+        Ok(())
+    }
+
+    async fn update(&self, _: &Op, _: &Key, update: &Update<Spec>) -> Result<()> {
+        reach("update", &update.desired.breaks_in);
+        Ok(())
+    }
+
+    async fn delete(&self, _: &Op, _: &Key, _: &Spec) -> Result<()> {
+        Ok(())
+    }
+
+    async fn list(&self, _: &Op, _: &Key, _: usize) -> Result<Vec<Listed<Key>>> {
+        Ok(Vec::new())
+    }
+}
+
+#[test]
+fn a_panic_is_reported_and_what_was_made_stays_in_state() {
+    let provider = Provider {
+        catalog: |_| Ok(Catalog::default().resource(Fragile)),
+        ..PROVIDER
+    };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let (setting, server) = runtime
+        .block_on(sparkfleet::plugin::serve_reattached(provider, SOURCE))
+        .unwrap();
+    runtime.spawn(server);
+    let world = World::new();
+    world.set_env("TF_REATTACH_PROVIDERS", setting);
+    let config = |step: &str| {
+        format!(
+            "resource \"fragile\" \"vase\" {{\nprovider = sparkfleet\nbreaks_in = \"{step}\"\n}}"
+        )
+    };
+
+    world
+        .validate(&config("validate"))
+        .errors()
+        .expect(&["hit a bug", "it broke in validate"]);
+
+    world
+        .apply_error(&config("settle"))
+        .errors()
+        .expect(&["it broke in settle", "tainted"]);
+    assert_eq!(world.state().id("fragile.vase"), "made");
+
+    world.apply(&config("create"));
+    assert_eq!(world.state().id("fragile.vase"), "found");
+
+    world
+        .apply_error(&config("update"))
+        .errors()
+        .expect(&["it broke in update"]);
+    assert_eq!(
+        world.state().attributes("fragile.vase")["breaks_in"],
+        "create"
+    );
+}
