@@ -1,0 +1,7 @@
+list "databricks_instance_pool" "data_team" {
+  provider = sparkfleet
+
+  config {
+    custom_tags = { team = "data" }
+  }
+}
