@@ -55,6 +55,12 @@ impl Creations {
         attempt.not_ours = turn.made.clone();
         let sent = send(api, cluster, attempt).await;
         match &sent {
+            Ok(id) if turn.made.contains(id) => {
+                let detail = format!(
+                    "Another resource has this token, and so this cluster, {id}. Give each its own token, or none."
+                );
+                return Err(Error::failed(detail).at("idempotency_token"));
+            }
             Ok(id) => turn.made.push(id.clone()),
             Err(error) if error.kind == ErrorKind::Uncertain => {
                 locked(&self.unanswered).insert(attempt.token.clone(), turn);

@@ -229,3 +229,15 @@ fn a_new_workspace_that_is_not_ready_is_asked_again() {
     assert_eq!(creates.len(), 3);
     assert_eq!(world.cluster_ids().len(), 1);
 }
+
+#[test]
+fn a_token_written_twice_does_not_put_one_cluster_in_state_twice() {
+    let world = workspace();
+
+    let apply = world.apply_error(&etl("count = 2\nidempotency_token = \"etl\""));
+
+    apply
+        .errors()
+        .expect(&["idempotency_token", "Give each its own token"]);
+    assert_eq!(world.cluster_ids(), twin_ids(&world));
+}
