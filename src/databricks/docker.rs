@@ -61,7 +61,7 @@ fn check_login(login: &Node, problems: &mut Problems) {
 pub fn require_password(image: &Node, problems: &mut Problems) {
     let login = image.at("basic_auth");
     if login.is_set() && login.at("password").is_unset() && login.at("password_wo").is_unset() {
-        let detail = "This plan sends the image's login, which has no password. Set password or password_wo.";
+        let detail = "The image's login has no password, and this change may send it. Set password or password_wo.";
         problems.refuse(&login, detail);
     }
 }

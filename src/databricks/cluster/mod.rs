@@ -7,6 +7,7 @@ mod costs;
 mod creation;
 mod libraries;
 mod observe;
+mod policy;
 mod pooled;
 mod query;
 mod read;

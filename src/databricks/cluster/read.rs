@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::api;
+use super::api::{self, Details};
 use super::libraries::{self, Progress, Status};
 use super::observe::Observation;
+use super::policy::Policy;
 use super::spec::Cluster;
 use crate::databricks::client::Api;
 use crate::engine::{Live, Result};
@@ -17,6 +18,7 @@ const DIRECT_LIBRARY_READS: usize = 2;
 pub struct Reader {
     libraries: SharedRead<Option<String>, libraries::Listing>,
     pins: SharedRead<Option<String>, Option<BTreeSet<String>>>,
+    policies: SharedRead<(Option<String>, String), Policy>,
 }
 
 impl Default for Reader {
@@ -25,6 +27,7 @@ impl Default for Reader {
         Self {
             libraries: SharedRead::new(DIRECT_LIBRARY_READS),
             pins: SharedRead::new(0),
+            policies: SharedRead::new(0),
         }
     }
 }
@@ -37,12 +40,13 @@ impl Reader {
         prior: Option<&Cluster>,
     ) -> Result<Option<Live<Cluster>>> {
         // A list has no `spec`, so it cannot stand in for this.
-        let Some(details) = api::get(api, id).await? else {
+        let Some(mut details) = api::get(api, id).await? else {
             return Ok(None);
         };
         let Some(statuses) = self.libraries(api, id, prior).await? else {
             return Ok(None);
         };
+        self.discount_policy(api, &mut details).await?;
         let mut observation = Observation::of(&details, prior)?;
         let cluster = &mut observation.set;
         let host = api.connection.host.origin().ascii_serialization();
@@ -70,6 +74,20 @@ impl Reader {
             }
         }
         Ok(Some(observation.into_live()))
+    }
+
+    async fn discount_policy(&self, api: &Api<'_>, details: &mut Details) -> Result<()> {
+        let id = details.text("policy_id");
+        // After a write, `spec` is what we sent.
+        if id.is_empty() || !api.op.is_refresh() {
+            return Ok(());
+        }
+        let scope = (api.scope(), id.to_owned());
+        let policy = shared(&self.policies, api, scope, || Policy::get(api, id)).await?;
+        if let Some(spec) = details.0.get_mut("spec") {
+            policy.subtract_from(spec);
+        }
+        Ok(())
     }
 
     /// `None` if the cluster is gone.
@@ -108,14 +126,7 @@ impl Reader {
         if !api.op.is_refresh() && was_pinned != Some(true) {
             return Ok(was_pinned);
         }
-        let pinned = match self
-            .pins
-            .get(api.op, &api.connection.http, api.scope(), api::pinned(api))
-            .await
-        {
-            Some(shared) => shared,
-            None => Arc::new(api::pinned(api).await?),
-        };
+        let pinned = shared(&self.pins, api, api.scope(), || api::pinned(api)).await?;
         if pinned.is_none() && was_pinned.is_some() {
             let detail = "Listing clusters was denied, so is_pinned keeps the value in state.";
             api.op
@@ -125,5 +136,21 @@ impl Reader {
             .as_ref()
             .as_ref()
             .map_or(was_pinned, |ids| Some(ids.contains(id))))
+    }
+}
+
+/// One answer for the whole refresh, or a new one where that cannot be had.
+async fn shared<K: Ord, V, F: Future<Output = Result<V>>>(
+    answers: &SharedRead<K, V>,
+    api: &Api<'_>,
+    scope: K,
+    ask: impl Fn() -> F,
+) -> Result<Arc<V>> {
+    match answers
+        .get(api.op, &api.connection.http, scope, ask())
+        .await
+    {
+        Some(answer) => Ok(answer),
+        None => ask().await.map(Arc::new),
     }
 }

@@ -107,6 +107,7 @@ impl Databricks {
             "libraries/cluster-status" => self.library_statuses(input, context),
             "libraries/all-cluster-statuses" => self.all_library_statuses(context),
             "policies/clusters/create" => self.create_policy(input),
+            "policies/clusters/get" => self.get_policy(input),
             "preview/scim/v2/Me" => Ok(json!({"id": "1000", "userName": USER})),
             _ => Err(ApiError::no_route(operation)),
         }

@@ -1,6 +1,6 @@
 //! Cluster policies: what they fill in and what they refuse.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::error::{ApiError, ensure};
 use super::json::{at, fill_at, items, text};
@@ -18,13 +18,22 @@ impl Databricks {
         Ok(json!({"policy_id": id}))
     }
 
+    pub(super) fn get_policy(&self, query: &Value) -> Answer {
+        let id = text(query, "policy_id");
+        let definition = json!(self.policy(id)?).to_string();
+        Ok(json!({"policy_id": id, "definition": definition}))
+    }
+
+    fn policy(&self, id: &str) -> Result<&Map<String, Value>, ApiError> {
+        let missing = || ApiError::invalid(format!("Can't find a cluster policy with id: {id}."));
+        self.policies.get(id).ok_or_else(missing)
+    }
+
     pub(super) fn apply_policy(&self, cluster: &mut Value) -> Result<(), ApiError> {
         let Some(id) = cluster["policy_id"].as_str() else {
             return Ok(());
         };
-        let policy = self.policies.get(id).ok_or_else(|| {
-            ApiError::invalid(format!("Can't find a cluster policy with id: {id}."))
-        })?;
+        let policy = self.policy(id)?;
         let takes_defaults = cluster["apply_policy_default_values"] == true;
         for (path, rule) in policy {
             let steps = steps_of(path);

@@ -122,6 +122,7 @@ def check_policies():
             "num_workers": {"type": "range", "maxValue": 4, "defaultValue": 2}
         }""",
     ).policy_id
+    assert "maxValue" in workspace.cluster_policies.get(policy_id).definition
     settings = {"node_type_id": node_type, "policy_id": policy_id}
     cluster = clusters.create_and_wait(
         runtime, apply_policy_default_values=True, **settings

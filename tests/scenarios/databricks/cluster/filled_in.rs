@@ -136,6 +136,37 @@ fn a_policy_fills_in_what_the_config_leaves_out() {
 }
 
 #[test]
+fn a_policys_values_that_another_tool_sent_back_are_no_diff() {
+    let world = workspace();
+    let policy = strict_policy(&world);
+    let config = bare("etl", &policy) + &bare("other", &policy);
+    world.apply(&config);
+    world.sandbox.with(|cloud: &mut Databricks, _| {
+        cloud
+            .clusters
+            .values_mut()
+            .for_each(|cluster| cluster.spec = cluster.effective.clone());
+    });
+
+    let plan = world.plan(&config);
+    plan.assert_empty();
+    assert_eq!(plan.bodies("policies/clusters/get").len(), 1);
+
+    // The policy's default does not apply to these clusters, so it is a setting.
+    let mut edit = world.live("etl")["spec"].take();
+    edit.as_object_mut().unwrap().shift_remove("default_tags");
+    edit["runtime_engine"] = "PHOTON".into();
+    world.call("clusters/edit", "etl", edit);
+    assert!(
+        world
+            .plan(&config)
+            .warnings()
+            .only()
+            .mentions("Because of: runtime_engine.")
+    );
+}
+
+#[test]
 fn a_size_can_be_taken_from_the_policy_and_handed_back() {
     let world = workspace();
     let body = strict_policy(&world) + "apply_policy_default_values = true\n";
