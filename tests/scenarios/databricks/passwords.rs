@@ -4,7 +4,7 @@ use serde_json::json;
 use sparkfleet::sandbox::{Fault, Flavour, Reply, When};
 
 use super::cluster::{workspace, workspace_on};
-use crate::harness::{Action, Cli, Output, World, tool};
+use crate::harness::{Action, Cli, World, repository};
 
 const POOL: &str = "databricks_instance_pool.warm";
 const CLUSTER: &str = "databricks_cluster.etl";
@@ -40,25 +40,14 @@ fn config(version: u32) -> String {
     )
 }
 
-/// Looks in every file of the working folder, inside plan archives and base64 private data too.
-fn assert_nowhere_on_disk(world: &World, password: &str) {
-    let script = "
-import base64, pathlib, re, sys, zipfile
-for path in pathlib.Path().iterdir():
-    parts = [path.read_bytes()] if path.is_file() else []
-    if zipfile.is_zipfile(path):
-        archive = zipfile.ZipFile(path)
-        parts += map(archive.read, archive.namelist())
-    for part in parts:
-        private = map(base64.b64decode, re.findall(rb'\"private\": ?\"([^\"]*)\"', part))
-        assert sys.argv[1].encode() not in b''.join([part, *private]), path
-";
-    Output::of(
-        world
-            .command(tool("venv/bin/python"))
-            .args(["-c", script, password]),
-    )
-    .succeeded();
+fn files_holding(world: &World, text: &str) -> Vec<String> {
+    let script = repository("tests/scenarios/databricks/files_holding.py");
+    world
+        .python(script, &[text])
+        .stdout
+        .lines()
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -86,7 +75,9 @@ fn a_write_only_password_is_sent_and_is_in_no_state_plan_or_log() {
         );
         assert_eq!(echoed["docker_image"]["basic_auth"], login);
         assert!(world.read("trace.log").contains("clusters/get"));
-        assert_nowhere_on_disk(&world, "first-hunter2");
+        assert_eq!(files_holding(&world, "first-hunter2"), [""; 0]);
+        // The search does see into a plan file.
+        assert!(files_holding(&world, "robot").contains(&"0.tfplan".to_owned()));
     }
 }
 
