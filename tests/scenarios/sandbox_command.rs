@@ -1,10 +1,12 @@
 //! The `sandbox` command, as a person runs it.
 
+use std::path::Path;
+
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 use sparkfleet::sandbox::databricks::TOKEN;
 
-use crate::harness::{Output, PROVIDER_BINARY, Process, Scratch};
+use crate::harness::{Cli, Output, PROVIDER_BINARY, Process, Scratch, repository};
 
 struct Serving {
     process: Process,
@@ -119,4 +121,32 @@ fn a_bad_start_says_what_to_change() {
     refused(&["--transition=soon"]).says("--transition");
     refused(&["--fail-every=0"]).says("--fail-every");
     assert_eq!(scratch.read("notes.txt"), "keep me");
+}
+
+#[test]
+fn the_guides_module_test_passes_on_both_clis() {
+    let guide = std::fs::read_to_string(repository("docs/guides/sandbox.md")).unwrap();
+    let blocks = guide
+        .split("```")
+        .filter_map(|part| part.strip_prefix("terraform\n"));
+    let [module, test] = blocks.collect::<Vec<_>>().try_into().unwrap();
+
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let scratch = Scratch::new();
+        let run = |program: &Path, command: &str| {
+            Output::of(scratch.command(program).args([command])).succeeded()
+        };
+        let serving = Serving::start(&scratch, &["--transition=50ms"]);
+        scratch.write("main.tf", module);
+        scratch.write(
+            "tests/etl.tftest.hcl",
+            test.replace("http://127.0.0.1:4599", &serving.url),
+        );
+
+        run(Path::new(PROVIDER_BINARY), "install");
+        run(&cli.path(), "init");
+        run(&cli.path(), "test").says("2 passed, 0 failed");
+
+        serving.kill().says("200 databricks write clusters/resize");
+    }
 }

@@ -3,6 +3,7 @@
 mod adoption;
 mod changes;
 mod creation;
+mod examples;
 mod fields;
 mod filled_in;
 mod libraries;
