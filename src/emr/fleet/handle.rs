@@ -1,6 +1,9 @@
 //! Reads, changes and waits for one fleet.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use serde_json::Value as Json;
 
 use super::change::Change;
 use super::progress::{Outcome, Progress};
@@ -30,7 +33,20 @@ pub enum Lookup {
 
 impl Handle<'_> {
     pub async fn look_up(&self) -> Result<Lookup> {
-        let listed = match self.client.fleets(self.op, &self.cluster).await {
+        match self.find_in(self.client.fleets(self.op, &self.cluster).await)? {
+            // A shared list may be older than the fleet.
+            Lookup::NotListed if self.op.is_refresh() => self.find_in(
+                self.client
+                    .list_fleets(self.op, &self.cluster)
+                    .await
+                    .map(Arc::new),
+            ),
+            lookup => Ok(lookup),
+        }
+    }
+
+    fn find_in(&self, listed: Result<Arc<Vec<Json>>, Failure>) -> Result<Lookup> {
+        let listed = match listed {
             Err(failure) if failure.is(Refusal::ClusterUnknown) => return Ok(Lookup::ClusterEnded),
             listed => listed?,
         };

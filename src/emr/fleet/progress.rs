@@ -19,8 +19,8 @@ pub struct Progress {
     awaits_reconfiguration: bool,
     /// What was running when the fleet was last at rest. `None` while earlier work goes on.
     at_rest: Option<Units>,
-    /// `SUSPENDED` was there before the call, and has not been seen to lift.
-    has_old_suspension: bool,
+    /// The phase from before the call, for as long as it goes on showing.
+    earlier_phase: Option<Phase>,
     last_activity: Instant,
 }
 
@@ -37,7 +37,7 @@ impl Progress {
             awaited_resize: Some(targets),
             awaits_reconfiguration: false,
             at_rest: Some(Units::NONE),
-            has_old_suspension: false,
+            earlier_phase: None,
             last_activity: Instant::now(),
         }
     }
@@ -47,7 +47,7 @@ impl Progress {
             awaited_resize: resize,
             awaits_reconfiguration: reconfigures,
             at_rest: (before.phase != Phase::Resizing).then(|| before.fleet.provisioned()),
-            has_old_suspension: before.phase == Phase::Suspended,
+            earlier_phase: Some(before.phase),
             last_activity: Instant::now(),
         }
     }
@@ -57,16 +57,18 @@ impl Progress {
     }
 
     pub fn observe(&mut self, reading: &Reading) -> Outcome {
+        self.earlier_phase
+            .take_if(|earlier| *earlier != reading.phase);
+        let is_earlier = self.earlier_phase.is_some();
         match reading.phase {
-            Phase::Resizing if self.at_rest.is_some() => self.awaited_resize = None,
-            Phase::Resizing => {}
+            Phase::Resizing | Phase::Reconfiguring if is_earlier => {}
+            Phase::Resizing => self.awaited_resize = None,
             Phase::Reconfiguring => self.awaits_reconfiguration = false,
-            Phase::Suspended if !self.has_old_suspension => return Outcome::Suspended,
+            Phase::Suspended if !is_earlier => return Outcome::Suspended,
             Phase::Running | Phase::Suspended | Phase::Ended => {
                 return self.observe_at_rest(reading);
             }
         }
-        self.has_old_suspension = false;
         self.last_activity = Instant::now();
         Outcome::Pending
     }
@@ -168,6 +170,15 @@ mod tests {
     fn the_end_of_an_earlier_resize_is_not_the_end_of_ours() {
         let readings = [(Resizing, 2), (Running, 4), (Resizing, 4), (Running, 6)];
         assert_eq!(outcome(resize_from((Resizing, 2)), &readings), Done);
+    }
+
+    #[test]
+    fn the_end_of_an_earlier_reconfiguration_is_not_the_end_of_ours() {
+        let progress = Progress::of_change(&reading((Reconfiguring, 2)), None, true);
+        assert_eq!(
+            outcome(progress, &[(Reconfiguring, 2), (Running, 2)].repeat(2)),
+            Done
+        );
     }
 
     #[test]

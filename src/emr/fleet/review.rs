@@ -16,9 +16,25 @@ pub fn create(plan: &mut Review, provider_region: Option<&str>) {
         plan.foresee("region", region);
     }
     let fleet_type = plan.config.at("instance_fleet_type");
-    if fleet_type.is_unknown() || fleet_type.as_str().unwrap_or(TASK) != TASK {
-        return;
+    match fleet_type.as_str() {
+        Some(fleet_type @ (MASTER | CORE)) => adoption(plan, fleet_type),
+        _ if fleet_type.is_unknown() => {}
+        _ => addition(plan),
     }
+}
+
+/// The fleet is not read before apply, so the plan cannot tell whether its settings differ.
+fn adoption(plan: &mut Review, fleet_type: &str) {
+    if !plan.config.at("instance_type_configs").is_unset() {
+        let summary = format!("Adopting the {fleet_type} fleet may restart its applications");
+        let detail = "The fleet already exists. If its configurations differ from those written \
+                      here, they are replaced. To see the differences first, use an import block.";
+        plan.problems
+            .push(Diagnostic::warning(summary, detail).at("instance_type_configs"));
+    }
+}
+
+fn addition(plan: &mut Review) {
     let types = plan.config.at("instance_type_configs");
     if types.is_unset() {
         plan.problems.refuse(
