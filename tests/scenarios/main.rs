@@ -4,6 +4,7 @@
 mod commands;
 mod databricks;
 mod dataproc;
+mod emr;
 pub mod harness;
 mod sandbox_command;
 mod server;

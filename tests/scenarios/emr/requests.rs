@@ -1,0 +1,128 @@
+//! Permissions, quotas, shared reads, and replies that must not be read as "gone".
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use sparkfleet::sandbox::{Fault, Options, Reply, When};
+
+use super::*;
+use crate::harness::Action;
+
+fn permit(world: &World, operations: &[&str]) {
+    let names = operations.iter().map(|name| name.to_string()).collect();
+    control(world, |controls| {
+        controls.permitted_operations = Some(names)
+    });
+}
+
+#[test]
+fn the_three_fleet_permissions_are_enough() {
+    let world = World::new();
+    permit(&world, &[ADD, LIST, MODIFY]);
+    world.apply(&fleet(&spot(2)));
+    world.apply(&fleet(&spot(3)));
+    assert!(world.destroy().warnings().is_empty());
+}
+
+#[test]
+fn only_emrs_word_that_the_cluster_is_unknown_drops_a_fleet() {
+    let world = World::new();
+    let config = fleet(&spot(2));
+    world.apply(&config);
+    let refusal =
+        |kind: &str, message: &str| Reply::json(400, json!({"__type": kind, "Message": message}));
+
+    for (reply, words) in [
+        (
+            refusal("AccessDeniedException", "Not authorized"),
+            "IAM policy",
+        ),
+        (
+            refusal("InvalidRequestException", "The marker is not valid."),
+            "marker",
+        ),
+        (
+            Reply::text(404, "text/html", "<h1>Not Found</h1>"),
+            "HTTP 404",
+        ),
+        (Reply::ok(json!({})), "has no InstanceFleets"),
+        (
+            Reply::ok(json!({"InstanceFleets": []})),
+            "never deletes a fleet",
+        ),
+    ] {
+        world
+            .sandbox
+            .inject(When::operation(LIST).always(), Fault::Reply(reply));
+        world.plan_error(&config).errors().expect(&[words]);
+        world.sandbox.clear_faults();
+    }
+
+    let unknown = refusal(
+        "com.amazon.ws.emr#InvalidRequestException",
+        "Cluster id 'j-SANDBOX' is not valid.",
+    );
+    world
+        .sandbox
+        .inject(When::operation(LIST), Fault::Reply(unknown));
+    assert_eq!(world.plan(&config).action(FLEET), Action::Create);
+}
+
+#[test]
+fn the_fleets_of_one_cluster_share_one_read() {
+    let adopted = |kind: &str, units: u32| {
+        fleet_on(
+            kind,
+            CLUSTER_ID,
+            &format!("instance_fleet_type = \"{kind}\"\ntarget_on_demand_capacity = {units}"),
+        )
+    };
+    let config = adopted("MASTER", 1) + &adopted("CORE", 2) + &fleet(&spot(2));
+    let world = World::new();
+    world.try_apply(&config).succeeded();
+
+    let plan = world.plan(&config);
+
+    plan.assert_empty();
+    assert_eq!(plan.requests().len(), 1);
+}
+
+#[test]
+fn many_fleets_at_once_ride_out_the_quotas() {
+    let world = World::with_options(Options {
+        quotas: true,
+        ..Options::default()
+    });
+    let mut config = String::new();
+    for number in 0..12 {
+        let cluster = format!("j-{number}");
+        add_cluster(&world, &cluster, REGION);
+        config += &fleet_on(&format!("f{number}"), &cluster, &spot(2));
+    }
+
+    let (finished, ticks) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        // The buckets refill twenty times as fast as AWS's, once they have run dry.
+        let sandbox = &world.sandbox;
+        scope.spawn(move || {
+            while ticks.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                if sandbox
+                    .requests()
+                    .iter()
+                    .any(|exchange| exchange.status == Some(400))
+                {
+                    sandbox.advance(Duration::from_secs(2));
+                }
+            }
+        });
+        let _stops_the_clock = finished;
+        world.apply(&config);
+    });
+
+    let requests = world.sandbox.requests();
+    assert!(requests.iter().any(|exchange| exchange.status == Some(400)));
+    let added = requests
+        .iter()
+        .filter(|exchange| exchange.operation == ADD && exchange.status == Some(200));
+    assert_eq!(added.count(), 12);
+}
