@@ -40,10 +40,7 @@ pub(super) fn run() -> Result<()> {
         ))?;
         step(&demo)?;
     }
-    say(
-        "\nThat was the demo; it leaves nothing behind. To try a config of your own, run \
-         `terraform-provider-sparkfleet install` and `terraform-provider-sparkfleet sandbox`.",
-    )
+    say("\nTo try a config of your own, run this program's `install` and `sandbox` commands.")
 }
 
 struct Demo {
@@ -107,6 +104,7 @@ impl Demo {
         say(blocks.trim_end())?;
         self.folder.write("import.tf", &blocks)?;
         self.folder.delete_state()?;
+        say("\nA resource that shows as modified only has a setting recorded in its new state.")?;
         self.folder.show_briefly(&["plan", "-out=tfplan"])?;
         self.folder.show(&["apply", "tfplan"])?;
         self.report_writes()

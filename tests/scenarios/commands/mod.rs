@@ -1,5 +1,7 @@
 //! The binary as a person starts it.
 
+mod demo;
+mod dist;
 mod install;
 
 use crate::harness::{Output, PROVIDER_BINARY, Scratch};
