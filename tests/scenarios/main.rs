@@ -1,6 +1,7 @@
 //! The provider as users meet it. One binary, because each one links separately.
 #![cfg(unix)]
 
+mod cdktf;
 mod commands;
 mod databricks;
 mod dataproc;
