@@ -1,7 +1,7 @@
 //! Import, query, and taking over the official provider's state.
 
 use super::*;
-use crate::harness::{Action, Cli};
+use crate::harness::{Action, Cli, PROVIDER_BINARY, platform};
 
 fn import_block(name: &str, source: &str) -> String {
     format!(
@@ -155,7 +155,9 @@ fn official_state(world: &World, cli: Cli, id: &str) {
             },
         }],
     }]));
-    // The official provider is not installed here, which is one of the guide's two routes.
+}
+
+fn replace_provider(world: &World, cli: Cli) {
     let official = format!("{}/databricks/databricks", cli.default_registry());
     world
         .run(&[
@@ -180,6 +182,7 @@ fn official_state_is_taken_over_without_touching_the_pool() {
         let world = World::with_cli(cli);
         let id = create_outside(&world, "warm", images.clone());
         official_state(&world, cli, &id);
+        replace_provider(&world, cli);
 
         let plan = world.plan_with(&pool(image), &[refresh]);
         assert_eq!(plan.action(WARM), Action::Update);
@@ -189,6 +192,33 @@ fn official_state_is_taken_over_without_touching_the_pool() {
         let change = world.apply(&pool(&format!("{image}\nmax_capacity = 3")));
         assert_eq!(change.write_operations(), ["instance-pools/edit"]);
         assert_eq!(world.state().id(WARM), id);
+    }
+}
+
+/// The official provider is only asked for its schema, so our binary stands in under its address.
+#[test]
+fn adding_the_provider_line_is_enough_while_the_official_provider_is_installed() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = World::builder().cli(cli).mirror().build();
+        let folder = format!(
+            "mirror/{}/databricks/databricks/1.128.0/{}",
+            cli.default_registry(),
+            platform()
+        );
+        world.link(
+            world
+                .root()
+                .join(folder)
+                .join("terraform-provider-databricks_v1.128.0"),
+            PROVIDER_BINARY,
+        );
+        official_state(&world, cli, &create_outside(&world, "warm", json!({})));
+        world.write("main.tf", pool(""));
+        world.init();
+
+        assert!(world.apply(&pool("")).writes().is_empty());
+        let provider = &world.state().json["resources"][0]["provider"];
+        assert_eq!(provider, "provider[\"terraform.local/local/sparkfleet\"]");
     }
 }
 
