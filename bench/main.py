@@ -1,0 +1,156 @@
+"""Measures this provider beside the official ones, and prints Markdown tables. Linux only."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from project import PLAN, TOOLS, Project, isolate
+from workloads import CLUSTERS, DATAPROCS, FLEETS, FLOOR, OFFICIAL, OURS, Workload
+
+from sandbox import Sandbox
+
+COUNTS = (1, 200)
+# The official providers' plans are long, and so steadier.
+RUNS = {"ours": 9, "official": 3}
+OPERATION = 0.3
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n## {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def created(section: str, workload: Workload, sandbox: Sandbox, count: int) -> Project:
+    name = f"{section}-{workload.resource_type.replace('_', '-')}-{count}"
+    project = Project(name, workload, sandbox)
+    project.create(workload.keys(sandbox, name, count))
+    return project
+
+
+def median_plan(project: Project, sandbox: Sandbox, runs: int) -> tuple[float, int]:
+    """Seconds and requests."""
+    sandbox.take_requests()
+    seconds = statistics.median(project.run(*PLAN) for _ in range(runs))
+    return seconds, len(sandbox.take_requests()) // runs
+
+
+Projects = dict[tuple[Workload, int], Project]
+
+
+def plan_table(title: str, projects: Projects, sandbox: Sandbox) -> None:
+    columns = ("Ours", "Requests", "Official", "Requests", "Times as fast")
+    heading(title, "Resource", "Count", *columns)
+    for workload in [FLOOR, *OURS]:
+        for count in COUNTS:
+            ours, sent = median_plan(projects[workload, count], sandbox, RUNS["ours"])
+            beside: list[object] = ["", "", ""]
+            if workload in OFFICIAL:
+                project = projects[OFFICIAL[workload], count]
+                theirs, requests = median_plan(project, sandbox, RUNS["official"])
+                beside = [f"{theirs:.2f} s", requests, f"{theirs / ours:.1f}"]
+            row(f"`{workload.resource_type}`", count, f"{ours:.3f} s", sent, *beside)
+
+
+def memory_table(projects: Projects) -> None:
+    heading("Provider's peak memory", "Resource", "Count", "Ours", "Official")
+    for workload in OURS:
+        for count in COUNTS:
+            both = [workload, *([OFFICIAL[workload]] if workload in OFFICIAL else [])]
+            peaks = [projects[one, count].plan_usage().peak_megabytes for one in both]
+            cells = [f"{peak:.0f} MB" for peak in peaks]
+            row(f"`{workload.resource_type}`", count, *[*cells, ""][:2])
+
+
+def plans(binary: Path) -> None:
+    flags = ["--transition=0s", f"--state-file={Path.home() / 'sandbox.json'}"]
+    with Sandbox(binary, "--port=0", *flags) as sandbox:
+        projects = {
+            (workload, count): created("plan", workload, sandbox, count)
+            for workload in [FLOOR, *OURS, *OFFICIAL.values()]
+            for count in COUNTS
+        }
+        plan_table("No-op plan", projects, sandbox)
+        memory_table(projects)
+        port = sandbox.url.rsplit(":", 1)[1]
+    with Sandbox(binary, f"--port={port}", "--latency=100ms", *flags) as sandbox:
+        plan_table("No-op plan with 100 ms of latency", projects, sandbox)
+
+
+def waits(binary: Path) -> None:
+    heading(
+        f"From the create request to the last read, when the work takes {OPERATION} s",
+        "Resource",
+        "Time",
+        "Requests",
+    )
+    with Sandbox(binary, "--port=0", f"--transition={OPERATION}s") as sandbox:
+        # The official fleet resource does not wait for a create at all.
+        for workload in [CLUSTERS, FLEETS, DATAPROCS, OFFICIAL[DATAPROCS]]:
+            name = f"wait-{workload.resource_type.replace('_', '-')}"
+            project, keys = (
+                Project(name, workload, sandbox),
+                workload.keys(sandbox, name, 1),
+            )
+            # Lets a new EMR cluster finish starting.
+            time.sleep(4 * OPERATION)
+            sandbox.take_requests()
+            project.create(keys)
+            requests = sandbox.take_requests()
+            start = next(request.time for request in requests if request.is_write)
+            seconds = requests[-1].time - start
+            row(f"`{workload.resource_type}`", f"{seconds:.2f} s", len(requests))
+
+
+def growth(binary: Path) -> None:
+    columns = ("Provider's CPU", "Provider's peak memory", "Requests")
+    heading("Growth of a no-op plan", "Resource", "Count", *columns)
+    for workload in OURS:
+        for count in (200, 2000):
+            with Sandbox(binary, "--port=0", "--transition=0s") as sandbox:
+                project = created("growth", workload, sandbox, count)
+                sandbox.take_requests()
+                usage = project.plan_usage()
+                cells = [f"{usage.cpu_seconds:.2f} s", f"{usage.peak_megabytes:.0f} MB"]
+                requests = len(sandbox.take_requests())
+                row(f"`{workload.resource_type}`", count, *cells, requests)
+
+
+def sizes(binary: Path) -> None:
+    heading("Binary", "Provider", "Size")
+    row("sparkfleet", f"{binary.stat().st_size / 1e6:.1f} MB")
+    for name in ("aws", "google"):
+        for official in (TOOLS / "providers" / name).glob("*/*/*"):
+            version = official.parent.parent.name
+            row(f"{name} {version}", f"{official.stat().st_size / 1e6:.0f} MB")
+
+
+SECTIONS: dict[str, Callable[[Path], None]] = {
+    "sizes": sizes,
+    "plans": plans,
+    "waits": waits,
+    "growth": growth,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="a release build of the provider")
+    parser.add_argument("--only", choices=SECTIONS, action="append")
+    arguments = parser.parse_args()
+    binary = arguments.binary.resolve()
+    with tempfile.TemporaryDirectory() as root:
+        isolate(Path(root), binary)
+        for name in arguments.only or SECTIONS:
+            SECTIONS[name](binary)
+
+
+if __name__ == "__main__":
+    main()

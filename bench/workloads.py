@@ -1,0 +1,160 @@
+"""What is planned: one body for each kind of resource, under each provider that serves it."""
+
+from dataclasses import dataclass
+
+import boto3  # type: ignore[import-untyped]
+
+from sandbox import Sandbox
+
+REGION = "us-east-1"
+
+FLEET = """
+  cluster_id           = each.key
+  name                 = "task"
+  target_spot_capacity = 4
+  instance_type_configs {
+    instance_type     = "m5.xlarge"
+    weighted_capacity = 1
+  }
+  instance_type_configs {
+    instance_type     = "m5.2xlarge"
+    weighted_capacity = 2
+  }
+"""
+
+DATAPROC = """
+  name   = each.key
+  region = "us-central1"
+  cluster_config {
+    master_config {
+      num_instances = 1
+      machine_type  = "n2-standard-4"
+    }
+    worker_config {
+      num_instances = 2
+      machine_type  = "n2-standard-4"
+    }
+  }
+"""
+
+POOL = """
+  instance_pool_name                    = each.key
+  node_type_id                          = "i3.xlarge"
+  idle_instance_autotermination_minutes = 15
+"""
+
+CLUSTER = """
+  cluster_name  = each.key
+  spark_version = "16.4.x-scala2.12"
+  node_type_id  = "i3.xlarge"
+  num_workers   = 2
+"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    resource_type: str
+    body: str
+    provider: str = "sparkfleet"
+
+    def config(self, sandbox: Sandbox) -> str:
+        """One instance for each of the variable `keys`."""
+        return f"""
+            {provider_config(self.provider, sandbox)}
+            variable "keys" {{ type = set(string) }}
+            resource "{self.resource_type}" "each" {{
+              {f"provider = {self.provider}" if self.provider else ""}
+              for_each = var.keys
+              {self.body}
+            }}
+        """
+
+    def keys(self, sandbox: Sandbox, prefix: str, count: int) -> list[str]:
+        """A name for each instance. A cluster has one task fleet, so each gets a new cluster."""
+        if self.body == FLEET:
+            return emr_clusters(sandbox, count)
+        return [f"{prefix}-{number}" for number in range(count)]
+
+
+FLOOR = Workload("terraform_data", "input = each.key", provider="")
+POOLS = Workload("databricks_instance_pool", POOL)
+CLUSTERS = Workload("databricks_cluster", CLUSTER)
+FLEETS = Workload("emr_instance_fleet", FLEET)
+DATAPROCS = Workload("dataproc_cluster", DATAPROC)
+
+OURS = [FLEETS, DATAPROCS, POOLS, CLUSTERS]
+OFFICIAL = {
+    FLEETS: Workload("aws_emr_instance_fleet", FLEET, "aws"),
+    DATAPROCS: Workload("google_dataproc_cluster", DATAPROC, "google"),
+}
+
+
+def source(provider: str) -> str:
+    if provider == "sparkfleet":
+        return "terraform.local/local/sparkfleet"
+    return f"registry.terraform.io/hashicorp/{provider}"
+
+
+def provider_config(provider: str, sandbox: Sandbox) -> str:
+    if not provider:
+        return ""
+    required = f"""
+        terraform {{
+          required_providers {{
+            {provider} = {{ source = "{source(provider)}" }}
+          }}
+        }}
+    """
+    return required + provider_block(provider, sandbox)
+
+
+def provider_block(provider: str, sandbox: Sandbox) -> str:
+    if provider == "aws":
+        # Every start-up check that can be skipped is, in the official provider's favour.
+        return f"""
+            provider "aws" {{
+              region                      = "{REGION}"
+              access_key                  = "{sandbox.setting("access_key")}"
+              secret_key                  = "{sandbox.setting("secret_key")}"
+              skip_metadata_api_check     = true
+              skip_credentials_validation = true
+              skip_requesting_account_id  = true
+              endpoints {{ emr = "{sandbox.url}" }}
+            }}
+        """
+    if provider == "google":
+        return f"""
+            provider "google" {{
+              project                  = "{sandbox.setting("project")}"
+              access_token             = "{sandbox.setting("access_token")}"
+              dataproc_custom_endpoint = "{sandbox.url}/v1/"
+            }}
+        """
+    # Otherwise 15 requests a second would be all that the Databricks rows measure.
+    unlimited = "databricks {\n    rate_limit = 100000"
+    return sandbox.provider_block.replace("databricks {", unlimited)
+
+
+def emr_clusters(sandbox: Sandbox, count: int) -> list[str]:
+    emr = boto3.client(
+        "emr",
+        region_name=REGION,
+        endpoint_url=sandbox.url,
+        aws_access_key_id=sandbox.setting("access_key"),
+        aws_secret_access_key=sandbox.setting("secret_key"),
+    )
+    fleets = [
+        {
+            "InstanceFleetType": kind,
+            "TargetOnDemandCapacity": 1,
+            "InstanceTypeConfigs": [{"InstanceType": "m5.xlarge"}],
+        }
+        for kind in ("MASTER", "CORE")
+    ]
+    instances = {"InstanceFleets": fleets, "KeepJobFlowAliveWhenNoSteps": True}
+    return [
+        emr.run_job_flow(Name="bench", ReleaseLabel="emr-7.5.0", Instances=instances)[
+            "JobFlowId"
+        ]
+        for _ in range(count)
+    ]
