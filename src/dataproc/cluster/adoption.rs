@@ -52,9 +52,6 @@ pub fn trim(config: &mut Value) {
             &is_zero,
         );
     }
-    remove_if(config, SECONDARY_WORKERS, &|group| {
-        is_zero(group.first().get("num_instances"))
-    });
 }
 
 fn remove_if(object: &mut Value, dotted: &str, unwanted: &dyn Fn(&Value) -> bool) {

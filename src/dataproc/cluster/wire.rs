@@ -26,12 +26,14 @@ const SCRIPT_TIMEOUTS: &str = "initializationActions.*.executionTimeout";
 const GKE: &str = "virtualClusterConfig.kubernetesClusterConfig.gkeClusterConfig";
 const NODE_POOLS: &str = "nodePoolTarget.*.nodePool";
 
-/// Blocks that a module leaves blank to turn a feature off.
-const FEATURES: [&str; 4] = [
+/// Blocks that say nothing when they are empty, as a module leaves them to turn a feature off.
+const FEATURES: [&str; 6] = [
     "autoscalingConfig",
     "lifecycleConfig",
     "encryptionConfig",
     "metastoreConfig",
+    "endpointConfig",
+    "securityConfig",
 ];
 
 pub fn to_request(cluster: &Cluster) -> Result<Json> {
@@ -72,6 +74,10 @@ fn config_to_request(config: &mut Json) {
     respell(config, "lifecycleConfig.idleStopTtl", in_seconds);
     respell(config, "lifecycleConfig.autoDeleteTime", in_utc);
     respell(config, "lifecycleConfig.autoStopTime", in_utc);
+    drop_unused_features(config);
+}
+
+fn drop_unused_features(config: &mut Json) {
     if let Some(fields) = config.as_object_mut() {
         fields.retain(|name, value| !(FEATURES.contains(&name.as_str()) && *value == json!({})));
     }
@@ -104,6 +110,7 @@ pub fn from_reply(place: &Place, mut reply: Json) -> Result<Cluster> {
 }
 
 fn config_from_reply(config: &mut Json) {
+    drop_unused_features(config);
     shorten_names(config);
     each(config, SCRIPT_TIMEOUTS, &mut |timeout| {
         *timeout = timeout

@@ -111,22 +111,35 @@ fn a_write_whose_reply_is_lost_is_repeated_with_the_same_request_id() {
 }
 
 #[test]
-fn ctrl_c_and_a_lost_reply_together_keep_our_cluster_and_pass_over_a_namesake() {
-    for is_name_taken in [false, true] {
-        let world = World::new();
-        if is_name_taken {
-            create_outside(&world, json!({"clusterName": "etl"}));
-        }
-        let create = || When::operation("clusters.create");
-        world.sandbox.inject(create(), Fault::LostReply);
-        let gate = world.sandbox.hold(create().nth(2), Moment::BeforeWork);
-        world.sandbox.inject(create().nth(2), Fault::LostReply);
+fn a_create_that_never_gets_a_reply_finds_our_cluster_and_passes_over_a_namesake() {
+    let world = World::new();
+    let config = cluster("etl", "");
+    let garble_every_try = || {
+        world
+            .sandbox
+            .inject(When::operation("clusters.create").times(4), Fault::NotJson)
+    };
 
-        world.start_apply(&cluster("etl", "")).interrupt_at(gate);
+    garble_every_try();
+    world.sandbox.inject(
+        When::operation("clusters.get"),
+        refusal(403, "PERMISSION_DENIED", "Not yet."),
+    );
+    world.apply_error(&config).errors().expect(&["may exist"]);
+    world.destroy();
+    assert!(live_clusters(&world).is_empty());
 
-        assert_eq!(world.state().addresses().is_empty(), is_name_taken);
-        assert_eq!(live_clusters(&world).len(), 1);
-    }
+    garble_every_try();
+    assert_eq!(count(&world.apply(&config), "clusters.create"), 5);
+    assert_eq!(
+        stored(&world, "etl", "cluster_uuid"),
+        live(&world, "etl")["clusterUuid"]
+    );
+
+    world.forget_state();
+    garble_every_try();
+    world.apply_error(&config).errors().expect(&["left alone"]);
+    assert!(world.state().addresses().is_empty());
 }
 
 #[test]

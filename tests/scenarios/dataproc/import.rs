@@ -167,6 +167,11 @@ fn generated_config_changes_nothing_on_either_cli() {
         let apply = world.apply(&imports);
 
         assert!(apply.writes().is_empty(), "{apply}");
+        // Only the autoscaled cluster has something to record: its written counts.
+        assert_eq!(
+            apply.actions().into_keys().collect::<Vec<_>>(),
+            [address("full")]
+        );
         let generated = world.read("generated.tf");
         assert!(
             generated.contains("n2-highmem-8") && !generated.contains("instance_names"),

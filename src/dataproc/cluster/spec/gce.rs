@@ -62,15 +62,15 @@ pub struct GceClusterConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ShieldedInstanceConfig {
     /// Whether the VMs boot only signed software.
-    #[schemars(transform = rule().server_chooses())]
+    #[schemars(transform = rule().server_chooses().notable())]
     pub enable_secure_boot: Option<bool>,
 
     /// Whether the VMs have a virtual TPM.
-    #[schemars(transform = rule().server_chooses())]
+    #[schemars(transform = rule().server_chooses().notable())]
     pub enable_vtpm: Option<bool>,
 
     /// Whether each boot is compared with a known good one.
-    #[schemars(transform = rule().server_chooses())]
+    #[schemars(transform = rule().server_chooses().notable())]
     pub enable_integrity_monitoring: Option<bool>,
 }
 

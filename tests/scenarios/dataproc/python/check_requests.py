@@ -24,14 +24,18 @@ def value_faults(value, schema, path):
     pattern = FORMATS.get(schema.get("format"))
     if type(value) is not TYPES[schema["type"]]:
         yield f"{path} is not of type {schema['type']}"
-    elif value not in schema.get("enum", [value]) or (pattern and not re.fullmatch(pattern, value)):
+    elif value not in schema.get("enum", [value]) or (
+        pattern and not re.fullmatch(pattern, value)
+    ):
         yield f"{path} cannot be {value}"
     elif isinstance(value, list):
         for item in value:
             yield from value_faults(item, schema["items"], path)
     elif isinstance(value, dict):
         for name, member in value.items():
-            known = schema.get("properties", {}).get(name, schema.get("additionalProperties"))
+            known = schema.get("properties", {}).get(
+                name, schema.get("additionalProperties")
+            )
             if known:
                 yield from value_faults(member, known, f"{path}.{name}")
             else:
@@ -43,7 +47,9 @@ def request_faults(request):
     collection, call = name.split(".")
     method = REGIONS[collection]["methods"][call]
     route = re.sub(r"\{\w+\}", "[^/]+", "/" + method["flatPath"])
-    if request["method"] != method["httpMethod"] or not re.fullmatch(route, request["path"]):
+    if request["method"] != method["httpMethod"] or not re.fullmatch(
+        route, request["path"]
+    ):
         yield f"{name} has the wrong route"
     for key, value in request["query"]:
         parameter = method["parameters"].get(key)

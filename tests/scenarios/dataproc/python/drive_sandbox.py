@@ -21,7 +21,9 @@ class FixedToken(Credentials):
 
 
 def connect(token):
-    transport = transports.ClusterControllerRestTransport(host=URL, credentials=FixedToken(token))
+    transport = transports.ClusterControllerRestTransport(
+        host=URL, credentials=FixedToken(token)
+    )
     return dataproc.ClusterControllerClient(transport=transport)
 
 
@@ -80,11 +82,21 @@ def patch(path, config):
     return {**ETL, "update_mask": {"paths": [path]}, "cluster": {"config": config}}
 
 
-resize = patch("config.worker_config.num_instances", {"worker_config": {"num_instances": 3}})
-client.update_cluster(request={**resize, "graceful_decommission_timeout": "60s"}).result()
-assert client.get_cluster(request=ETL).config.worker_config.instance_names[-1] == "etl-w-2"
-one_master = patch("config.master_config.num_instances", {"master_config": {"num_instances": 1}})
-assert "not supported" in refused(exceptions.BadRequest, client.update_cluster, one_master)
+resize = patch(
+    "config.worker_config.num_instances", {"worker_config": {"num_instances": 3}}
+)
+client.update_cluster(
+    request={**resize, "graceful_decommission_timeout": "60s"}
+).result()
+assert (
+    client.get_cluster(request=ETL).config.worker_config.instance_names[-1] == "etl-w-2"
+)
+one_master = patch(
+    "config.master_config.num_instances", {"master_config": {"num_instances": 1}}
+)
+assert "not supported" in refused(
+    exceptions.BadRequest, client.update_cluster, one_master
+)
 
 client.stop_cluster(request=ETL).result()
 assert "STOPPED" in refused(exceptions.BadRequest, client.update_cluster, resize)
@@ -93,13 +105,18 @@ client.start_cluster(request=ETL).result()
 for name in ["a", "b"]:
     client.create_cluster(request={**REGION, "cluster": {"cluster_name": name}})
 pages = client.list_clusters(request={**REGION, "page_size": 2}).pages
-assert [[found.cluster_name for found in page.clusters] for page in pages] == [["a", "b"], ["etl"]]
+assert [[found.cluster_name for found in page.clusters] for page in pages] == [
+    ["a", "b"],
+    ["etl"],
+]
 matches = client.list_clusters(
     request={**REGION, "filter": "status.state = ACTIVE AND labels.team = *"}
 )
 assert [found.cluster_name for found in matches] == ["etl"]
 
 refused(exceptions.Unauthorized, connect("wrong").get_cluster, ETL)
-refused(exceptions.NotFound, client.delete_cluster, {**ETL, "cluster_uuid": "a-namesake"})
+refused(
+    exceptions.NotFound, client.delete_cluster, {**ETL, "cluster_uuid": "a-namesake"}
+)
 client.delete_cluster(request={**ETL, "cluster_uuid": live.cluster_uuid}).result()
 refused(exceptions.NotFound, client.get_cluster, ETL)
