@@ -179,7 +179,10 @@ pub fn accepted(reply: Reply) -> Result<Json> {
         explanation(&reply)
     ));
     Err(match reply.status {
-        StatusCode::UNAUTHORIZED => error.and("Check the provider's google login. An access_token is never renewed, and usually lasts an hour."),
+        StatusCode::UNAUTHORIZED => error.and(
+            "Check the provider's google login. \
+             An access_token is never renewed, and usually lasts an hour.",
+        ),
         _ => error,
     })
 }

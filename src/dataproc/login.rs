@@ -198,7 +198,8 @@ fn from_file(file: Json) -> Result<Credentials, String> {
             .build(),
         other => {
             return Err(format!(
-                "its type is {other:?}. Use a service account key, or a file that gcloud made for an application"
+                "its type is {other:?}. Use a service account key, or a file that gcloud made \
+                     for an application"
             ));
         }
     };

@@ -131,7 +131,8 @@ pub fn place(
     })
 }
 
-pub const NO_PROJECT: &str = "No Google Cloud project is set. Set project here or in the provider's google block, or set GOOGLE_PROJECT.";
+pub const NO_PROJECT: &str = "No Google Cloud project is set. \
+     Set project here or in the provider's google block, or set GOOGLE_PROJECT.";
 
 fn written_or(written: &Option<String>, variables: &[&str]) -> Option<String> {
     let from_environment = || variables.iter().copied().find_map(variable);

@@ -37,7 +37,11 @@ pub fn disks(block: &Node, problems: &mut Problems) {
     ] {
         let setting = block.at(name);
         if is_persistent_disk && setting.as_i64().is_some_and(|amount| amount > 0) {
-            problems.refuse(&setting, "Only a hyperdisk takes this. Remove it, or set boot_disk_type = \"hyperdisk-balanced\".");
+            problems.refuse(
+                &setting,
+                "Only a hyperdisk takes this. \
+                 Remove it, or set boot_disk_type = \"hyperdisk-balanced\".",
+            );
         }
     }
     let ssds = block.at("num_local_ssds");
@@ -114,7 +118,8 @@ fn worker_count(root: &Node, problems: &mut Problems) {
              workers, set cluster_type = \"SINGLE_NODE\" or \"ZERO_SCALE\", or set \
              \"{ALLOW_ZERO_WORKERS}\" = \"true\" in software_config.override_properties."
         )),
-        Some(1) => problems.refuse(&count, "Dataproc needs at least 2 primary workers. For a single VM, set cluster_type = \"SINGLE_NODE\"."),
+        Some(1) => problems.refuse(&count, "Dataproc needs at least 2 primary workers. \
+             For a single VM, set cluster_type = \"SINGLE_NODE\"."),
         _ => {}
     }
     let minimum = root.at("cluster_config.worker_config.min_num_instances");
@@ -164,8 +169,12 @@ pub fn policy(root: &Node, project: Option<&str>, region: Option<&str>, problems
         project != its_project && is_project_number(project) == is_project_number(its_project)
     });
     if is_other_project || region.is_some_and(|region| region != its_region) {
-        problems.refuse(node, format!(
-            "The policy is in project {its_project} and region {its_region}. Use one in the cluster's own project and region."
-        ));
+        problems.refuse(
+            node,
+            format!(
+                "The policy is in project {its_project} and region {its_region}. Use one in the \
+                 cluster's own project and region."
+            ),
+        );
     }
 }

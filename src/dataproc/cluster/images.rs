@@ -43,7 +43,8 @@ fn review_family(plan: &mut Review, image: &str) {
     } else if plan.adopted && !is_family(prior) {
         plan.changes.reprice(image, Cost::StateOnly);
         let detail = format!(
-            "The cluster runs {prior}, which is taken to be of this family. If it is not, apply with -replace."
+            "The cluster runs {prior}, which is taken to be of this family. If it is not, apply \
+                 with -replace."
         );
         plan.problems.doubt(&written, detail);
     }

@@ -7,7 +7,8 @@ use crate::model::{Cost, Diagnostic};
 
 pub const USER_MAPPING: &str =
     "cluster_config.security_config.identity_config.user_service_account_mapping";
-pub const PROTECTED: &str = "Its deletion_policy is \"PREVENT\". To let it be destroyed, first apply deletion_policy = \"DELETE\" by itself.";
+pub const PROTECTED: &str = "Its deletion_policy is \"PREVENT\". \
+     To let it be destroyed, first apply deletion_policy = \"DELETE\" by itself.";
 
 const DYNAMIC_TENANCY: &str = "dataproc:dataproc.dynamic.multi.tenancy.enabled";
 
@@ -70,8 +71,14 @@ fn warn_of_move(plan: &mut Review, setup: &Setup<Settings>) {
             default.filter(|default| plan.config.at(field).is_unset() && default != current)
         {
             plan.problems.push(Diagnostic::warning(
-                format!("The replacement of cluster {} goes to another {field}", plan.prior.at("name").value),
-                format!("The cluster is in {current}, but a new one takes the provider's {field}, {default}. To stay, write {field} = \"{current}\"."),
+                format!(
+                    "The replacement of cluster {} goes to another {field}",
+                    plan.prior.at("name").value
+                ),
+                format!(
+                    "The cluster is in {current}, but a new one takes the provider's \
+                     {field}, {default}. To stay, write {field} = \"{current}\"."
+                ),
             ));
         }
     }

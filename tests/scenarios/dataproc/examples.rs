@@ -21,6 +21,9 @@ fn the_examples_apply_and_import() {
         json!(["warehouse-m-0", "warehouse-m-1", "warehouse-m-2"])
     );
 
+    let query = example("list-resources/dataproc_cluster/list-resource.tfquery.hcl");
+    assert_eq!(world.query(&query, &[]).found().len(), 1);
+
     let reading = resource + &example("data-sources/dataproc_master_config/data-source.tf");
     for import in ["import-by-string-id.tf", "import-by-identity.tf"] {
         world.forget_state();

@@ -78,7 +78,9 @@ pub struct NodePoolTarget {
     pub node_pool: String,
 
     /// What runs on the pool.
-    #[schemars(transform = rule().set().usually(&["DEFAULT", "CONTROLLER", "SPARK_DRIVER", "SPARK_EXECUTOR"]))]
+    #[schemars(transform = rule()
+        .set()
+        .usually(&["DEFAULT", "CONTROLLER", "SPARK_DRIVER", "SPARK_EXECUTOR"]))]
     pub roles: Vec<String>,
 
     /// Shape of the pool, if Dataproc has to make it. The API never returns this, so drift in it

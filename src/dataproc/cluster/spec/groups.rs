@@ -9,6 +9,12 @@ use crate::dataproc::cluster::spelling::{same_name, same_resource};
 use crate::model::{Cost, rule};
 
 const BOOT_DISK_TYPES: &[&str] = &["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"];
+const ATTACHED_DISK_TYPES: &[&str] = &[
+    "HYPERDISK_BALANCED",
+    "HYPERDISK_EXTREME",
+    "HYPERDISK_ML",
+    "HYPERDISK_THROUGHPUT",
+];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct MasterConfig {
@@ -51,7 +57,10 @@ pub struct SecondaryWorkerConfig {
     pub num_instances: Option<i64>,
 
     /// Whether Compute Engine may take these VMs back, and on which terms.
-    #[schemars(transform = text().unreadable().assumed("PREEMPTIBLE").usually(&["PREEMPTIBLE", "SPOT", "NON_PREEMPTIBLE"]))]
+    #[schemars(transform = text()
+        .unreadable()
+        .assumed("PREEMPTIBLE")
+        .usually(&["PREEMPTIBLE", "SPOT", "NON_PREEMPTIBLE"]))]
     pub preemptibility: Option<String>,
 
     /// Disks of each secondary worker.
@@ -171,7 +180,10 @@ pub struct DiskConfig {
     pub num_local_ssds: Option<i64>,
 
     /// How the local SSDs are attached.
-    #[schemars(transform = text().assumed("scsi").one_of(&["scsi", "nvme"]).same_text(str::eq_ignore_ascii_case))]
+    #[schemars(transform = text()
+        .assumed("scsi")
+        .one_of(&["scsi", "nvme"])
+        .same_text(str::eq_ignore_ascii_case))]
     pub local_ssd_interface: Option<String>,
 
     /// Further disks beside the boot disk.
@@ -182,7 +194,9 @@ pub struct DiskConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AttachedDisk {
     /// Kind of disk.
-    #[schemars(transform = chosen_text().notable().usually(&["HYPERDISK_BALANCED", "HYPERDISK_EXTREME", "HYPERDISK_ML", "HYPERDISK_THROUGHPUT"]))]
+    #[schemars(transform = chosen_text()
+        .notable()
+        .usually(ATTACHED_DISK_TYPES))]
     pub disk_type: Option<String>,
 
     /// Size of the disk, in GB.

@@ -39,7 +39,11 @@ pub struct Cluster {
     pub region: Option<String>,
 
     /// Labels of the cluster and its VMs. Labels that others set are left alone.
-    #[schemars(transform = rule().cost(Cost::InPlace).shared().max_items(checks::MAX_LABELS).check(names::check_labels))]
+    #[schemars(transform = rule()
+        .cost(Cost::InPlace)
+        .shared()
+        .max_items(checks::MAX_LABELS)
+        .check(names::check_labels))]
     pub labels: Option<TextMap>,
 
     /// The VMs and their software. Excludes `virtual_cluster_config`.
@@ -50,7 +54,11 @@ pub struct Cluster {
     pub virtual_cluster_config: Option<VirtualClusterConfig>,
 
     /// How long workers that a resize removes may go on with their jobs: at most one day.
-    #[schemars(transform = text().local().default_to("0s").same_text(same_duration).check(checks::decommission_timeout))]
+    #[schemars(transform = text()
+        .local()
+        .default_to("0s")
+        .same_text(same_duration)
+        .check(checks::decommission_timeout))]
     pub graceful_decommission_timeout: Option<String>,
 
     /// Whether destroying the resource deletes the cluster, fails (`PREVENT`), or only drops it
