@@ -1,6 +1,6 @@
 # Each target first puts the tools that it needs into .tools.
 
-.PHONY: demo test lint dist
+.PHONY: demo test lint docs bench dist
 
 # A terraform or tofu on PATH comes before the one in .tools.
 demo:
@@ -14,6 +14,16 @@ test:
 lint:
 	@scripts/tools.sh lint
 	scripts/lint.sh
+
+# Rewrites the reference pages, and adds new fields to the list of what must stay served.
+docs:
+	SPARKFLEET_WRITE_DOCS=1 cargo test --locked --test scenarios -- reference_pages_are_current everything_ever_served
+
+# About a quarter of an hour. Nothing else should be running.
+bench:
+	@scripts/tools.sh test
+	cargo build --locked --release
+	.tools/venv/bin/python bench/main.py "$${CARGO_TARGET_DIR:-target}/release/terraform-provider-sparkfleet"
 
 # The registry's release files for this platform. Set GPG_FINGERPRINT to sign them.
 dist:

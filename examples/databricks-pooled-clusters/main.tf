@@ -1,6 +1,12 @@
 # A cluster sized for each job. Workers share a warm Spot pool; drivers come from an On-Demand
 # one, so that losing a Spot instance never ends a job.
 
+terraform {
+  required_providers {
+    sparkfleet = { source = "terraform.local/local/sparkfleet" }
+  }
+}
+
 variable "jobs" {
   description = "Each job's range of workers, and the Python packages that it needs."
   type = map(object({

@@ -3,9 +3,11 @@
 
 mod cdktf;
 mod commands;
+mod compatibility;
 mod databricks;
 mod dataproc;
 mod emr;
 pub mod harness;
+mod manual;
 mod sandbox_command;
 mod server;

@@ -54,6 +54,8 @@ pub trait ResourceType: Send + Sync {
     fn filter_schema(&self) -> &'static Block;
     /// The cost of a field whose rule names none.
     fn cost(&self) -> Cost;
+    fn timeout(&self) -> Duration;
+    fn id_forms(&self) -> &'static str;
     fn check(&self, config: &Value) -> Problems;
     /// Opens stored state of the type `source_type`: our own, or an official provider's.
     fn upgrade(&self, call: &Call, source_type: &str, version: i64, json: &[u8]) -> Option<Value>;
@@ -91,6 +93,14 @@ impl<R: Resource> ResourceType for Managed<R> {
 
     fn cost(&self) -> Cost {
         R::COST
+    }
+
+    fn timeout(&self) -> Duration {
+        R::TIMEOUT
+    }
+
+    fn id_forms(&self) -> &'static str {
+        R::ID_FORMS
     }
 
     fn check(&self, config: &Value) -> Problems {

@@ -1,0 +1,7 @@
+list "databricks_cluster" "running" {
+  provider = sparkfleet
+
+  config {
+    states = ["RUNNING"]
+  }
+}
