@@ -29,9 +29,7 @@ impl Field {
     fn unset_sentence(&self) -> Option<String> {
         match &self.rule.unset {
             Unset::Default(value) | Unset::Assumed(value) => Some(format!("Default: `{value}`.")),
-            Unset::ServerChooses => {
-                Some("When unset, it is chosen at creation and then kept.".into())
-            }
+            Unset::ServerChooses => Some("When unset, the service's value stands.".into()),
             Unset::Derived => Some("When unset, the service works it out.".into()),
             Unset::Absent => None,
         }

@@ -150,7 +150,7 @@ pub struct DiskSpec {
 
     /// Size of each disk in GiB. The documented sizes are 100 to 4096 for an EBS SSD, 500 to 4096
     /// for an EBS HDD, and 1 to 1023 on Azure; others earn a warning.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().unset_as(0).at_least(0))]
     pub disk_size: Option<i64>,
 }
 
