@@ -3,7 +3,12 @@
 use super::{Cost, Field, Limits, Origin, Unset};
 
 impl Field {
-    /// Markdown. `cost` is the field's own; data sources and provider settings have none.
+    /// The cost to state, given the enclosing block's. Data sources and provider settings have none.
+    pub fn stated_cost(&self, enclosing: Option<Cost>) -> Option<Cost> {
+        Some(self.cost(enclosing.filter(|_| !self.rule.fixed)?))
+    }
+
+    /// Markdown. `cost` is the field's [`Self::stated_cost`].
     pub fn documentation(&self, cost: Option<Cost>) -> String {
         let mut sentences = vec![self.description.clone()];
         sentences.extend(
@@ -29,7 +34,7 @@ impl Field {
     fn unset_sentence(&self) -> Option<String> {
         match &self.rule.unset {
             Unset::Default(value) | Unset::Assumed(value) => Some(format!("Default: `{value}`.")),
-            Unset::ServerChooses => Some("When unset, the service's value stands.".into()),
+            Unset::ServerChooses => Some("While unset, the live value stands.".into()),
             Unset::Derived => Some("When unset, the service works it out.".into()),
             Unset::Absent => None,
         }

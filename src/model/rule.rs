@@ -72,6 +72,7 @@ pub struct Limits {
 #[derive(Clone, Debug, Default)]
 pub struct Rule {
     pub cost: Option<Cost>,
+    pub fixed: bool,
     pub origin: Origin,
     pub unset: Unset,
     pub blank: Option<Value>,
@@ -100,6 +101,14 @@ impl Rule {
     pub fn cost(self, cost: Cost) -> Self {
         Self {
             cost: Some(cost),
+            ..self
+        }
+    }
+
+    /// The resource's `review` refuses a change, so the docs state no cost for it or its parts.
+    pub fn fixed(self) -> Self {
+        Self {
+            fixed: true,
             ..self
         }
     }

@@ -73,7 +73,7 @@ fn wire_block(block: &Block, description: String, enclosing: Option<Cost>) -> pr
         ..Default::default()
     };
     for field in &block.fields {
-        let cost = enclosing.map(|enclosing| field.cost(enclosing));
+        let cost = field.stated_cost(enclosing);
         // A block cannot be computed, so a computed struct is served as an attribute.
         match field.nested().filter(|_| !field.is_computed()) {
             Some(nested) => wire.blocks.push(wire_nested(field, nested, cost)),

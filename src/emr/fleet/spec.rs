@@ -38,11 +38,11 @@ pub struct Fleet {
 
     /// The nodes' role. A new fleet defaults to `TASK`. It is fixed for the life of the cluster, so
     /// a change is refused.
-    #[schemars(transform = rule().server_chooses().notable().one_of(FLEET_TYPES))]
+    #[schemars(transform = rule().fixed().server_chooses().notable().one_of(FLEET_TYPES))]
     pub instance_fleet_type: Option<String>,
 
     /// A name for people. It is fixed for the life of the cluster, so a change is refused.
-    #[schemars(transform = rule().unset_as("").length(1, 256))]
+    #[schemars(transform = rule().fixed().unset_as("").length(1, 256))]
     pub name: Option<String>,
 
     /// Units to fill with On-Demand instances. See `weighted_capacity`.
@@ -70,6 +70,7 @@ pub struct Fleet {
 
     /// How the fleet gets its first instances. It is fixed for the life of the cluster, so a change
     /// is refused.
+    #[schemars(transform = rule().fixed())]
     pub launch_specifications: Option<Launch>,
 
     /// How the fleet gets instances when it grows. EMR has no way to remove these settings, so

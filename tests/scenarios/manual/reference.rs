@@ -164,7 +164,7 @@ fn body(block: &Block, example: &str, cost: Option<Cost>) -> String {
 /// A block's own arguments, then a section for each block in it.
 fn arguments(block: &Block, prefix: &str, cost: Option<Cost>) -> String {
     let settable = || block.fields.iter().filter(|field| !field.is_computed());
-    let own_cost = |field: &Field| cost.map(|enclosing| field.cost(enclosing));
+    let own_cost = |field: &Field| field.stated_cost(cost);
     let mut text: String = settable()
         .map(|field| row(field, own_cost(field)))
         .collect();
