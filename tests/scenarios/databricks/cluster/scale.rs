@@ -1,6 +1,7 @@
 //! What many clusters cost in requests, and finding them with `terraform query`.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use sparkfleet::sandbox::{Fault, Reply, When};
 
@@ -21,10 +22,30 @@ fn many(count: usize) -> String {
     ))
 }
 
+/// Adds instances to the cloud and to state, which is far quicker than applying them.
+fn copy_last_cluster(world: &World, indexes: Range<usize>) {
+    let mut resources = world.state().json["resources"].take();
+    let instances = resources[0]["instances"].as_array_mut().unwrap();
+    let model = instances.last().unwrap().clone();
+    let model_id = model["attributes"]["id"].as_str().unwrap();
+    for index in indexes {
+        let id = format!("copy-{index}");
+        world.sandbox.with(|cloud: &mut Databricks, _| {
+            let copy = cloud.clusters[model_id].clone();
+            cloud.clusters.insert(id.clone(), copy);
+        });
+        let mut copy: Value = model.to_string().replace(model_id, &id).parse().unwrap();
+        copy["index_key"] = index.into();
+        instances.push(copy);
+    }
+    world.seed_state(resources);
+}
+
 #[test]
 fn refreshing_200_clusters_takes_one_request_each_and_four_shared() {
     let world = workspace();
-    world.try_apply(&many(200)).succeeded();
+    world.try_apply(&many(4)).succeeded();
+    copy_last_cluster(&world, 4..200);
 
     let plan = world.plan(&many(200));
 
