@@ -1,6 +1,5 @@
 //! Finds the user's credentials, and turns them into request headers.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use google_cloud_auth::build_errors::Error as BuildError;
@@ -12,7 +11,8 @@ use http::header::AUTHORIZATION;
 use serde_json::Value as Json;
 use tokio::sync::Mutex;
 
-use super::settings::{Settings, non_blank, variable};
+use super::settings::Settings;
+use crate::engine::environment::{expand_home, non_blank, read_text, variable};
 use crate::engine::{Error, Op, Result};
 use crate::model::Secret;
 use crate::transport::Request;
@@ -161,15 +161,11 @@ fn read_file(path_or_json: &str) -> Result<Json, String> {
     let text = if path_or_json.starts_with('{') {
         path_or_json.to_owned()
     } else {
-        let path = match (path_or_json.strip_prefix("~/"), std::env::home_dir()) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => PathBuf::from(path_or_json),
-        };
-        std::fs::read_to_string(path).map_err(|error| {
+        read_text(&expand_home(path_or_json)).map_err(|error| {
             format!("it is neither JSON nor the path of a readable UTF-8 file: {error}")
         })?
     };
-    let file = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let file = serde_json::from_str(&text);
     let file: Json = file.map_err(|error| format!("it is not valid JSON: {error}"))?;
     for holder in [&file, &file["source_credentials"]] {
         // Keeps them out of errors and logs.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::names::{self, Place};
+use crate::engine::environment::{non_blank, variable};
 use crate::engine::{Error, Result, Setup};
 use crate::model::{Secret, rule};
 use crate::transport::base_url;
@@ -140,13 +141,4 @@ fn written_or(written: &Option<String>, variables: &[&str]) -> Option<String> {
         .as_deref()
         .and_then(non_blank)
         .or_else(from_environment)
-}
-
-pub fn variable(name: &str) -> Option<String> {
-    non_blank(&std::env::var(name).ok()?)
-}
-
-pub fn non_blank(text: &str) -> Option<String> {
-    let text = text.trim_start_matches('\u{feff}').trim();
-    (!text.is_empty()).then(|| text.to_owned())
 }

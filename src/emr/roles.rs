@@ -3,7 +3,6 @@
 //! aws-config has providers for this, but they lack source identities, transitive tags and
 //! tokens given as text, which provider blocks written for hashicorp/aws use.
 
-use std::env;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -13,6 +12,7 @@ use aws_sdk_sts::config::{Builder, IdentityCache};
 use aws_sdk_sts::types::{PolicyDescriptorType, Tag};
 
 use super::settings::{AssumeRole, WebIdentity, session_seconds};
+use crate::engine::environment::{expand_home, read_text, variable};
 use crate::model::Secret;
 
 const SESSION_NAME: &str = "sparkfleet";
@@ -80,13 +80,13 @@ fn token(identity: &WebIdentity) -> Result<Secret> {
         "AWS_WEB_IDENTITY_TOKEN_FILE",
     )
     .context("assume_role_with_web_identity needs web_identity_token or web_identity_token_file")?;
-    let text = std::fs::read_to_string(&path)
+    let text = read_text(&expand_home(&path))
         .with_context(|| format!("cannot read the token file {path}"))?;
-    Ok(Secret::new(text.trim_start_matches('\u{feff}').trim()))
+    Ok(Secret::new(text.trim()))
 }
 
-fn or_variable(setting: &Option<String>, variable: &str) -> Option<String> {
-    setting.clone().or_else(|| env::var(variable).ok())
+fn or_variable(setting: &Option<String>, name: &str) -> Option<String> {
+    setting.clone().or_else(|| variable(name))
 }
 
 fn policies(arns: &[String]) -> Vec<PolicyDescriptorType> {

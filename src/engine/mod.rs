@@ -5,6 +5,7 @@
 
 mod catalog;
 mod data_source;
+pub mod environment;
 mod error;
 mod lifecycle;
 mod op;

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use serde_json::Value as Json;
 use tokio::process::Command;
 
-use super::file::expand_home;
 use super::method::{Miss, Outcome};
 use super::{Context, Grant};
 use crate::engine::Error;
+use crate::engine::environment::expand_home;
 
 pub async fn log_in(context: &Context<'_>) -> Outcome {
     let settings = context.settings;

@@ -11,11 +11,10 @@ use google_cloud_auth::credentials::{self, service_account};
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
-use super::file::{expand_home, read_text};
 use super::method::{Outcome, needs};
-use super::sources::variable;
 use super::token_service::{field, post};
 use super::{Context, Grant};
+use crate::engine::environment::{expand_home, read_text, variable};
 use crate::engine::{Error, Result};
 use crate::model::Secret;
 use crate::transport::{Reply, base_url, with_segments};

@@ -2,7 +2,6 @@
 
 mod azure;
 mod cli;
-mod file;
 mod google;
 mod method;
 mod oauth;
@@ -18,6 +17,7 @@ use reqwest::Url;
 use tokio::sync::Mutex;
 
 use super::settings::{HTTP_TIMEOUT_SECONDS, RATE_LIMIT, Settings};
+use crate::engine::environment::variable;
 use crate::engine::{Error, ErrorKind, Op, Result, Setup};
 use crate::model::Secret;
 use crate::transport::{Http, Options, Request};
@@ -176,7 +176,7 @@ impl Context<'_> {
 }
 
 fn http_options(settings: &Settings, user_agent: &str) -> Options {
-    let extra = sources::variable("DATABRICKS_USER_AGENT_EXTRA").unwrap_or_default();
+    let extra = variable("DATABRICKS_USER_AGENT_EXTRA").unwrap_or_default();
     let rate_limit = settings.rate_limit.unwrap_or(RATE_LIMIT);
     let timeout = settings
         .http_timeout_seconds

@@ -5,11 +5,10 @@ use std::time::{Duration, SystemTime};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Url;
 
-use super::file::{expand_home, read_text};
 use super::method::{Outcome, needs};
-use super::sources::variable;
 use super::token_service::{field, post};
 use super::{Context, Grant};
+use crate::engine::environment::{expand_home, read_text, variable};
 use crate::engine::{Error, Result};
 use crate::model::Secret;
 use crate::transport::{Request, base_url, with_segments};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ini::Ini;
 
-use super::file::{expand_home, read_text};
+use crate::engine::environment::{expand_home, read_text};
 use crate::engine::{Error, Result};
 
 const DEFAULT: &str = "DEFAULT";

@@ -5,6 +5,7 @@ use reqwest::Url;
 use super::method::Method;
 use super::profile::Profile;
 use crate::databricks::settings::Settings;
+use crate::engine::environment::variable;
 use crate::engine::{Error, Result};
 use crate::model::Secret;
 use crate::transport::base_url;
@@ -15,12 +16,6 @@ pub fn complete(mut settings: Settings) -> Result<(Settings, String)> {
     let profile_note = settings.fill_from_profile()?;
     settings.fill_google_credentials();
     Ok((settings, profile_note))
-}
-
-/// A variable's value, trimmed. CI systems set missing secrets to "", so that counts as unset.
-pub fn variable(name: &str) -> Option<String> {
-    let value = std::env::var(name).ok()?;
-    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 impl Settings {

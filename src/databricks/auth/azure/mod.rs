@@ -21,9 +21,9 @@ use reqwest::header::LOCATION;
 
 use super::method::{Miss, Outcome, needs};
 use super::oauth::GithubJob;
-use super::sources::variable;
 use super::{Context, Grant};
 use crate::databricks::settings::Settings;
+use crate::engine::environment::variable;
 use crate::engine::{Error, Result};
 use crate::model::Secret;
 use crate::transport::with_segments;

@@ -1,4 +1,4 @@
-//! Small text files that settings point at.
+//! The variables and small text files that a cloud's settings come from.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -6,6 +6,17 @@ use std::path::{Path, PathBuf};
 
 /// Profiles, tokens and keys take a few kilobytes.
 const LARGEST_FILE: u64 = 1 << 20;
+
+/// CI systems set a missing secret to "", so a blank variable counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    non_blank(&std::env::var(name).ok()?)
+}
+
+/// The text without the spaces, line ends and byte order mark that come with pasting it.
+pub fn non_blank(text: &str) -> Option<String> {
+    let text = text.trim_start_matches('\u{feff}').trim();
+    (!text.is_empty()).then(|| text.to_owned())
+}
 
 pub fn expand_home(path: &str) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
