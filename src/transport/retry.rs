@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use backon::{BackoffBuilder, ExponentialBuilder};
+use reqwest::StatusCode;
 use reqwest::header::LOCATION;
 
 use super::http::Broken;
@@ -95,6 +96,14 @@ impl Http {
                         dialect.forget_credentials().await;
                         continue;
                     }
+                    // A repeat that is locked out says nothing of what the first request did.
+                    verdict if *may_have_worked && is_lockout(request, &reply, verdict) => {
+                        let cause = dialect.explain(&reply);
+                        return Err(Error::failed(format!(
+                            "{target} got no clear answer, and its repeat was refused: {}. Check the credentials.",
+                            cause.trim_end_matches('.')
+                        )));
+                    }
                     Verdict::Final | Verdict::Expired => return Ok(reply),
                     verdict => Setback::refused(dialect, &reply, verdict),
                 },
@@ -156,6 +165,11 @@ fn verdict(dialect: &dyn Dialect, request: &Request, reply: &Reply) -> Verdict {
     } else {
         Verdict::Transient
     }
+}
+
+fn is_lockout(request: &Request, reply: &Reply, verdict: Verdict) -> bool {
+    let is_denied = verdict == Verdict::Final && reply.status == StatusCode::FORBIDDEN;
+    request.repeat != Repeat::Read && (verdict == Verdict::Expired || is_denied)
 }
 
 fn redirected(target: &str, reply: &Reply) -> Error {
