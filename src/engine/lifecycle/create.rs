@@ -108,6 +108,8 @@ impl<R: Resource> Managed<R> {
             match guarded(self.0.recover(&op.with_grace(), spec, attempt)).await {
                 Ok(Some(key)) => return Sent::Made(key),
                 Ok(None) if uncertain && may_go_on && sends < MOST_SENDS => {}
+                // There is no time to see whether the request takes effect late.
+                Ok(None) if uncertain && !may_go_on => return Sent::Unconfirmed(error),
                 Ok(None) => return Sent::NotMade(error),
                 Err(search) => {
                     return Sent::Unconfirmed(
