@@ -35,14 +35,16 @@ impl Changes {
         })
     }
 
-    /// Sets the cost of the changes at or inside a field.
+    /// Sets the cost of the changes at or inside a field. An unknown block around the field may
+    /// hide such a change, so it costs at least as much.
     pub fn reprice(&mut self, dotted: &str, cost: Cost) {
-        for change in self
-            .0
-            .iter_mut()
-            .filter(|change| change.path.is_within(dotted))
-        {
-            change.cost = cost;
+        let field = Path::from(dotted);
+        for change in &mut self.0 {
+            if change.path.is_within(dotted) {
+                change.cost = cost;
+            } else if !change.certain && field.is_within(&change.path.to_string()) {
+                change.cost = change.cost.max(cost);
+            }
         }
     }
 
