@@ -36,12 +36,12 @@ impl Showing<'_> {
             let (Some(target), spelled) = (field.rule.alias_of, written.get(&field.name)) else {
                 continue;
             };
-            let value = if spelled.is_empty() {
-                spelled.clone()
+            if spelled.is_empty() {
+                state.set(&field.name, spelled.clone());
             } else {
-                state.take(target)
-            };
-            state.set(&field.name, value);
+                state.set(&field.name, state.get(target).clone());
+                state.set(target, written.get(target).clone());
+            }
         }
         state
     }

@@ -1,5 +1,7 @@
 //! Checks a config against its fields' types and limits.
 
+use std::collections::BTreeSet;
+
 use super::meaning::same;
 use super::normalize::without_blanks;
 use crate::model::{Block, Check, Field, Node, Problems, Secret, Shape, Type, Value};
@@ -43,6 +45,9 @@ fn object(block: &Block, parent: &Node, problems: &mut Problems) {
                     .for_each(|check| check(&node, problems));
             }
             Shape::Block(nested) => {
+                if field.rule.set {
+                    twins(&node, problems);
+                }
                 for element in node.items() {
                     object(&nested.block, &element, problems);
                     field
@@ -54,6 +59,23 @@ fn object(block: &Block, parent: &Node, problems: &mut Problems) {
                 }
             }
         }
+    }
+}
+
+/// The CLI merges a set's equal elements, but not those that differ only in a blank. The cloud
+/// would show the two as one, and the plan would never be empty.
+fn twins(set: &Node, problems: &mut Problems) {
+    let mut seen = BTreeSet::new();
+    let mut known = set
+        .value
+        .items()
+        .iter()
+        .filter(|element| !element.has_unknown());
+    if !known.all(|element| seen.insert(element)) {
+        problems.refuse(
+            set,
+            "Two of these blocks differ only in a \"\" or a 0 that means unset. Remove one.",
+        );
     }
 }
 
