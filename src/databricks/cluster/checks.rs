@@ -52,6 +52,14 @@ fn source_of_nodes(cluster: &Node, problems: &mut Problems) {
 fn size(cluster: &Node, problems: &mut Problems) {
     let (workers, autoscale) = (cluster.at("num_workers"), cluster.at("autoscale"));
     let has_workers = workers.as_i64().is_some_and(|count| count > 0);
+    let (least, most) = (autoscale.at("min_workers"), autoscale.at("max_workers"));
+    // A policy may supply the upper bound.
+    if least.as_i64() > Some(0) && most.is_unset() && cluster.at("policy_id").is_unset() {
+        problems.refuse(
+            &least,
+            "It is above max_workers, which is 0 when it is left out. Set max_workers.",
+        );
+    }
     if cluster.at("is_single_node").as_bool() == Some(true) {
         let detail = "A single node cluster has no workers. Remove this, or is_single_node.";
         if autoscale.is_set() {

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::sizes::{ALLOW_ZERO_WORKERS, POLICY, may_have_no_workers};
+use super::sizes::{ALLOW_ZERO_WORKERS, Group, POLICY, may_have_no_workers};
 use super::spelling::is_project_number;
 use crate::engine::parse_duration;
 use crate::model::{Node, Problems};
@@ -123,7 +123,9 @@ fn worker_count(root: &Node, problems: &mut Problems) {
         _ => {}
     }
     let minimum = root.at("cluster_config.worker_config.min_num_instances");
-    if let (Some(least), Some(count)) = (minimum.as_i64(), count.as_i64())
+    let takes_default = count.is_unset() && root.at(POLICY).is_unset();
+    let default = takes_default.then_some(Group::Primary.default_count());
+    if let (Some(least), Some(count)) = (minimum.as_i64(), count.as_i64().or(default))
         && least > count
     {
         problems.refuse(
