@@ -27,9 +27,10 @@ impl Secret {
         if text.len() >= SHORTEST_MASKED {
             let quoted = serde_json::Value::from(text.as_str()).to_string();
             let escaped = quoted[1..quoted.len() - 1].to_owned();
+            let encoded: String = url::form_urlencoded::byte_serialize(text.as_bytes()).collect();
             SEEN.write()
                 .unwrap_or_else(PoisonError::into_inner)
-                .extend([text.clone(), escaped]);
+                .extend([text.clone(), escaped, encoded.replace('+', "%20"), encoded]);
         }
         Self(text)
     }
@@ -39,7 +40,7 @@ impl Secret {
     }
 }
 
-/// Masks every secret that this process has seen.
+/// Masks every secret that this process has seen, and every JSON web token.
 pub fn redact(text: &str) -> String {
     let seen = SEEN.read().unwrap_or_else(PoisonError::into_inner);
     let mut present: Vec<_> = seen
@@ -48,9 +49,18 @@ pub fn redact(text: &str) -> String {
         .collect();
     // Longest first, or a secret inside another would leave the rest of that one showing.
     present.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    present.into_iter().fold(text.to_owned(), |text, secret| {
-        text.replace(secret, "[redacted]")
-    })
+    let mask = |text: String, secret: &str| text.replace(secret, "[redacted]");
+    let text = present
+        .into_iter()
+        .map(String::as_str)
+        .fold(text.to_owned(), mask);
+    web_tokens(&text).fold(text.clone(), mask)
+}
+
+/// A login library reads some tokens by itself, so these are known only by their shape.
+fn web_tokens(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c))
+        .filter(|word| word.starts_with("eyJ") && word.contains(".eyJ"))
 }
 
 impl fmt::Debug for Secret {
