@@ -3,6 +3,9 @@
 use super::proto::{self, diagnostic, step::Selector};
 use crate::model::{Block, Diagnostic, Field, Nesting, Path, Problems, Severity, Step, redact};
 
+/// A server's error text can be as long as its reply.
+const LONGEST_MESSAGE: usize = 8192;
+
 /// Every message leaves the process through here, so this is where secrets are masked.
 pub fn wire_diagnostics(block: Option<&Block>, problems: Problems) -> Vec<proto::Diagnostic> {
     let convert = |Diagnostic {
@@ -17,14 +20,24 @@ pub fn wire_diagnostics(block: Option<&Block>, problems: Problems) -> Vec<proto:
         };
         proto::Diagnostic {
             severity: severity.into(),
-            summary: redact(&summary),
-            detail: redact(&detail),
+            summary: shortened(redact(&summary)),
+            detail: shortened(redact(&detail)),
             attribute: block
                 .map(|block| wire_path(block, &path))
                 .filter(|path| !path.steps.is_empty()),
         }
     };
     problems.0.into_iter().map(convert).collect()
+}
+
+/// Keeps both ends: the cause comes first, and the remedy last.
+fn shortened(text: String) -> String {
+    if text.len() <= LONGEST_MESSAGE {
+        return text;
+    }
+    let head = text.floor_char_boundary(LONGEST_MESSAGE / 2);
+    let tail = text.ceil_char_boundary(text.len() - LONGEST_MESSAGE / 2);
+    format!("{} [...] {}", &text[..head], &text[tail..])
 }
 
 /// The path as far as the CLI can follow it: it cannot point into a set, and a single block has no index.

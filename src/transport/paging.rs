@@ -4,6 +4,8 @@ use crate::engine::Error;
 
 /// Several times the longest list that users have reported.
 const MOST_PAGES: usize = 500;
+/// Full pages would fill memory long before the last.
+const MOST_ITEMS: usize = 20_000;
 
 #[derive(Debug)]
 pub struct Page<T> {
@@ -37,10 +39,16 @@ where
             )
             .into());
         }
+        if items.len() > MOST_ITEMS {
+            return Err(over_the_limit(MOST_ITEMS, "objects").into());
+        }
         token = Some(next);
     }
-    let detail = format!(
-        "The cloud's list is over the limit of {MOST_PAGES} pages. If this is a query, narrow its filter."
-    );
-    Err(Error::failed(detail).into())
+    Err(over_the_limit(MOST_PAGES, "pages").into())
+}
+
+fn over_the_limit(most: usize, unit: &str) -> Error {
+    Error::failed(format!(
+        "The cloud's list is over the limit of {most} {unit}. If this is a query, narrow its filter."
+    ))
 }
