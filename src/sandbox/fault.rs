@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Exchange, Reply};
+use super::{Exchange, Reply, Request};
 
 #[derive(Clone, Debug)]
 pub enum Fault {
     /// This reply, and no work is done.
     Reply(Reply),
+    /// The reply that this function makes of the request, and no work is done.
+    Answer(fn(&Request) -> Reply),
     /// The cloud's throttling error, with `Retry-After` in seconds.
     Throttled { retry_after: u64 },
     /// The cloud's 503, and no work is done.

@@ -122,6 +122,7 @@ fn carry_out(world: &mut World, arrival: &Arrival) -> Delivery {
     };
     let reply = match fault {
         Fault::Reply(reply) => reply.clone(),
+        Fault::Answer(answer) => answer(&arrival.exchange.request),
         Fault::Throttled { retry_after } => {
             refuse(world, Refusal::Throttled).with_header("retry-after", retry_after)
         }
