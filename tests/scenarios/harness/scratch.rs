@@ -11,6 +11,7 @@ use std::process::Command;
 use std::sync::{LazyLock, Mutex};
 use std::thread;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use tempfile::TempDir;
 
 use super::process::Output;
@@ -34,6 +35,10 @@ impl Scratch {
         scratch.set_env("PATH", format!("{}:/usr/bin:/bin", bin.display()));
         scratch.set_env("HOME", scratch.home());
         scratch.set_env("TMPDIR", scratch.root().join("tmp"));
+        scratch.set_env(
+            "SSL_CERT_FILE",
+            scratch.write("../roots.pem", &*UNUSED_ROOT),
+        );
         scratch.stay_on_loopback();
         scratch
     }
@@ -139,6 +144,13 @@ impl Default for Scratch {
         Self::new()
     }
 }
+
+/// Stands in for the system's roots, which take a debug build 50 ms to read at each start.
+static UNUSED_ROOT: LazyLock<String> = LazyLock::new(|| {
+    let root = rcgen::generate_simple_self_signed(["unused.invalid".to_owned()]);
+    let encoded = BASE64_STANDARD.encode(root.unwrap().cert.der());
+    format!("-----BEGIN CERTIFICATE-----\n{encoded}\n-----END CERTIFICATE-----\n")
+});
 
 /// A loopback server that refuses every request.
 static DEAD_END: LazyLock<SocketAddr> = LazyLock::new(|| {

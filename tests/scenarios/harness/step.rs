@@ -104,7 +104,16 @@ impl<'a> Running<'a> {
     #[track_caller]
     pub fn interrupt(&mut self) {
         self.process.press_ctrl_c();
-        let is_stopping = |output: &Output| output.stdout.contains("Stopping operation");
+        let is_stopping = |output: &Output| {
+            // While an apply is still planning, the CLI only notes the signal.
+            let is_planning = output.events("apply_start").is_empty();
+            let sign = if is_planning {
+                "Interrupt received"
+            } else {
+                "Stopping operation"
+            };
+            output.stdout.contains(sign) || output.stderr.contains(sign)
+        };
         self.process.wait_until(is_stopping);
     }
 
