@@ -1,6 +1,6 @@
 # Each target first puts the tools that it needs into .tools.
 
-.PHONY: demo test lint docs bench dist
+.PHONY: demo test sweep lint docs bench dist
 
 # A terraform or tofu on PATH comes before the one in .tools.
 demo:
@@ -10,6 +10,11 @@ demo:
 test:
 	@scripts/tools.sh test
 	cargo test --locked
+
+# Every fault at every request, and the properties for every field. `make test` runs a selection.
+sweep:
+	@scripts/tools.sh test
+	SPARKFLEET_SWEEP=whole cargo test --locked --test scenarios -- sweep:: properties:: --nocapture
 
 lint:
 	@scripts/tools.sh lint

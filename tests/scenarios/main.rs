@@ -11,3 +11,5 @@ pub mod harness;
 mod manual;
 mod sandbox_command;
 mod server;
+mod sweep;
+mod trials;

@@ -1,0 +1,217 @@
+//! The creates, updates and deletes that the sweep disturbs.
+
+use std::fmt;
+
+use serde_json::json;
+use sparkfleet::sandbox::Sandbox;
+use sparkfleet::sandbox::databricks::Databricks;
+use sparkfleet::sandbox::dataproc::Dataproc;
+
+use crate::trials::Kind;
+
+/// One apply, from the body `before` to the body `after`. `None` is no resource.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Journey {
+    pub kind: Kind,
+    action: &'static str,
+    before: Option<&'static str>,
+    after: Option<&'static str>,
+    /// Whether Databricks ignores idempotency tokens, as it may.
+    pub ignores_tokens: bool,
+}
+
+/// Each pair of bodies makes the update send every kind of write that it can.
+fn bodies(kind: Kind) -> [&'static str; 2] {
+    match kind {
+        Kind::Pool => [POOL, CHANGED_POOL],
+        Kind::Cluster => [CLUSTER, CHANGED_CLUSTER],
+        Kind::Fleet => [FLEET, CHANGED_FLEET],
+        Kind::Dataproc => [DATAPROC, CHANGED_DATAPROC],
+    }
+}
+
+pub fn all() -> Vec<Journey> {
+    let usual = |kind| {
+        [
+            Journey::create(kind),
+            Journey::update(kind),
+            Journey::delete(kind),
+        ]
+    };
+    let mut journeys: Vec<_> = Kind::ALL.into_iter().flat_map(usual).collect();
+    journeys.push(Journey {
+        action: "create, tokens ignored",
+        ignores_tokens: true,
+        ..Journey::create(Kind::Cluster)
+    });
+    journeys.push(Journey {
+        action: "resize",
+        after: Some(RESIZED_CLUSTER),
+        ..Journey::update(Kind::Cluster)
+    });
+    journeys
+}
+
+impl Journey {
+    pub fn create(kind: Kind) -> Self {
+        Self {
+            kind,
+            action: "create",
+            before: None,
+            after: Some(bodies(kind)[0]),
+            ignores_tokens: false,
+        }
+    }
+
+    pub fn update(kind: Kind) -> Self {
+        let [before, after] = bodies(kind).map(Some);
+        Self {
+            action: "update",
+            before,
+            after,
+            ..Self::create(kind)
+        }
+    }
+
+    pub fn delete(kind: Kind) -> Self {
+        Self {
+            action: "delete",
+            after: None,
+            ..Self::update(kind)
+        }
+    }
+
+    pub fn address(&self) -> String {
+        format!("{}.ours", self.kind)
+    }
+
+    pub fn before(&self) -> Option<String> {
+        self.before.map(|body| self.resource(body))
+    }
+
+    pub fn after(&self) -> String {
+        self.after
+            .map(|body| self.resource(body))
+            .unwrap_or_default()
+    }
+
+    fn resource(&self, body: &str) -> String {
+        format!(
+            "resource \"{}\" \"ours\" {{\nprovider = sparkfleet\n{body}\n}}\n",
+            self.kind
+        )
+    }
+
+    /// Adds someone else's object, as like ours as the API allows.
+    pub fn add_bystander(&self, sandbox: &Sandbox) {
+        match self.kind {
+            Kind::Pool => {
+                let pool = json!({"instance_pool_name": "theirs", "node_type_id": "i3.xlarge"});
+                sandbox.databricks("instance-pools/create", pool);
+            }
+            Kind::Cluster => {
+                let namesake = json!({
+                    "cluster_name": "etl",
+                    "spark_version": "16.4.x-scala2.12",
+                    "node_type_id": "i3.xlarge",
+                    "num_workers": 9,
+                });
+                sandbox.databricks("clusters/create", namesake);
+                sandbox.with(|workspace: &mut Databricks, _| {
+                    workspace.quirks.ignores_idempotency_token = self.ignores_tokens;
+                });
+            }
+            // The cluster has its MASTER and CORE fleets.
+            Kind::Fleet => {}
+            Kind::Dataproc => sandbox.with(|dataproc: &mut Dataproc, context| {
+                let cluster = json!({"clusterName": "theirs", "config": {}});
+                dataproc.create(&cluster, context).unwrap();
+            }),
+        }
+    }
+}
+
+impl fmt::Display for Journey {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.kind, self.action)
+    }
+}
+
+const POOL: &str = r#"
+    instance_pool_name                    = "warm"
+    node_type_id                          = "i3.xlarge"
+    idle_instance_autotermination_minutes = 15
+    custom_tags                           = { team = "data" }
+"#;
+
+const CHANGED_POOL: &str = r#"
+    instance_pool_name                    = "warmer"
+    node_type_id                          = "i3.xlarge"
+    idle_instance_autotermination_minutes = 30
+    min_idle_instances                    = 2
+    custom_tags                           = { owner = "ops" }
+"#;
+
+const CLUSTER: &str = r#"
+    cluster_name  = "etl"
+    spark_version = "16.4.x-scala2.12"
+    node_type_id  = "i3.xlarge"
+    num_workers   = 2
+    is_pinned     = true
+    library { jar = "/Volumes/main/libs/old.jar" }
+"#;
+
+const CHANGED_CLUSTER: &str = r#"
+    cluster_name  = "etl"
+    spark_version = "16.4.x-scala2.12"
+    node_type_id  = "i3.xlarge"
+    num_workers   = 3
+    spark_conf    = { "spark.speculation" = "true" }
+    library { jar = "/Volumes/main/libs/new.jar" }
+"#;
+
+const RESIZED_CLUSTER: &str = r#"
+    cluster_name  = "etl"
+    spark_version = "16.4.x-scala2.12"
+    node_type_id  = "i3.xlarge"
+    num_workers   = 4
+    is_pinned     = true
+    library { jar = "/Volumes/main/libs/old.jar" }
+"#;
+
+const FLEET: &str = r#"
+    cluster_id           = "j-SANDBOX"
+    name                 = "spot"
+    target_spot_capacity = 2
+    instance_type_configs { instance_type = "m5.xlarge" }
+"#;
+
+const CHANGED_FLEET: &str = r#"
+    cluster_id           = "j-SANDBOX"
+    name                 = "spot"
+    target_spot_capacity = 4
+    instance_type_configs { instance_type = "m6g.xlarge" }
+    instance_type_configs {
+      instance_type = "m5.xlarge"
+      configurations {
+        classification           = "spark-defaults"
+        configuration_properties = { "spark.speculation" = "true" }
+      }
+    }
+"#;
+
+const DATAPROC: &str = r#"
+    name   = "etl"
+    labels = { team = "data" }
+    cluster_config {
+      worker_config { num_instances = 2 }
+    }
+"#;
+
+const CHANGED_DATAPROC: &str = r#"
+    name   = "etl"
+    labels = { owner = "ops" }
+    cluster_config {
+      worker_config { num_instances = 4 }
+    }
+"#;

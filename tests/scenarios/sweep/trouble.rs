@@ -1,0 +1,163 @@
+//! What can go wrong at one request.
+
+use std::thread;
+use std::time::Duration;
+
+use sparkfleet::sandbox::{Fault, Moment, When, databricks};
+
+use crate::harness::{Step, World};
+
+/// How long the cloud goes on with a write that Ctrl-C met.
+pub const LONG_OPERATION: Duration = Duration::from_secs(600);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trouble {
+    Throttled,
+    Unavailable,
+    UnavailableAfterWork,
+    LostReply,
+    TruncatedReply,
+    NotJson,
+    /// The token is refused once.
+    ExpiredToken,
+    /// The token is refused from here to the end of the apply.
+    ExpiredForGood,
+    /// The same, from just after a lost reply, so that nothing can be looked up.
+    LostReplyThenExpired,
+    /// The work is done, and the reply comes after the provider has given up on it.
+    Stall,
+    /// The work itself is done only after the apply has ended.
+    LateWork,
+    CtrlC,
+    /// Ctrl-C during a stall, whose work is done once the apply has ended.
+    CtrlCThenLateWork,
+}
+
+impl Trouble {
+    pub const ALL: [Self; 13] = [
+        Self::Throttled,
+        Self::Unavailable,
+        Self::UnavailableAfterWork,
+        Self::LostReply,
+        Self::TruncatedReply,
+        Self::NotJson,
+        Self::ExpiredToken,
+        Self::ExpiredForGood,
+        Self::LostReplyThenExpired,
+        Self::Stall,
+        Self::LateWork,
+        Self::CtrlC,
+        Self::CtrlCThenLateWork,
+    ];
+
+    /// Any other must be ridden out, with no second apply.
+    pub fn ends_the_apply(self) -> bool {
+        matches!(
+            self,
+            Self::ExpiredForGood
+                | Self::LostReplyThenExpired
+                | Self::CtrlC
+                | Self::CtrlCThenLateWork
+        )
+    }
+
+    /// Whether the work is done without the provider being told.
+    pub fn hides_the_outcome(self) -> bool {
+        matches!(
+            self,
+            Self::UnavailableAfterWork
+                | Self::LostReply
+                | Self::TruncatedReply
+                | Self::NotJson
+                | Self::Stall
+        )
+    }
+
+    /// Whether, at a read, it would only repeat another.
+    pub fn needs_a_write(self) -> bool {
+        matches!(
+            self,
+            Self::UnavailableAfterWork
+                | Self::LostReplyThenExpired
+                | Self::LateWork
+                | Self::CtrlCThenLateWork
+        )
+    }
+
+    pub fn is_stall(self) -> bool {
+        matches!(self, Self::Stall | Self::LateWork | Self::CtrlCThenLateWork)
+    }
+
+    /// Applies `config`, with this trouble at the nth request.
+    pub fn strike(self, world: &World, config: &str, nth: usize) -> Step {
+        let request = |nth| When::any().nth(nth);
+        let once = |fault| vec![(request(nth), fault)];
+        let faults = match self {
+            Self::Throttled => once(Fault::Throttled { retry_after: 0 }),
+            Self::Unavailable => once(Fault::Unavailable),
+            Self::UnavailableAfterWork => once(Fault::UnavailableAfterWork),
+            Self::LostReply => once(Fault::LostReply),
+            Self::TruncatedReply => once(Fault::TruncatedReply),
+            Self::NotJson => once(Fault::NotJson),
+            Self::ExpiredToken => once(Fault::ExpiredToken),
+            Self::ExpiredForGood => vec![(request(nth).always(), Fault::ExpiredToken)],
+            Self::LostReplyThenExpired => vec![
+                (request(nth), Fault::LostReply),
+                (request(nth + 1).always(), Fault::ExpiredToken),
+            ],
+            Self::Stall | Self::LateWork | Self::CtrlCThenLateWork => {
+                return self.stall(world, config, nth);
+            }
+            Self::CtrlC => return interrupt(world, config, nth),
+        };
+        for (when, fault) in faults {
+            world.sandbox.inject(when, fault);
+        }
+        world.try_apply(config)
+    }
+
+    fn stall(self, world: &World, config: &str, nth: usize) -> Step {
+        // Only Databricks has a setting for how long a request may take.
+        let token = format!("\"{}\"", databricks::TOKEN);
+        let impatient = format!("{token}\nhttp_timeout_seconds = 3");
+        world.write(
+            "provider.tf",
+            world.read("provider.tf").replace(&token, &impatient),
+        );
+
+        let moment = if self == Self::Stall {
+            Moment::AfterWork
+        } else {
+            Moment::BeforeWork
+        };
+        let gate = world.sandbox.hold(When::any().nth(nth), moment);
+        let mut apply = world.start_apply(config);
+        gate.wait_for_request();
+        if self == Self::CtrlCThenLateWork {
+            apply.interrupt();
+        }
+        let apply = apply.finish();
+        gate.release();
+        while world
+            .sandbox
+            .requests()
+            .iter()
+            .any(|sent| sent.status.is_none())
+        {
+            thread::sleep(Duration::from_millis(5));
+        }
+        apply
+    }
+}
+
+fn interrupt(world: &World, config: &str, nth: usize) -> Step {
+    let gate = world.sandbox.hold(When::any().nth(nth), Moment::BeforeWork);
+    let mut apply = world.start_apply(config);
+    gate.wait_for_request();
+    world
+        .sandbox
+        .configure(|options| options.transition = LONG_OPERATION);
+    apply.interrupt();
+    gate.release();
+    apply.finish()
+}
