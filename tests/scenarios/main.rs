@@ -9,6 +9,7 @@ mod dataproc;
 mod emr;
 pub mod harness;
 mod manual;
+mod properties;
 mod sandbox_command;
 mod server;
 mod sweep;

@@ -1,0 +1,130 @@
+//! What a config gives does not depend on what was applied before it.
+
+use heck::ToSnakeCase;
+use serde_json::Value as Json;
+use sparkfleet::model::{Block, Field, Unset, Value};
+
+use super::generator::Generator;
+use super::{Case, for_each_field, test_each_resource};
+use crate::harness::Action;
+use crate::trials::{self, Kind, assert_same};
+
+/// EMR fixes these for the life of the cluster.
+const FIXED_IN_A_FLEET: [&str; 2] = ["name", "launch_specifications"];
+
+test_each_resource!(a_then_b_leaves_what_b_alone_does);
+
+fn a_then_b_leaves_what_b_alone_does(kind: Kind) {
+    let compared = for_each_field(kind, 0, compare);
+    let in_place = compared
+        .iter()
+        .filter(|action| **action == Some(Action::Update))
+        .count();
+    let left_out = compared.iter().filter(|action| action.is_none()).count();
+    println!(
+        "{kind}: {} pairs, {in_place} in place, {left_out} not comparable",
+        compared.len()
+    );
+    assert!(trials::is_narrowed() || (in_place >= 3 && left_out * 4 < compared.len()));
+}
+
+/// What the plan from A to B did, unless there was nothing to compare.
+fn compare(case: &Case) -> Option<Action> {
+    let mut generator = Generator::new(case, "history");
+    let mut both = generator.driver();
+    let [a, b] = generator.pair(&both);
+    both.apply(&a).unwrap();
+    both.sandbox.clear_log();
+    let plan = match both.apply(&b) {
+        Err(refusal) if is_beyond_emr(&refusal, &b) => return None,
+        plan => plan.unwrap(),
+    };
+
+    let mut alone = generator.driver();
+    let equivalent = match plan.action {
+        Action::Replace => b.clone(),
+        _ => with_what_stays(case.kind, alone.schema(), &a, &b),
+    };
+    if !alone.accepts(&equivalent) {
+        return None;
+    }
+    alone.apply(&equivalent).unwrap();
+    let defaults = defaults(alone.schema());
+    let [found, expected] =
+        [&both, &alone].map(|driver| meaning(case.kind.settings(&driver.sandbox), &defaults));
+    assert_same(
+        &found,
+        &expected,
+        format!("after {:?}\nA {a}\nB {b}", plan.action),
+    );
+    Some(plan.action)
+}
+
+/// A plan refuses to change what is fixed, and an apply reports that gp2 volumes did not become gp3.
+fn is_beyond_emr(refusal: &str, config: &Value) -> bool {
+    refusal.starts_with("EMR cannot change the ")
+        || (refusal.contains("but ignored them") && config.to_string().contains("gp3"))
+}
+
+/// B, with the documented exceptions: the settings of A that outlast their removal.
+fn with_what_stays(kind: Kind, block: &Block, a: &Value, b: &Value) -> Value {
+    let mut kept = b.or(&Value::object()).clone();
+    for field in &block.fields {
+        let (before, after) = (a.get(&field.name), b.get(&field.name));
+        match field.nested() {
+            _ if before.is_null() => {}
+            _ if stays(kind, field) && field.unless_blank(after).is_null() => {
+                kept.set(&field.name, before.clone())
+            }
+            Some(nested)
+                if nested.repeats()
+                    && (field.rule.unordered || before.items().len() != after.items().len()) => {}
+            Some(nested) => {
+                let element = |(index, before)| {
+                    with_what_stays(
+                        kind,
+                        &nested.block,
+                        before,
+                        after.items().get(index).unwrap_or(Value::NULL),
+                    )
+                };
+                let elements = Value::blocks(before.items().iter().enumerate().map(element));
+                if !after.is_null() || !elements.first().is_empty() {
+                    kept.set(&field.name, elements);
+                }
+            }
+            None => {}
+        }
+    }
+    kept
+}
+
+fn stays(kind: Kind, field: &Field) -> bool {
+    field.rule.unset == Unset::ServerChooses
+        || (kind == Kind::Fleet && FIXED_IN_A_FLEET.contains(&field.name.as_str()))
+}
+
+/// Each field's name with the value that leaving it out amounts to.
+fn defaults(block: &Block) -> Vec<(String, Json)> {
+    let of = |field: &Field| match field.nested() {
+        Some(nested) => defaults(&nested.block),
+        None => vec![(field.name.clone(), field.implied().into())],
+    };
+    block.fields.iter().flat_map(of).collect()
+}
+
+/// Leaves out the members that an API takes as absent: empty ones, and defaults.
+fn meaning(json: Json, defaults: &[(String, Json)]) -> Json {
+    match json {
+        Json::Array(items) => items
+            .into_iter()
+            .map(|item| meaning(item, defaults))
+            .collect(),
+        Json::Object(members) => members
+            .into_iter()
+            .map(|(name, member)| (name.to_snake_case(), meaning(member, defaults)))
+            .filter(|member| !Value::from(&member.1).is_empty() && !defaults.contains(member))
+            .collect(),
+        scalar => scalar,
+    }
+}

@@ -1,0 +1,125 @@
+//! Properties of every resource, on configs that are generated from its schema.
+//!
+//! Each has a case for every field that a config can set, and fails if no valid config sets it.
+//! [`crate::trials`] tells how to run them all, rerun one, or use another seed.
+
+mod codec;
+mod corners;
+mod driver;
+mod generator;
+mod hints;
+mod history;
+mod import;
+mod real_cli;
+mod rules;
+mod unknowns;
+
+use std::{env, fmt, thread};
+
+use sparkfleet::model::{Block, Cost};
+
+use crate::harness::{Output, Scratch};
+use crate::trials::{self, Kind};
+
+const AT_ONCE: usize = 12;
+/// The quick selection deals a resource's fields out among this many properties.
+const PROPERTIES: usize = 3;
+const WHOLE_ROUNDS_OF_A_CHEAP_FIELD: usize = 5;
+
+/// A config in which one field is sure to be set.
+#[derive(Clone, Hash)]
+struct Case {
+    kind: Kind,
+    /// As `a.b.c`.
+    field: String,
+    round: usize,
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{} #{}", self.kind, self.field, self.round)
+    }
+}
+
+/// Runs `property` with each settable field of the resource in turn. The quick selection has only
+/// the property's `share` of them, and those that are cheap to change.
+fn for_each_field<T: Send>(
+    kind: Kind,
+    share: usize,
+    property: impl Fn(&Case) -> T + Sync,
+) -> Vec<T> {
+    let mut fields = generator::settable_fields(kind);
+    assert!(fields.len() > 30, "{fields:?}");
+    trials::rng(kind).shuffle(&mut fields);
+    let mut cases = Vec::new();
+    for (index, field) in fields.iter().enumerate() {
+        let rounds = match (trials::is_whole(), is_cheap(kind.schema(), field)) {
+            (true, true) => WHOLE_ROUNDS_OF_A_CHEAP_FIELD,
+            (false, false) if index % PROPERTIES != share => 0,
+            _ => 1,
+        };
+        cases.extend((1..=rounds).map(|round| Case {
+            kind,
+            field: field.clone(),
+            round,
+        }));
+    }
+    trials::run_all(&cases, AT_ONCE, property)
+}
+
+/// Whether the field is marked as changing in place. Such a change has a route of its own.
+fn is_cheap(block: &Block, dotted: &str) -> bool {
+    let (name, rest) = dotted.split_once('.').unwrap_or((dotted, ""));
+    let field = block.field(name).unwrap();
+    field.rule.cost == Some(Cost::InPlace)
+        || field
+            .nested()
+            .is_some_and(|nested| is_cheap(&nested.block, rest))
+}
+
+/// Runs the calling test again in a child process with a scratch environment, and `test` only
+/// there. The provider's code reads variables and HOME, which must not be the developer's.
+fn isolated(test: impl FnOnce()) {
+    const MARK: &str = "SPARKFLEET_ISOLATED";
+    if env::var_os(MARK).is_some() {
+        return test();
+    }
+    let scratch = Scratch::new();
+    let mut command = scratch.command(env::current_exe().unwrap());
+    command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
+    command
+        .envs(env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("SPARKFLEET_")));
+    let output = Output::of(command.env(MARK, "1")).succeeded();
+    output.says("1 passed");
+}
+
+/// One isolated test for each resource.
+macro_rules! test_each_resource {
+    ($property:ident) => {
+        mod $property {
+            use $crate::properties::isolated;
+            use $crate::trials::Kind;
+
+            #[test]
+            fn pool() {
+                isolated(|| super::$property(Kind::Pool));
+            }
+
+            #[test]
+            fn cluster() {
+                isolated(|| super::$property(Kind::Cluster));
+            }
+
+            #[test]
+            fn fleet() {
+                isolated(|| super::$property(Kind::Fleet));
+            }
+
+            #[test]
+            fn dataproc() {
+                isolated(|| super::$property(Kind::Dataproc));
+            }
+        }
+    };
+}
+use test_each_resource;

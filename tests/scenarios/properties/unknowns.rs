@@ -1,0 +1,119 @@
+//! A plan that is made with unknown values holds once they are known.
+
+use fastrand::Rng;
+use sparkfleet::model::{Block, Nesting, Value};
+
+use super::driver::Driver;
+use super::generator::Generator;
+use super::{for_each_field, rules, test_each_resource};
+use crate::harness::Action;
+use crate::trials::Kind;
+
+/// The share of a config's values that are hidden, beside the case's own field.
+const SHARES_HIDDEN: [f32; 2] = [0.0, 0.15];
+
+test_each_resource!(a_plan_with_unknowns_agrees_with_the_final_one);
+
+fn a_plan_with_unknowns_agrees_with_the_final_one(kind: Kind) {
+    for_each_field(kind, 2, |case| {
+        let mut generator = Generator::new(case, "unknowns");
+        let mut driver = generator.driver();
+        let [a, b] = generator.pair(&driver);
+        let mut assert_agreement = |driver: &Driver, config: &Value| {
+            for share in SHARES_HIDDEN {
+                let mut mask = Mask {
+                    rng: &mut generator.rng,
+                    share,
+                };
+                let hidden = mask.object(driver.schema(), config, &case.field);
+                assert!(hidden.has_unknown());
+                assert_plans_agree(driver, &hidden, config);
+            }
+        };
+        assert_agreement(&driver, &a);
+        driver.apply(&a).unwrap();
+        assert_agreement(&driver, &a);
+        assert_agreement(&driver, &b);
+    });
+}
+
+fn assert_plans_agree(driver: &Driver, hidden: &Value, known: &Value) {
+    // A refusal is the one thing that may come to light only at apply.
+    let Ok(last) = driver.plan(known) else { return };
+    let story = format!(
+        "\nstate  {}\nhidden {hidden:?}\nknown  {known}",
+        driver.stored.state
+    );
+    let first = driver
+        .plan(hidden)
+        .unwrap_or_else(|refusal| panic!("{refusal}{story}"));
+    if first.action == Action::Replace {
+        return;
+    }
+    assert_ne!(last.action, Action::Replace, "{story}");
+    assert!(
+        first.restarts || !last.restarts,
+        "the restart was not announced{story}"
+    );
+    rules::assert_keeps_promise(driver.schema(), &first.planned.state, &last.planned.state);
+}
+
+/// Makes parts of a config unknown, in the ways that the CLI can.
+struct Mask<'a> {
+    rng: &'a mut Rng,
+    share: f32,
+}
+
+impl Mask<'_> {
+    /// Hides `target` or a block around it, even where it is unset: an unknown may turn out null.
+    fn object(&mut self, block: &Block, object: &Value, target: &str) -> Value {
+        let (name, rest) = target.split_once('.').unwrap_or((target, ""));
+        let mut hidden = Value::object();
+        for field in block.fields.iter().filter(|field| !field.is_computed()) {
+            let (value, is_target) = (object.get(&field.name), field.name == name);
+            let is_drawn = !value.is_null() && self.rng.f32() < self.share;
+            let value = match field.nested() {
+                None if is_target || is_drawn => self.attribute(value),
+                None => value.clone(),
+                Some(nested) => {
+                    let is_dynamic =
+                        is_drawn || (is_target && (value.is_null() || self.rng.f32() < 0.1));
+                    match nested.nesting {
+                        // Such a block is never unknown as a whole.
+                        Nesting::Single if is_target => {
+                            Value::blocks([self.object(&nested.block, value.first(), rest)])
+                        }
+                        Nesting::Single => value.clone(),
+                        _ if is_dynamic => Value::Unknown,
+                        _ => {
+                            let rest = if is_target { rest } else { "" };
+                            Value::blocks(
+                                value
+                                    .items()
+                                    .iter()
+                                    .map(|element| self.object(&nested.block, element, rest)),
+                            )
+                        }
+                    }
+                }
+            };
+            hidden.set(&field.name, value);
+        }
+        hidden
+    }
+
+    /// Hides all of the value, or one of its items.
+    fn attribute(&mut self, value: &Value) -> Value {
+        let mut hidden = value.clone();
+        let mut parts: Vec<_> = match &mut hidden {
+            Value::List(items) => items.iter_mut().collect(),
+            Value::Map(entries) => entries.values_mut().collect(),
+            _ => Vec::new(),
+        };
+        if parts.is_empty() || self.rng.bool() {
+            return Value::Unknown;
+        }
+        *parts.remove(self.rng.usize(..parts.len())) = Value::Unknown;
+        hidden
+    }
+}
