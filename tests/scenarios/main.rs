@@ -10,6 +10,7 @@ mod emr;
 pub mod harness;
 mod manual;
 mod properties;
+mod safety;
 mod sandbox_command;
 mod server;
 mod sweep;
