@@ -119,7 +119,7 @@ fn requests_say_who_sends_them() {
 }
 
 /// An HTTPS server that refuses every request with a message of its own. Gives its URL and root.
-fn private_workspace() -> (String, String) {
+fn private_server() -> (String, String) {
     let server = identity();
     let key = PrivatePkcs8KeyDer::from(server.signing_key.serialize_der());
     let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
@@ -150,7 +150,7 @@ fn private_workspace() -> (String, String) {
 #[test]
 fn a_private_certificate_is_trusted_only_when_the_user_says_so() {
     let world = World::new();
-    let (url, root) = private_workspace();
+    let (url, root) = private_server();
     point_at(&world, &url, "");
     world
         .apply_error(POOL)
@@ -165,4 +165,31 @@ fn a_private_certificate_is_trusted_only_when_the_user_says_so() {
         world.set_env("SSL_CERT_FILE", world.write("root.pem", root));
         world.apply_error(POOL).errors().expect(&["TLS worked"]);
     }
+}
+
+#[test]
+fn a_private_certificate_is_trusted_through_the_aws_ca_bundle() {
+    let world = World::new();
+    let (url, root) = private_server();
+    world.set_provider(&format!(
+        "aws {{\nendpoint = \"{url}\"\nregion = \"us-east-1\"\naccess_key = \"any\"\nsecret_key = \"any-secret\"\n}}"
+    ));
+    let fleet = r#"
+        resource "emr_instance_fleet" "master" {
+          provider                  = sparkfleet
+          cluster_id                = "j-ANY"
+          instance_fleet_type       = "MASTER"
+          target_on_demand_capacity = 1
+        }
+    "#;
+    let bundle = world.write("root.pem", root);
+    world.apply_error(fleet).errors().expect(&["certificate"]);
+
+    world.set_env("AWS_CA_BUNDLE", &bundle);
+    world.apply_error(fleet).errors().expect(&["TLS worked"]);
+
+    world.unset_env("AWS_CA_BUNDLE");
+    let profile = format!("[default]\nca_bundle = {}\n", bundle.display());
+    world.write(world.home().join(".aws/config"), profile);
+    world.apply_error(fleet).errors().expect(&["TLS worked"]);
 }
