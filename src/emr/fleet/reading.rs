@@ -107,7 +107,7 @@ fn instance_type(specification: &Json) -> Result<InstanceType> {
     let attached = devices.map(|device| from_api(&device["VolumeSpecification"], Case::Pascal));
     let ebs = EbsConfiguration {
         ebs_block_device_configs: volumes::grouped(attached.collect::<Result<Vec<_>, _>>()?),
-        ebs_optimized: specification["EbsOptimized"].as_bool(),
+        ebs_optimized: Some(specification["EbsOptimized"] == true),
     };
     Ok(InstanceType {
         ebs_configuration: Some(ebs),

@@ -5,6 +5,10 @@ use std::collections::BTreeMap;
 use super::instance_type::{EbsConfig, EbsConfiguration, InstanceType, Volume, VolumeGroup};
 use crate::model::Value;
 
+/// The speeds that a gp3 volume has unless it is given more.
+const GP3_IOPS: i64 = 3000;
+const GP3_THROUGHPUT: i64 = 125;
+
 /// Counts equal volumes.
 pub fn grouped(volumes: impl IntoIterator<Item = Volume>) -> Vec<VolumeGroup> {
     let group = |(volume_specification, count)| VolumeGroup {
@@ -81,7 +85,7 @@ fn long_form(short: &Value) -> Value {
 fn merged(groups: &Value) -> Value {
     let counts = groups.items().iter().map(|group| {
         (
-            group.get("volume_specification").clone(),
+            without_gp3_speeds(group.get("volume_specification").first()),
             group.get("volumes_per_instance").as_i64().unwrap_or(1),
         )
     });
@@ -90,6 +94,17 @@ fn merged(groups: &Value) -> Value {
             .into_iter()
             .map(|(volume, count)| group(volume, count.into())),
     )
+}
+
+fn without_gp3_speeds(volume: &Value) -> Value {
+    let mut volume = volume.clone();
+    let is_gp3 = volume.get("volume_type").as_str() == Some("gp3");
+    for (speed, included) in [("iops", GP3_IOPS), ("throughput", GP3_THROUGHPUT)] {
+        if is_gp3 && volume.get(speed).as_i64() == Some(included) {
+            volume.take(speed);
+        }
+    }
+    Value::blocks([volume])
 }
 
 fn group(volume: Value, count: Value) -> Value {
@@ -137,8 +152,10 @@ fn plain(volume: Volume) -> Volume {
     Volume {
         iops: volume
             .iops
-            .filter(|&iops| iops != 0 && !(is_gp3 && iops == 3000)),
-        throughput: volume.throughput.filter(|&throughput| throughput != 125),
+            .filter(|&iops| iops != 0 && !(is_gp3 && iops == GP3_IOPS)),
+        throughput: volume
+            .throughput
+            .filter(|&throughput| throughput != GP3_THROUGHPUT),
         ..volume
     }
 }

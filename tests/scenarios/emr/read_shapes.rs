@@ -1,5 +1,7 @@
 //! EMR reads back in another shape than was written. None of that is a change; real drift is.
 
+use sparkfleet::sandbox::{Fault, Reply, When};
+
 use super::*;
 use crate::harness::Action;
 
@@ -196,4 +198,46 @@ fn drift_shows_in_written_and_unwritten_settings_and_is_put_right() {
         live(&world, "TASK")["InstanceTypeSpecifications"],
         original["InstanceTypeSpecifications"]
     );
+}
+
+#[test]
+fn the_speeds_of_every_gp3_volume_are_no_change_after_an_import() {
+    let world = World::new();
+    let gp3 = json!({"VolumeType": "gp3", "SizeInGB": 40, "Iops": 3000, "Throughput": 125});
+    let ebs = json!({"EbsBlockDeviceConfigs": [{"VolumeSpecification": gp3}]});
+    let types = ["m5.xlarge", "c5.xlarge"]
+        .map(|name| json!({"InstanceType": name, "EbsConfiguration": ebs}));
+    add_foreign_fleet(
+        &world,
+        json!({"TargetSpotCapacity": 2, "InstanceTypeConfigs": types}),
+    );
+    let volume = |speed: &str| block("ebs_config", &format!("type = \"gp3\"\nsize = 40\n{speed}"));
+    let body = instance_type("m5.xlarge", &volume(""))
+        + &instance_type("c5.xlarge", &volume("iops = 3000"));
+
+    let imported =
+        world.apply(&(import_block(FLEET, &import_id(&world, "TASK")) + &two_units(&body)));
+
+    assert_eq!(imported.write_operations(), [""; 0]);
+}
+
+#[test]
+fn a_reply_without_its_zeros_and_empty_members_is_no_change() {
+    let world = World::new();
+    let plain = block("ebs_configuration", "ebs_optimized = false");
+    let config = two_units(&instance_type("r5d.xlarge", &plain));
+    world.try_apply(&config).succeeded();
+    let terse = json!({
+        "Id": world.state().id(FLEET),
+        "InstanceFleetType": "TASK",
+        "Status": {"State": "RUNNING"},
+        "TargetSpotCapacity": 2,
+        "InstanceTypeSpecifications": [{"InstanceType": "r5d.xlarge"}],
+    });
+    let listed = Reply::ok(json!({"InstanceFleets": [terse]}));
+    world
+        .sandbox
+        .inject(When::operation(LIST), Fault::Reply(listed));
+
+    world.plan(&config).assert_empty();
 }
