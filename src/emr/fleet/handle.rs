@@ -14,8 +14,9 @@ use crate::engine::{Error, Op, Result};
 
 /// A region allows one list in two seconds, and the CLI works on ten resources at once.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A list just after a change may be stale, so the change is looked for this many times.
-const READ_BACKS: usize = 5;
+/// A list just after a change may be stale, so the change is looked for this many times, which
+/// takes about eleven seconds.
+const READ_BACKS: usize = 11;
 
 pub struct Handle<'a> {
     pub client: &'a Client,

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::checks;
 use crate::model::{Cost, rule};
 
+/// The bid of a type that has none, as a percentage.
+pub const FULL_PRICE: f64 = 100.0;
+
 const VOLUME_TYPES: &[&str] = &["gp2", "gp3", "io1", "io2", "st1", "sc1", "standard"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +55,17 @@ pub struct InstanceType {
     #[serde(default)]
     #[schemars(transform = rule().set().keyed_by(&["classification"]).cost(Cost::Restart))]
     pub configurations: Vec<Configuration>,
+}
+
+impl InstanceType {
+    pub fn weight(&self) -> i64 {
+        self.weighted_capacity.unwrap_or(1)
+    }
+
+    pub fn has_own_bid(&self) -> bool {
+        let percentage = self.bid_price_as_percentage_of_on_demand_price;
+        self.bid_price.is_some() || percentage.is_some_and(|percentage| percentage != FULL_PRICE)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::instance_type::InstanceType;
 use super::reading::{Phase, Reading};
 use super::spec::Units;
 
@@ -76,12 +77,13 @@ impl Progress {
     fn observe_at_rest(&mut self, reading: &Reading) -> Outcome {
         let provisioned = reading.fleet.provisioned();
         let is_suspended = reading.phase == Phase::Suspended;
-        let has_moved = self
-            .at_rest
-            .replace(provisioned)
-            .is_some_and(|before| before != provisioned);
-        self.awaited_resize
-            .take_if(|targets| (has_moved && !is_suspended) || is_met(*targets, reading));
+        let before = self.at_rest.replace(provisioned);
+        self.awaited_resize.take_if(|targets| {
+            // Units that move the other way are lost instances, and no sign of our resize.
+            let is_nearer = before
+                .is_some_and(|before| distance(provisioned, *targets) < distance(before, *targets));
+            (is_nearer && !is_suspended) || is_met(*targets, reading)
+        });
         if self.awaited_resize.is_none() && !self.awaits_reconfiguration {
             Outcome::Done
         } else if !self.is_overdue() {
@@ -94,17 +96,20 @@ impl Progress {
     }
 }
 
-/// Whether each market has enough, and not a whole instance too many.
+fn distance(units: Units, targets: Units) -> u64 {
+    let on_demand = units.on_demand.abs_diff(targets.on_demand);
+    on_demand.saturating_add(units.spot.abs_diff(targets.spot))
+}
+
+/// Whether the targets show, and each market has enough and not a whole instance too many.
 fn is_met(targets: Units, reading: &Reading) -> bool {
-    let weights = reading
-        .fleet
-        .instance_type_configs
-        .iter()
-        .map(|config| config.weighted_capacity.unwrap_or(1));
-    let lightest = weights.min().unwrap_or(1);
+    let types = reading.fleet.instance_type_configs.iter();
+    let lightest = types.map(InstanceType::weight).min().unwrap_or(1);
     let meets = |units: i64, target: i64| (0..lightest).contains(&units.saturating_sub(target));
     let provisioned = reading.fleet.provisioned();
-    meets(provisioned.on_demand, targets.on_demand) && meets(provisioned.spot, targets.spot)
+    reading.fleet.targets() == targets
+        && meets(provisioned.on_demand, targets.on_demand)
+        && meets(provisioned.spot, targets.spot)
 }
 
 #[cfg(test)]
@@ -156,6 +161,21 @@ mod tests {
             outcome(resize_from((Running, 2)), &[(Running, 2), (Running, 5)]),
             Done
         );
+    }
+
+    #[test]
+    fn a_spot_instance_lost_before_the_resize_shows_does_not_end_the_wait() {
+        let readings = [(Running, 3), (Resizing, 3), (Running, 8)];
+        assert_eq!(outcome(resize_from((Running, 4)), &readings), Done);
+    }
+
+    #[test]
+    fn a_resize_with_nothing_to_do_is_over_once_its_targets_show() {
+        let mut progress = resize_from((Running, 8));
+        let mut seen = reading((Running, 8));
+        assert_eq!(progress.observe(&seen), Pending);
+        seen.fleet.target_spot_capacity = Some(8);
+        assert_eq!(progress.observe(&seen), Done);
     }
 
     #[test]

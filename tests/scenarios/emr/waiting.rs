@@ -26,6 +26,21 @@ fn a_swap_of_markets_is_awaited_past_the_stale_state() {
 }
 
 #[test]
+fn a_change_that_is_slow_to_show_is_not_taken_for_ignored() {
+    let world = World::new();
+    world.try_apply(&fleet(&spot(2))).succeeded();
+    let stale = json!({"InstanceFleets": [live(&world, "TASK")]});
+    // The refresh, the read before the change, and seven after it.
+    let reply = Fault::Reply(Reply::ok(stale));
+    world.sandbox.inject(When::operation(LIST).times(9), reply);
+
+    let applied = world.apply(&fleet(&spot(2).replace("m5", "c5")));
+
+    assert_eq!(applied.write_operations(), [MODIFY]);
+    assert!(applied.bodies(LIST).len() > 9);
+}
+
+#[test]
 fn heavy_instances_may_overshoot_and_a_spot_shortfall_only_warns() {
     let world = World::new();
     control(&world, |controls| controls.spot_units_available = Some(4));
