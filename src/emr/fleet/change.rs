@@ -2,11 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use super::instance_type::InstanceType;
+use super::instance_type::{FULL_PRICE, InstanceType};
 use super::progress::Progress;
 use super::reading::{Phase, Reading};
 use super::spec::{Fleet, Units};
-use super::strategy::Resize;
+use super::strategy::{ON_DEMAND_DEFAULT, Resize, SPOT_DEFAULT};
 use crate::engine::{Result, Update, describes};
 use crate::model::json::{Case, to_api};
 
@@ -63,6 +63,8 @@ impl Change {
     }
 
     fn of(desired: &Fleet, targets: Option<Units>, with_types: bool, with_resize: bool) -> Self {
+        // AWS does not say that resize specifications outlive a call that leaves them out.
+        let with_resize = with_resize || with_types || targets.is_some();
         Self {
             targets,
             types: if with_types {
@@ -92,7 +94,7 @@ impl Change {
             body["InstanceTypeConfigs"] = types.collect::<Result<_>>()?;
         }
         if let Some(resize) = &self.resize {
-            body["ResizeSpecifications"] = to_api(resize, Case::Pascal)?;
+            body["ResizeSpecifications"] = to_api(&completed(resize, before), Case::Pascal)?;
         }
         Ok(body)
     }
@@ -143,25 +145,59 @@ impl Change {
     }
 
     fn has_resize(&self, reading: &Reading) -> Result<bool> {
-        let written = Fleet {
-            resize_specifications: self.resize.clone(),
-            ..Fleet::default()
-        };
-        let live = Fleet {
-            resize_specifications: reading.spelled_like(&written).resize_specifications,
-            ..Fleet::default()
-        };
+        let written = only_resize(self.resize.clone());
+        let live = only_resize(reading.spelled_like(&written).resize_specifications);
         Ok(describes(&written, &live)?)
     }
 }
 
+fn only_resize(resize_specifications: Option<Resize>) -> Fleet {
+    Fleet {
+        resize_specifications,
+        ..Fleet::default()
+    }
+}
+
+/// EMR may keep a member that is left out, or reset it. So the market that is not written is sent
+/// as it is, and a strategy that is not written is sent as its default.
+fn completed(written: &Resize, before: &Reading) -> Resize {
+    let live = before.spelled_like(&only_resize(Some(written.clone())));
+    let mut resize = live.resize_specifications.unwrap_or_default();
+    if let Some(mut market) = written.on_demand_resize_specification.clone() {
+        let former = resize.on_demand_resize_specification;
+        if former.is_some_and(|former| former.allocation_strategy.is_some()) {
+            market
+                .allocation_strategy
+                .get_or_insert(ON_DEMAND_DEFAULT.into());
+        }
+        resize.on_demand_resize_specification = Some(market);
+    }
+    if let Some(mut market) = written.spot_resize_specification.clone() {
+        let former = resize.spot_resize_specification;
+        if former.is_some_and(|former| former.allocation_strategy.is_some()) {
+            market
+                .allocation_strategy
+                .get_or_insert(SPOT_DEFAULT.into());
+        }
+        resize.spot_resize_specification = Some(market);
+    }
+    resize
+}
+
+/// A setting that the type has and the config lacks is sent as its default, in case EMR would keep it.
 fn type_body(config: &InstanceType, before: &Reading) -> Result<Json> {
     let mut body = to_api(config, Case::Pascal)?;
-    let live = before.fleet.instance_type(&config.instance_type);
-    // A type that is sent without configurations keeps its old ones.
-    if config.configurations.is_empty() && live.is_some_and(|live| !live.configurations.is_empty())
-    {
+    let Some(live) = before.fleet.instance_type(&config.instance_type) else {
+        return Ok(body);
+    };
+    if config.configurations.is_empty() && !live.configurations.is_empty() {
         body["Configurations"] = json!([]);
+    }
+    if config.weighted_capacity.is_none() && live.weight() != 1 {
+        body["WeightedCapacity"] = 1.into();
+    }
+    if !config.has_own_bid() && live.has_own_bid() {
+        body["BidPriceAsPercentageOfOnDemandPrice"] = FULL_PRICE.into();
     }
     Ok(body)
 }

@@ -25,12 +25,23 @@ pub fn create(plan: &mut Review, provider_region: Option<&str>) {
 
 /// The fleet is not read before apply, so the plan cannot tell whether its settings differ.
 fn adoption(plan: &mut Review, fleet_type: &str) {
+    let mut warn = |risk: &str, cause: &str| {
+        plan.problems.push(Diagnostic::warning(
+            format!("Adopting the {fleet_type} fleet may {risk}"),
+            format!("The fleet already exists. {cause} To see the differences first, use an import block."),
+        ));
+    };
+    if fleet_type == CORE {
+        warn(
+            "resize it",
+            "It gets the targets written here, even under ignore_changes, and shrinking it removes nodes that hold HDFS.",
+        );
+    }
     if !plan.config.at("instance_type_configs").is_unset() {
-        let summary = format!("Adopting the {fleet_type} fleet may restart its applications");
-        let detail = "The fleet already exists. If its configurations differ from those written \
-                      here, they are replaced. To see the differences first, use an import block.";
-        plan.problems
-            .push(Diagnostic::warning(summary, detail).at("instance_type_configs"));
+        warn(
+            "restart its applications",
+            "If its configurations differ from those written here, they are replaced.",
+        );
     }
 }
 
@@ -63,14 +74,41 @@ pub fn update(plan: &mut Review) {
         "launch_specifications",
         " A new allocation strategy can go in resize_specifications instead.",
     );
+    master_market(plan);
+    kept_block(plan, "instance_type_configs");
     for block in RESIZE_BLOCKS {
-        if !plan.adopted && plan.prior.at(block).is_set() && plan.config.at(block).is_unset() {
-            let detail = "EMR has no way to remove these settings, so only state changes. To undo them, write the values that you want.";
-            plan.problems.push(Diagnostic::warning(
-                format!("Fleet {} keeps its {block}", id(&plan.live)),
-                detail,
-            ));
-        }
+        kept_block(plan, block);
+        first_strategy(plan, &format!("{block}.allocation_strategy"));
+    }
+}
+
+/// The plan shows the block going away, and the fleet keeps it.
+fn kept_block(plan: &mut Review, block: &str) {
+    if !plan.adopted && plan.prior.at(block).is_set() && plan.config.at(block).is_unset() {
+        let detail = "EMR has no way to remove these settings, so only state changes. To undo them, write the values that you want.";
+        plan.problems.push(Diagnostic::warning(
+            format!("Fleet {} keeps its {block}", id(&plan.live)),
+            detail,
+        ));
+    }
+}
+
+/// What a fleet does without a strategy depends on its release, so even the usual default is sent.
+fn first_strategy(plan: &mut Review, field: &str) {
+    let is_new = plan.config.at(field).is_set() && plan.prior.at(field).is_unset();
+    if is_new && plan.effective.at(field).is_unset() {
+        plan.changes.add(field, Cost::InPlace);
+    }
+}
+
+fn master_market(plan: &mut Review) {
+    let field = "target_spot_capacity";
+    let is_master = plan.live.at("instance_fleet_type").as_str() == Some(MASTER);
+    if is_master && is_certain_change(plan, field) {
+        plan.problems.refuse(
+            &plan.config.at(field),
+            "A running MASTER node cannot move between On-Demand and Spot. Put the targets back, or replace the cluster.",
+        );
     }
 }
 

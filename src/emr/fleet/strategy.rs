@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::checks;
 use crate::model::rule;
 
+/// The strategies of a resize that names none.
+pub const ON_DEMAND_DEFAULT: &str = "lowest-price";
+pub const SPOT_DEFAULT: &str = "price-capacity-optimized";
+
 const ON_DEMAND_STRATEGIES: &[&str] = &["lowest-price", "prioritized"];
 const SPOT_STRATEGIES: &[&str] = &[
     "capacity-optimized",
@@ -67,7 +71,7 @@ pub struct Resize {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OnDemandResize {
     /// The order in which instance types are tried.
-    #[schemars(transform = rule().assumed("lowest-price").one_of(ON_DEMAND_STRATEGIES))]
+    #[schemars(transform = rule().assumed(ON_DEMAND_DEFAULT).one_of(ON_DEMAND_STRATEGIES))]
     pub allocation_strategy: Option<String>,
 
     /// Minutes after which a resize stops looking for On-Demand instances.
@@ -81,7 +85,7 @@ pub struct OnDemandResize {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SpotResize {
     /// How Spot pools are chosen. Releases before 6.10 may default to `capacity-optimized`.
-    #[schemars(transform = rule().assumed("price-capacity-optimized").one_of(SPOT_STRATEGIES))]
+    #[schemars(transform = rule().assumed(SPOT_DEFAULT).one_of(SPOT_STRATEGIES))]
     pub allocation_strategy: Option<String>,
 
     /// Minutes after which a resize stops looking for Spot instances.

@@ -135,19 +135,61 @@ fn resize_specifications_change_in_place_and_removing_them_says_that_they_stay()
         || live(&world, "TASK")["ResizeSpecifications"]["SpotResizeSpecification"].take();
     world.apply(&fleet(&spot(2)));
 
-    world.apply(&resize("allocation_strategy = \"diversified\""));
-    assert_eq!(live_resize(), json!({"AllocationStrategy": "diversified"}));
+    for strategy in ["price-capacity-optimized", "diversified"] {
+        world.apply(&resize(&format!("allocation_strategy = \"{strategy}\"")));
+        assert_eq!(live_resize(), json!({"AllocationStrategy": strategy}));
+    }
     world.apply(&resize("timeout_duration_minutes = 15"));
     assert_eq!(
         live_resize(),
         json!({"AllocationStrategy": "price-capacity-optimized", "TimeoutDurationMinutes": 15})
     );
 
-    let removed = world.apply(&fleet(&spot(2)));
-    removed
-        .warnings()
-        .expect(&["keeps its resize_specifications"]);
+    let removed = world.apply(&fleet("target_spot_capacity = 2"));
+    for block in ["resize_specifications", "instance_type_configs"] {
+        removed.warnings().expect(&[&format!("keeps its {block}")]);
+    }
     assert!(removed.writes().is_empty());
+
+    let other_market = block(
+        "resize_specifications.on_demand_resize_specification",
+        "timeout_duration_minutes = 20",
+    );
+    world.apply(&fleet(&(spot(2) + &other_market)));
+    assert_eq!(live_resize()["TimeoutDurationMinutes"], 15);
+}
+
+#[test]
+fn no_change_relies_on_what_emr_does_with_a_member_that_is_left_out() {
+    let config = |units: u32, settings: &str, strategy: &str| {
+        let resize = block(
+            "resize_specifications.spot_resize_specification",
+            &format!("timeout_duration_minutes = 15\n{strategy}"),
+        );
+        let types = instance_type("m5.xlarge", settings);
+        fleet(&format!("target_spot_capacity = {units}\n{types}{resize}"))
+    };
+    let world = World::new();
+    let settings = "weighted_capacity = 2\nbid_price = \"0.3\"";
+    let diversified = "allocation_strategy = \"diversified\"";
+    world
+        .try_apply(&config(2, settings, diversified))
+        .succeeded();
+    let sent = |config: String| world.apply(&config).body(MODIFY)["InstanceFleet"].take();
+    let resize = |strategy: &str| json!({"SpotResizeSpecification": {"AllocationStrategy": strategy, "TimeoutDurationMinutes": 15}});
+
+    let resized = sent(config(4, settings, diversified));
+    assert_eq!(resized["ResizeSpecifications"], resize("diversified"));
+
+    let reset = sent(config(4, "", ""));
+    assert_eq!(
+        reset["ResizeSpecifications"],
+        resize("price-capacity-optimized")
+    );
+    assert_eq!(
+        reset["InstanceTypeConfigs"],
+        json!([{"InstanceType": "m5.xlarge", "WeightedCapacity": 1, "BidPriceAsPercentageOfOnDemandPrice": 100.0}])
+    );
 }
 
 #[test]

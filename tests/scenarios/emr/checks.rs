@@ -210,8 +210,12 @@ fn doubtful_limits_only_warn() {
     let cases = [
         (spot(0), "Both targets are 0"),
         (
-            format!("instance_fleet_type = \"CORE\"\n{}", spot(1)),
+            format!("instance_fleet_type = \"MASTER\"\n{}", spot(1)),
             "may restart",
+        ),
+        (
+            "instance_fleet_type = \"CORE\"\ntarget_spot_capacity = 1".into(),
+            "may resize",
         ),
         (many_types(6), "without an allocation strategy"),
         (of_volume("gp3", "size_in_gb = 1025"), "1024"),

@@ -31,12 +31,17 @@ fn the_resource_example_applies_and_both_import_examples_find_it() {
 }
 
 #[test]
-fn the_spot_fleet_example_applies_without_a_warning() {
+fn the_spot_fleet_example_applies_and_warns_only_of_adopting_core() {
     let world = World::new();
     world.remove("versions.tf");
 
     let applied = world.apply(&example("emr-spot-fleet/main.tf"));
 
-    assert!(applied.warnings().is_empty());
+    let warnings = applied.warnings();
+    assert!(
+        warnings
+            .iter()
+            .all(|warning| warning.mentions("Adopting the CORE fleet"))
+    );
     assert_eq!(world.state().output("spot_vcpus"), 96);
 }

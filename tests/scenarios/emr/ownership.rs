@@ -48,6 +48,10 @@ fn master_and_core_are_adopted_and_resized_and_destroy_only_forgets_them() {
     };
     let world = World::new();
     assert_eq!(world.apply(&config(3)).write_operations(), [MODIFY]);
+    world
+        .plan_error(&config(5).replace("on_demand_capacity = 1", "spot_capacity = 1"))
+        .errors()
+        .expect(&["MASTER", "cannot move"]);
     let resized = world.apply(&config(5));
     assert_eq!(resized.actions()["emr_instance_fleet.CORE"], Action::Update);
 
