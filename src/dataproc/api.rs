@@ -259,12 +259,12 @@ impl Api {
     }
 }
 
-/// Nothing promises that a list shows as much as a read, and a gap would look like drift.
+/// Whether a list's item has the values that Dataproc fills in for every cluster on VMs.
 fn is_whole(cluster: &Json) -> bool {
     let config = &cluster["config"];
     let has_details = config["softwareConfig"]["properties"].is_object()
         && config["masterConfig"]["instanceNames"].is_array();
-    cluster["clusterUuid"].is_string() && has_details
+    cluster["clusterUuid"].is_string() && cluster["labels"].is_object() && has_details
 }
 
 fn report_warnings(op: &Op, metadata: &Json) {

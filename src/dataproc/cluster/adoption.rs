@@ -3,6 +3,13 @@
 use crate::model::Value;
 
 const SECONDARY_WORKERS: &str = "cluster_config.preemptible_worker_config";
+const GROUPS: [&str; 4] = [
+    "cluster_config.master_config",
+    "cluster_config.worker_config",
+    SECONDARY_WORKERS,
+    "cluster_config.auxiliary_node_groups.node_group.node_group_config",
+];
+const STOCK_IMAGES: &str = "https://www.googleapis.com/compute/v1/projects/cloud-dataproc/";
 
 /// The official resource stores these with what Dataproc or the provider added. Left in state,
 /// such entries would count as ours, and then as removed from the config.
@@ -28,29 +35,27 @@ pub fn take_over(state: &mut Value) {
     });
 }
 
-/// Drops the values that nearly every cluster has.
+/// Drops the values that nearly every cluster has. Buckets and images of the user's own stay, since
+/// a replacement needs them.
 pub fn trim(config: &mut Value) {
-    let usual = [
-        ("cluster_type", "STANDARD"),
-        ("cluster_tier", "CLUSTER_TIER_STANDARD"),
-        ("engine", "DEFAULT"),
-    ];
-    for (field, usual) in usual {
-        remove_if(config, &format!("cluster_config.{field}"), &|value| {
-            value.as_str() == Some(usual)
+    let mut drop_text = |field: &str, mark: &str| {
+        remove_if(config, field, &|value| {
+            value.as_str().is_some_and(|text| text.starts_with(mark))
         });
+    };
+    drop_text("cluster_config.cluster_type", "STANDARD");
+    drop_text("cluster_config.cluster_tier", "CLUSTER_TIER_STANDARD");
+    drop_text("cluster_config.engine", "DEFAULT");
+    drop_text("cluster_config.staging_bucket", "dataproc-staging-");
+    drop_text("cluster_config.temp_bucket", "dataproc-temp-");
+    drop_text("virtual_cluster_config.staging_bucket", "dataproc-staging-");
+    for group in GROUPS {
+        drop_text(&format!("{group}.min_cpu_platform"), "AUTOMATIC");
+        drop_text(&format!("{group}.image_uri"), STOCK_IMAGES);
     }
-    let is_zero = |value: &Value| value.as_i64() == Some(0);
-    for group in [
-        "master_config",
-        "worker_config",
-        "preemptible_worker_config",
-    ] {
-        remove_if(
-            config,
-            &format!("cluster_config.{group}.disk_config.num_local_ssds"),
-            &is_zero,
-        );
+    for group in GROUPS {
+        let ssds = format!("{group}.disk_config.num_local_ssds");
+        remove_if(config, &ssds, &|count| count.as_i64() == Some(0));
     }
 }
 

@@ -1,10 +1,9 @@
 //! Names that stand for whichever image is newest. Dataproc returns the image that such a name
 //! led to, and cannot say which name that was.
 
-use super::spec::Cluster;
 use super::spelling::same_resource;
 use crate::engine::Review;
-use crate::model::Cost;
+use crate::model::{Cost, Node};
 
 const MASTER_IMAGE: &str = "cluster_config.master_config.image_uri";
 const WORKER_IMAGE: &str = "cluster_config.worker_config.image_uri";
@@ -15,12 +14,9 @@ fn is_family(uri: &str) -> bool {
 }
 
 /// The fields in which state names a family. A cluster's image never changes, so they stand.
-pub fn written_as_family(prior: &Cluster) -> impl Iterator<Item = &'static str> {
-    let config = prior.cluster_config.as_ref();
-    let master = config.and_then(|config| config.master_config.as_ref()?.boot.image_uri.as_deref());
-    let worker = config.and_then(|config| config.worker_config.as_ref()?.boot.image_uri.as_deref());
-    let images = [(MASTER_IMAGE, master), (WORKER_IMAGE, worker)].into_iter();
-    images.filter_map(|(field, uri)| is_family(uri?).then_some(field))
+pub fn written_as_family(prior: &Node) -> impl Iterator<Item = &'static str> {
+    let images = [MASTER_IMAGE, WORKER_IMAGE].into_iter();
+    images.filter(|image| prior.at(image).as_str().is_some_and(is_family))
 }
 
 pub fn review(plan: &mut Review) {
@@ -55,7 +51,17 @@ fn review_preview(plan: &mut Review) {
     let is_preview =
         |version: Option<&str>| version.is_some_and(|version| version.starts_with("preview"));
     let (written, prior) = (plan.config.at(VERSION), plan.prior.at(VERSION));
-    if is_preview(written.as_str()) && !is_preview(prior.as_str()) && !plan.adopted {
+    if !is_preview(written.as_str()) || is_preview(prior.as_str()) {
+        return;
+    }
+    if !plan.adopted {
         plan.changes.add(VERSION, Cost::Replace);
+    } else if !plan.changes.touch(VERSION) {
+        let detail = format!(
+            "The cluster runs {}, which is taken to be the preview. If it is not, apply with \
+             -replace.",
+            plan.live.at(VERSION).value
+        );
+        plan.problems.doubt(&written, detail);
     }
 }

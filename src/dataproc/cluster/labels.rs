@@ -48,6 +48,9 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
     }
     if !plan.is_create() && departs_from_live(plan, &wanted) {
         plan.changes.add("terraform_labels", Cost::InPlace);
+    } else {
+        // A label that only moves to the provider's defaults stays as it is.
+        plan.changes.reprice("labels", Cost::StateOnly);
     }
     if is_changed(&plan.changes) {
         plan.recompute("effective_labels");
@@ -72,12 +75,11 @@ fn planned(plan: &Review, setup: &Setup<Settings>) -> Value {
 }
 
 fn departs_from_live(plan: &Review, wanted: &Value) -> bool {
-    let (live, had) = (
-        plan.live.at("effective_labels").value,
-        plan.prior.at("terraform_labels").value,
-    );
+    let live = plan.live.at("effective_labels").value;
+    let had = ["labels", "terraform_labels"].map(|field| plan.prior.at(field).value);
+    let mut had = had.into_iter().flat_map(Value::entries);
     let is_left_over = |key| wanted.get(key).is_null() && !live.get(key).is_null();
     wanted.is_unknown()
         || wanted.entries().any(|(key, value)| live.get(key) != value)
-        || had.entries().any(|(key, _)| is_left_over(key))
+        || had.any(|(key, _)| is_left_over(key))
 }

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod checks;
+mod drift;
 mod images;
 mod key;
 mod labels;
@@ -89,16 +90,21 @@ impl Resource for Clusters {
         prior: Option<&Cluster>,
     ) -> Result<Option<Live<Cluster>>> {
         let place = self.place(key)?;
-        let listed = self.api.get_from_list(op, &place, &key.name).await;
-        let reply = match listed.filter(|cluster| key.matches(cluster)) {
-            Some(cluster) => Some(cluster),
-            None => self.get(op, &place, key).await?,
+        let listed = match prior {
+            Some(prior) => self.unchanged_in_list(op, &place, key, prior).await,
+            None => None,
         };
-        let Some(reply) = reply else { return Ok(None) };
+        let (reply, cluster) = match listed {
+            Some(listed) => listed,
+            None => match self.get(op, &place, key).await? {
+                Some(reply) => (reply.clone(), from_reply(&place, reply)?),
+                None => return Ok(None),
+            },
+        };
         if op.is_refresh() {
             Status::of(&reply).warn_if_broken(op);
         }
-        Ok(Some(observe(from_reply(&place, reply)?, prior)))
+        observe(cluster, prior).map(Some)
     }
 
     async fn create(&self, op: &Op, spec: &Cluster, attempt: &mut Attempt) -> Result<Key> {
@@ -195,6 +201,21 @@ impl Clusters {
         Ok(cluster.filter(|cluster| key.matches(cluster)))
     }
 
+    /// Nothing promises that a list shows as much as a read, and a gap would look like drift. So
+    /// a list may confirm state, and only a read may correct it.
+    async fn unchanged_in_list(
+        &self,
+        op: &Op,
+        place: &Place,
+        key: &Key,
+        prior: &Cluster,
+    ) -> Option<(Json, Cluster)> {
+        let reply = self.api.get_from_list(op, place, &key.name).await?;
+        let cluster = from_reply(place, reply.clone()).ok()?;
+        let is_unchanged = key.matches(&reply) && drift::is_absent(prior, &cluster).ok()?;
+        is_unchanged.then_some((reply, cluster))
+    }
+
     /// `None` if someone else's cluster has the name.
     async fn send_create(
         &self,
@@ -278,11 +299,11 @@ impl Clusters {
 }
 
 /// The live cluster, told apart into what was set and what was not.
-fn observe(mut cluster: Cluster, prior: Option<&Cluster>) -> Live<Cluster> {
+fn observe(mut cluster: Cluster, prior: Option<&Cluster>) -> Result<Live<Cluster>> {
     let Some(prior) = prior else {
-        return sizes::observe(cluster);
+        return Ok(sizes::observe(cluster));
     };
     cluster.terraform_labels = Some(labels::still_managed(prior, &cluster));
-    let families = images::written_as_family(prior);
-    families.fold(sizes::observe(cluster), Live::ignoring_drift)
+    let ignored = drift::ignored(prior, &cluster)?.into_iter();
+    Ok(ignored.fold(sizes::observe(cluster), Live::ignoring_drift))
 }

@@ -2,7 +2,7 @@
 
 use super::spec::{Cluster, ClusterConfig};
 use crate::engine::{Live, Review};
-use crate::model::{Cost, Node};
+use crate::model::{Cost, Diagnostic, Node};
 
 pub const ALLOW_ZERO_WORKERS: &str = "dataproc:dataproc.allow.zero.workers";
 pub const POLICY: &str = "cluster_config.autoscaling_config.policy_uri";
@@ -60,6 +60,11 @@ pub fn is_without_workers(config: &ClusterConfig) -> bool {
     Group::Primary.count(config) == Some(0)
 }
 
+pub fn is_autoscaled(config: &ClusterConfig) -> bool {
+    let scaling = config.autoscaling_config.as_ref();
+    scaling.is_some_and(|scaling| scaling.policy_uri.is_some())
+}
+
 /// Whether the config asks for a cluster that may have no primary workers, or might once it is known.
 pub fn may_have_no_workers(root: &Node) -> bool {
     let kind = root.at("cluster_config.cluster_type");
@@ -78,8 +83,7 @@ pub fn observe(mut cluster: Cluster) -> Live<Cluster> {
     let Some(config) = &mut cluster.cluster_config else {
         return Live::new(cluster);
     };
-    let scaling = config.autoscaling_config.as_ref();
-    let is_autoscaled = scaling.is_some_and(|scaling| scaling.policy_uri.is_some());
+    let is_autoscaled = is_autoscaled(config);
     let mut kept = Vec::new();
     if is_autoscaled {
         kept.extend(Group::BOTH.map(Group::count_path));
@@ -118,7 +122,15 @@ pub fn review(plan: &mut Review) {
         }
         if plan.changes.touch(group.count_path()) {
             review_resize(plan, group);
+            if was_autoscaled {
+                announce_real_sizes(plan, group);
+            }
         }
+    }
+    if was_autoscaled && plan.adopted {
+        // Only an apply ends the adoption. Without one, the next edit of a count would be recorded
+        // too, and not carried out.
+        plan.recompute("effective_labels");
     }
     if plan.adopted && !has_workers(plan) && !plan.changes.touch(Group::Primary.count_path()) {
         // An import cannot see the shape of workers that do not exist.
@@ -152,8 +164,6 @@ fn record_written_count(plan: &mut Review, group: Group) {
                       group is not resized. Changing it after this apply does resize the group.";
         plan.problems.doubt(&written, detail);
     }
-    // Only an apply ends the adoption. Without one, the next edit of the count would land here too.
-    plan.recompute("effective_labels");
 }
 
 fn review_resize(plan: &mut Review, group: Group) {
@@ -167,6 +177,24 @@ fn review_resize(plan: &mut Review, group: Group) {
     }
     plan.recompute(&group.sibling_path("instance_names"));
     plan.recompute(&group.sibling_path("instance_flexibility_policy.instance_selection_results"));
+}
+
+/// State holds the written count and not the autoscaler's, so the diff does not show this resize.
+fn announce_real_sizes(plan: &mut Review, group: Group) {
+    let written = plan.config.at(group.count_path());
+    let actual = plan.effective.at(group.count_path()).as_i64();
+    let is_shown = plan.prior.at(group.count_path()).as_i64() == actual;
+    let is_certain = !written.is_unknown() && !plan.config.at(POLICY).is_unknown();
+    if let Some(actual) = actual.filter(|_| is_certain && !is_shown) {
+        let wanted = written.as_i64().unwrap_or(group.default_count());
+        plan.problems.push(Diagnostic::warning(
+            format!("This plan resizes cluster {}", plan.prior.at("name").value),
+            format!(
+                "{} goes from {actual}, where the autoscaler has it, to {wanted}.",
+                written.path
+            ),
+        ));
+    }
 }
 
 /// A cluster cannot gain its first primary workers or lose its last, and a single node stays one.

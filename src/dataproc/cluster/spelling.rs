@@ -49,6 +49,12 @@ pub fn same_choice(written: &str, live: &str) -> bool {
     written == live || written.ends_with("_UNSPECIFIED")
 }
 
+/// The enum's zero value means the default for secondary workers.
+pub fn same_preemptibility(written: &str, live: &str) -> bool {
+    let is_default = |kind| matches!(kind, "PREEMPTIBLE" | "PREEMPTIBILITY_UNSPECIFIED");
+    is_default(written) && is_default(live)
+}
+
 /// `2.2` and `2.2-debian12` both match `2.2.47-debian12`: only the parts written count.
 pub fn same_image_version(written: &str, live: &str) -> bool {
     let (numbers, system) = written.split_once('-').unwrap_or((written, ""));
@@ -58,7 +64,18 @@ pub fn same_image_version(written: &str, live: &str) -> bool {
         let live_part = live_parts.next();
         matches!(part, "preview" | "prodcurrent" | "prodprevious") || live_part == Some(part)
     });
-    same_numbers && (system.is_empty() || system == live_system)
+    same_numbers && (system.is_empty() || same_system(system, live_system))
+}
+
+/// What follows the numbers. It may leave out a release candidate, as in `RC2-debian12`, and the
+/// system's own version, as in `ml-ubuntu`.
+fn same_system(written: &str, live: &str) -> bool {
+    let skips_candidate = live.starts_with("RC") && !written.starts_with("RC");
+    let live = live.split('-').skip(skips_candidate.into());
+    let same = |(written, live): (&str, &str)| {
+        written == live || written == live.trim_end_matches(|c: char| c.is_ascii_digit())
+    };
+    live.clone().count() == written.split('-').count() && written.split('-').zip(live).all(same)
 }
 
 /// Expands an alias that gcloud and the official provider accept.
@@ -154,6 +171,22 @@ mod tests {
             assert!(same_image_version(written, live), "{written}");
         }
         for written in ["2.1", "2.2.4", "2.2-rocky9", "2.22", "2.1.prodcurrent"] {
+            assert!(!same_image_version(written, live), "{written}");
+        }
+    }
+
+    #[test]
+    fn an_image_version_may_leave_out_a_release_candidate_or_the_systems_version() {
+        assert!(same_image_version("3.0-debian12", "3.0.0-RC2-debian12"));
+        assert!(same_image_version("preview-debian12", "3.0.0-RC2-debian12"));
+        assert!(same_image_version("2.3-ml-ubuntu", "2.3.4-ml-ubuntu22"));
+        for (written, live) in [
+            ("3.0.0-RC1-debian12", "3.0.0-RC2-debian12"),
+            ("3.0-rocky9", "3.0.0-RC2-debian12"),
+            ("2.3-ubuntu22", "2.3.4-ml-ubuntu22"),
+            ("2.2-ubuntu22", "2.2.47-ubuntu22-arm"),
+            ("2.2-debian1", "2.2.47-debian12"),
+        ] {
             assert!(!same_image_version(written, live), "{written}");
         }
     }

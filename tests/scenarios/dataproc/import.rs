@@ -74,10 +74,11 @@ fn importing_into_the_config_that_made_the_clusters_changes_nothing() {
         "preemptible_worker_config",
         "preemptibility = \"SPOT\"\ndisk_config {\nboot_disk_size_gb = 50\n}",
     );
+    let preview = within("software_config", "image_version = \"preview\"");
     let no_workers = within("worker_config", "machine_type = \"e2-standard-2\"")
         + "cluster_type = \"SINGLE_NODE\"";
     let config = EVERY_FIELD.to_owned()
-        + &configured("unseen", &(family + &empty_group))
+        + &configured("unseen", &(family + &empty_group + &preview))
         + &configured("single", &no_workers);
     world.apply(&config);
     outside(&world, |cloud| cloud.autoscale("full", 7, 0).unwrap());
@@ -92,6 +93,9 @@ fn importing_into_the_config_that_made_the_clusters_changes_nothing() {
     apply
         .warnings()
         .expect(&["image_uri", "taken to be of this family"]);
+    apply
+        .warnings()
+        .expect(&["image_version", "taken to be the preview"]);
     apply
         .warnings()
         .expect(&["node_pool_config", "taken on trust"]);
@@ -148,6 +152,34 @@ fn after_an_import_with_a_policy_a_new_written_count_resizes() {
 }
 
 #[test]
+fn secondary_workers_that_an_import_could_not_see_replace_nothing_once_they_appear() {
+    let world = World::new();
+    let policy = format!("{PARENT}/autoscalingPolicies/busy");
+    let hidden = json!({
+        "autoscalingConfig": {"policyUri": policy},
+        "secondaryWorkerConfig": {"preemptibility": "SPOT"},
+    });
+    create_outside(&world, json!({"clusterName": "etl", "config": hidden}));
+    // The policy is unknown in the plan, and the plan made at apply must agree with that one.
+    let config = within(
+        "resource \"terraform_data\" \"policy\"",
+        &format!("input = \"{policy}\""),
+    ) + &configured(
+        "etl",
+        &within(
+            "autoscaling_config",
+            "policy_uri = terraform_data.policy.output",
+        ),
+    );
+    let import = world.try_apply(&(config.clone() + &by_name("etl")));
+    assert!(import.succeeded().writes().is_empty());
+
+    outside(&world, |cloud| cloud.autoscale("etl", 2, 5).unwrap());
+
+    world.plan(&config).assert_empty();
+}
+
+#[test]
 fn generated_config_changes_nothing_on_either_cli() {
     for cli in [Cli::Terraform, Cli::Tofu] {
         let world = World::with_cli(cli);
@@ -177,10 +209,15 @@ fn generated_config_changes_nothing_on_either_cli() {
             generated.contains("n2-highmem-8") && !generated.contains("instance_names"),
             "{generated}"
         );
+        for needed_by_a_replacement in ["staging_bucket", "image_uri", "min_cpu_platform"] {
+            assert!(generated.contains(needed_by_a_replacement), "{generated}");
+        }
         if cli == Cli::Terraform {
             for needless in [
                 "AUTOMATIC",
                 "dataproc-staging",
+                "dataproc-temp",
+                "cloud-dataproc",
                 "deletion_policy",
                 "CLUSTER_TIER_STANDARD",
             ] {

@@ -12,6 +12,16 @@ const MANY: &str = r#"resource "dataproc_cluster" "many" {
   provider = sparkfleet
   count    = 30
   name     = "c${count.index}"
+  labels   = { team = "data" }
+  cluster_config {
+    gce_cluster_config {
+      zone = "us-central1-a"
+      tags = ["spark"]
+    }
+    worker_config {
+      num_instances = 2
+    }
+  }
 }"#;
 
 fn reads(step: &Step) -> [usize; 2] {
@@ -38,7 +48,13 @@ fn many_clusters_share_a_list_that_is_never_trusted_to_say_gone() {
         let name = format!("c{n}");
         json!({"clusterName": name, "clusterUuid": live(&world, &name)["clusterUuid"], "config": {}})
     };
+    let without_tags = |n| {
+        let mut cluster = live(&world, &format!("c{n}"));
+        cluster["config"]["gceClusterConfig"]["tags"] = json!([]);
+        cluster
+    };
     let unhelpful = [
+        Reply::ok(json!({"clusters": (0..30).map(without_tags).collect::<Vec<_>>()})),
         Reply::json(
             403,
             json!({"error": {"status": "PERMISSION_DENIED", "message": "No listing."}}),

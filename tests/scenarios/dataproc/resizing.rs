@@ -96,10 +96,17 @@ fn the_autoscalers_work_stands_until_the_written_count_changes_or_the_policy_goe
     assert_eq!(sizes(), [Some(3), Some(9)]);
 
     autoscale("etl");
+    let detached = world.apply(&config(&workers(3)));
     assert_eq!(
-        masks(&world.apply(&config(&workers(3))), "etl"),
+        masks(&detached, "etl"),
         [POLICY_URI, &format!("{PRIMARY},{SECONDARY}")]
     );
+    let warnings = detached.warnings();
+    warnings.expect(&["etl", ".worker_config.num_instances goes from 6", "to 3"]);
+    warnings.expect(&[
+        "preemptible_worker_config.num_instances goes from 9",
+        "to 0",
+    ]);
     assert_eq!(sizes(), [Some(3), None]);
     assert_eq!(
         stored(&world, "etl", "cluster_config.worker_config.instance_names")

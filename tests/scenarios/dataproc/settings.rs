@@ -75,6 +75,10 @@ fn default_labels_lie_under_the_clusters_own_and_change_in_place() {
         [&json!("live"), &json!(null)]
     );
 
+    set_defaults(r#"env = "live", team = "data""#);
+    let moved = world.try_apply(&cluster("etl", "")).succeeded();
+    assert!(moved.writes().is_empty(), "{moved}");
+
     set_defaults(
         &(0..32)
             .map(|n| format!("key{n} = \"\","))

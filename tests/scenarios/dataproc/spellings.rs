@@ -115,7 +115,13 @@ fn what_dataproc_adds_is_no_diff() {
         ("network", gce(r#"network = "data""#)),
         ("policy", POLICY.to_owned()),
         ("preview", software(r#"image_version = "preview""#)),
-        ("unspecified", "engine = \"ENGINE_UNSPECIFIED\"".to_owned()),
+        (
+            "unspecified",
+            within(
+                "preemptible_worker_config",
+                "num_instances = 1\npreemptibility = \"PREEMPTIBILITY_UNSPECIFIED\"",
+            ) + "engine = \"ENGINE_UNSPECIFIED\"",
+        ),
         (
             "times",
             within(
@@ -196,6 +202,35 @@ fn what_dataproc_adds_is_no_diff() {
             .starts_with("dataproc-staging-")
     );
     assert_eq!(stored(&world, "bare", "cluster_config"), json!([]));
+}
+
+#[test]
+fn what_cannot_change_never_drifts_however_dataproc_returns_it() {
+    let world = World::new();
+    let config = |cores: i64| {
+        let properties = format!(r#"override_properties = {{ "spark:a" = "{cores}" }}"#);
+        let blocks = within("software_config", &properties)
+            + &within(
+                "gce_cluster_config",
+                r#"resource_manager_tags = { "p/env" = "prod" }"#,
+            );
+        configured("etl", &blocks) + &cluster("bare", "")
+    };
+    world.try_apply(&config(1)).succeeded();
+    for name in ["etl", "bare"] {
+        edit_outside(&world, name, |cluster| {
+            let config = &mut cluster["config"];
+            config["softwareConfig"]["properties"]["spark:a"] = json!("1,appended");
+            config["softwareConfig"]["optionalComponents"] = json!(["ZOOKEEPER"]);
+            config["masterConfig"]["diskConfig"]["localSsdInterface"] = json!("NVME");
+            let gce = &mut config["gceClusterConfig"];
+            gce["resourceManagerTags"] = json!({"tagKeys/1": "tagValues/2"});
+            gce["serviceAccount"] = json!("default@example.com");
+        });
+    }
+
+    world.plan(&config(1)).assert_empty();
+    assert_eq!(world.plan(&config(2)).action(ETL), Action::Replace);
 }
 
 #[test]

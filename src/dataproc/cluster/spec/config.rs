@@ -107,11 +107,11 @@ pub struct ClusterConfig {
     pub engine: Option<String>,
 
     /// Name of the bucket for job files and driver output, without `gs://`.
-    #[schemars(transform = chosen_text().api("configBucket").check(checks::bucket))]
+    #[schemars(transform = chosen_text().notable().api("configBucket").check(checks::bucket))]
     pub staging_bucket: Option<String>,
 
     /// Name of the bucket for short-lived data such as job history, without `gs://`.
-    #[schemars(transform = chosen_text().check(checks::bucket))]
+    #[schemars(transform = chosen_text().notable().check(checks::bucket))]
     pub temp_bucket: Option<String>,
 
     /// The staging bucket in use, whether you or Dataproc chose it.

@@ -11,7 +11,7 @@ use crate::model::rule;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct VirtualClusterConfig {
     /// Name of the bucket for the virtual cluster's job files and driver output, without `gs://`.
-    #[schemars(transform = chosen_text().check(checks::bucket))]
+    #[schemars(transform = chosen_text().notable().check(checks::bucket))]
     pub staging_bucket: Option<String>,
 
     /// Services outside the cluster that it uses.

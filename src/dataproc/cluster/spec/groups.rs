@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{chosen_text, text};
 use crate::dataproc::cluster::checks;
-use crate::dataproc::cluster::spelling::{same_name, same_resource};
+use crate::dataproc::cluster::spelling::{same_name, same_preemptibility, same_resource};
 use crate::model::{Cost, rule};
 
 const BOOT_DISK_TYPES: &[&str] = &["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"];
@@ -60,6 +60,7 @@ pub struct SecondaryWorkerConfig {
     #[schemars(transform = text()
         .unreadable()
         .assumed("PREEMPTIBLE")
+        .same_text(same_preemptibility)
         .usually(&["PREEMPTIBLE", "SPOT", "NON_PREEMPTIBLE"]))]
     pub preemptibility: Option<String>,
 
@@ -118,7 +119,7 @@ pub struct Machines {
     pub machine_type: Option<String>,
 
     /// Oldest CPU generation that the VMs may run on, such as `Intel Ice Lake`.
-    #[schemars(transform = chosen_text().same_text(str::eq_ignore_ascii_case))]
+    #[schemars(transform = chosen_text().notable().same_text(str::eq_ignore_ascii_case))]
     pub min_cpu_platform: Option<String>,
 
     /// GPUs attached to each VM.
@@ -139,7 +140,7 @@ pub struct Machines {
 pub struct Boot {
     /// Custom image to boot from. A family (`.../images/family/NAME`) is resolved once, when the
     /// cluster is created.
-    #[schemars(transform = chosen_text().same_text(same_resource))]
+    #[schemars(transform = chosen_text().notable().same_text(same_resource))]
     pub image_uri: Option<String>,
 
     /// Machine types to choose from, in place of a single `machine_type`.
