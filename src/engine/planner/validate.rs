@@ -46,7 +46,7 @@ fn object(block: &Block, parent: &Node, problems: &mut Problems) {
             }
             Shape::Block(nested) => {
                 if field.rule.set {
-                    twins(&node, problems);
+                    twins(&nested.block, &node, problems);
                 }
                 for element in node.items() {
                     object(&nested.block, &element, problems);
@@ -64,17 +64,17 @@ fn object(block: &Block, parent: &Node, problems: &mut Problems) {
 
 /// The CLI merges a set's equal elements, but not those that differ only in a blank. The cloud
 /// would show the two as one, and the plan would never be empty.
-fn twins(set: &Node, problems: &mut Problems) {
+fn twins(block: &Block, set: &Node, problems: &mut Problems) {
     let mut seen = BTreeSet::new();
     let mut known = set
         .value
         .items()
         .iter()
         .filter(|element| !element.has_unknown());
-    if !known.all(|element| seen.insert(element)) {
+    if !known.all(|element| seen.insert(block.without(element, |_, value| value.is_empty()))) {
         problems.refuse(
             set,
-            "Two of these blocks differ only in a \"\" or a 0 that means unset. Remove one.",
+            "Two of these blocks differ only in an empty value that means unset. Remove one.",
         );
     }
 }
