@@ -1,5 +1,7 @@
 //! What a schema cannot say: the forms that a cloud needs, and the objects that must exist.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use serde_json::json;
 use sparkfleet::model::{Block, Value};
@@ -71,7 +73,7 @@ pub fn has_one_value(kind: Kind, path: &str) -> bool {
 /// Whether the config spells out what a plan lets it leave to a policy or to a default. The
 /// policies and defaults here would not supply it.
 pub fn is_complete(schema: &Block, config: &Value) -> bool {
-    let mut is_complete = needs_no_policy(config);
+    let mut is_complete = needs_no_policy(config) && has_one_version_of_each_package(config);
     schema.each_object(&mut config.clone(), &mut |_, object| {
         let is_above = |name, least| object.get(name).as_i64() > Some(least);
         if is_above("min_num_instances", 2) {
@@ -84,6 +86,14 @@ pub fn is_complete(schema: &Block, config: &Value) -> bool {
         }
     });
     is_complete
+}
+
+fn has_one_version_of_each_package(cluster: &Value) -> bool {
+    let libraries = cluster.get("library").items().iter();
+    let mut packages =
+        libraries.filter_map(|library| library.get("pypi").first().get("package").as_str());
+    let mut seen = BTreeSet::new();
+    packages.all(|package| seen.insert(package))
 }
 
 fn needs_no_policy(cluster: &Value) -> bool {

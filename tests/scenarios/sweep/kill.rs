@@ -15,7 +15,8 @@ fn kill_after_a_write(world: &World, config: &str) {
     let apply = world.start_apply(config);
     gate.wait_for_request();
     assert_eq!(apply.kill().code, None);
-    gate.release();
+    // With a reply, the provider could send more before it notices that the CLI has gone.
+    std::mem::forget(gate);
 }
 
 /// A world whose create was killed, and the id of what it left outside state.
