@@ -109,7 +109,8 @@ impl Diff {
     }
 
     fn field(&mut self, field: &Field, site: &Site) {
-        let never_seen = site.prior().is_null() && site.live.value().is_null();
+        // Where state has no value, `prior` holds the field's default, if it has one.
+        let never_seen = site.prior() == field.default() && site.live.value().is_null();
         if self.adopted && field.rule.origin == Origin::Unreadable && never_seen {
             return self.unverified.push(site.path.clone());
         }

@@ -232,3 +232,20 @@ fn a_pool_moves_to_a_new_name() {
         assert!(world.apply(&moved).writes().is_empty());
     }
 }
+
+#[test]
+fn a_false_that_replies_leave_out_does_not_replace_an_adopted_pool() {
+    let world = World::new();
+    let id = create_outside(&world, "warm", json!({}));
+    change_outside(&world, &id, |pool| {
+        pool.as_object_mut().unwrap().remove("enable_elastic_disk");
+    });
+    let import = import_block("warm", &format!("id = {id:?}"));
+
+    let apply = world.apply(&(pool("enable_elastic_disk = false") + &import));
+
+    assert_eq!(apply.write_operations(), [""; 0]);
+    apply
+        .warnings()
+        .expect(&["enable_elastic_disk is taken on trust"]);
+}
