@@ -9,6 +9,14 @@ use crate::databricks::error::ApiError;
 use crate::engine::{Error, Result};
 use crate::transport::{Page, Repeat, pages};
 
+/// A filter of `list` that leaves out the clusters of jobs, which may be thousands.
+pub const ALL_PURPOSE: [(&str, &str); 2] = [
+    ("filter_by.cluster_sources", "API"),
+    ("filter_by.cluster_sources", "UI"),
+];
+/// A workspace has at most 100 of these.
+pub const PINNED: [(&str, &str); 1] = [("filter_by.is_pinned", "true")];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     /// Starting or restarting. A state that we do not know counts as this.
@@ -120,13 +128,9 @@ pub async fn list(
     .await
 }
 
-/// The ids of the pinned clusters, of which a workspace has at most 100. `None` if listing is denied.
-pub async fn pinned(api: &Api<'_>) -> Result<Option<BTreeSet<String>>> {
-    match list(api, &[("filter_by.is_pinned", "true")], usize::MAX, &|_| {
-        true
-    })
-    .await
-    {
+/// The ids of the clusters that pass `filters`. `None` if listing is denied.
+pub async fn ids(api: &Api<'_>, filters: &[(&str, &str)]) -> Result<Option<BTreeSet<String>>> {
+    match list(api, filters, usize::MAX, &|_| true).await {
         Ok(rows) => Ok(Some(rows.iter().map(|row| row.id().to_owned()).collect())),
         Err(error) if error.is_denied() => Ok(None),
         Err(error) => Err(error.into()),

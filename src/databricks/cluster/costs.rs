@@ -35,8 +35,13 @@ pub fn review(plan: &mut Review) {
         }
         recompute_followers(plan);
     }
+    // A resize becomes an edit if the cluster has stopped by then.
     if plan.is_create() || needs_edit(&plan.changes, &desired) || touch_any(&plan.changes, &SIZE) {
         require_secrets(plan);
+        if desired.takes_policy_defaults() {
+            // The policy's default takes the place of whatever an earlier request sent.
+            plan.recompute("autotermination_minutes");
+        }
     }
     if plan.config.at("policy_id").is_unset() {
         plan.foresee("autotermination_minutes", DEFAULT_AUTOTERMINATION);

@@ -13,6 +13,7 @@ use tokio::sync::OwnedMutexGuard;
 use super::api::{self, Details};
 use super::request::Settings;
 use super::spec::Cluster;
+use super::token::Tokens;
 use crate::databricks::client::Api;
 use crate::databricks::error::ApiError;
 use crate::engine::{Attempt, Error, ErrorKind, Result};
@@ -36,6 +37,7 @@ pub struct Creations {
     by_name: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Namesakes>>>>,
     /// The turns of the creates whose reply was lost, by attempt, until `recover` ends them.
     unanswered: Mutex<HashMap<String, Turn>>,
+    tokens: Tokens,
 }
 
 impl Creations {
@@ -53,14 +55,8 @@ impl Creations {
             ));
         }
         attempt.not_ours = turn.made.clone();
-        let sent = send(api, cluster, attempt).await;
+        let sent = self.send(api, cluster, attempt).await;
         match &sent {
-            Ok(id) if turn.made.contains(id) => {
-                let detail = format!(
-                    "Another resource has this token, and so this cluster, {id}. Give each its own token, or none."
-                );
-                return Err(Error::failed(detail).at("idempotency_token"));
-            }
             Ok(id) => turn.made.push(id.clone()),
             Err(error) if error.kind == ErrorKind::Uncertain => {
                 locked(&self.unanswered).insert(attempt.token.clone(), turn);
@@ -86,7 +82,25 @@ impl Creations {
             Ok(id) => turn.made.extend(id.clone()),
             Err(_) => turn.has_unconfirmed = true,
         }
-        found
+        match found? {
+            Some(id) if self.tokens.claim(api, cluster, &id).await.is_ok() => Ok(Some(id)),
+            _ => Ok(None),
+        }
+    }
+
+    async fn send(&self, api: &Api<'_>, cluster: &Cluster, attempt: &Attempt) -> Result<String> {
+        let token = self.tokens.choose(api, cluster, attempt).await?;
+        let settings = Settings::of(api, cluster).await?;
+        let reply = settings
+            .with("idempotency_token", token)
+            .send(api, "create")
+            .await?;
+        let Some(id) = reply["cluster_id"].as_str().filter(|id| !id.is_empty()) else {
+            let detail = "The reply to create holds no cluster id.";
+            return Err(Error::new(ErrorKind::Uncertain, detail));
+        };
+        self.tokens.claim(api, cluster, id).await?;
+        Ok(id.to_owned())
     }
 
     async fn turn(&self, api: &Api<'_>, cluster: &Cluster) -> Result<Turn> {
@@ -103,21 +117,6 @@ impl Creations {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-async fn send(api: &Api<'_>, cluster: &Cluster, attempt: &Attempt) -> Result<String> {
-    let token = cluster.idempotency_token.as_ref().unwrap_or(&attempt.token);
-    let reply = Settings::of(cluster)?
-        .with("idempotency_token", token)
-        .send(api, "create")
-        .await?;
-    let id = reply["cluster_id"].as_str().filter(|id| !id.is_empty());
-    id.map(String::from).ok_or_else(|| {
-        Error::new(
-            ErrorKind::Uncertain,
-            "The reply to create holds no cluster id.",
-        )
-    })
 }
 
 async fn search(

@@ -13,6 +13,7 @@ mod query;
 mod read;
 mod request;
 mod spec;
+mod token;
 mod update;
 mod wait;
 

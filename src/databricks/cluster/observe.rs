@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::api::Details;
+use super::policy::Policy;
 use super::pooled;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use crate::engine::{Live, Result};
@@ -16,11 +17,13 @@ use crate::model::json::{Case, from_api, from_value, to_api, to_value};
 pub struct Observation {
     pub set: Cluster,
     effective: Cluster,
+    /// The settings that are not sent. They keep their state, whatever the cluster has.
+    unsent: Vec<&'static str>,
 }
 
 impl Observation {
     /// `prior` is `None` for an import.
-    pub fn of(details: &Details, prior: Option<&Cluster>) -> Result<Self> {
+    pub fn of(details: &Details, policy: Option<&Policy>, prior: Option<&Cluster>) -> Result<Self> {
         let mut effective: Cluster = from_api(&details.0, Case::Snake)?;
         // The API's name for an engine that was never chosen.
         effective.runtime_engine.take_if(|engine| engine == "NULL");
@@ -37,6 +40,9 @@ impl Observation {
         let mut set: Cluster = from_value(&value)?;
         forget_defaults(&mut set, &effective, details);
         take_size(&mut set, &effective, prior);
+        if let Some(policy) = policy {
+            set = policy.subtract_from(&set)?;
+        }
         set.id = effective.cluster_id.clone();
         set.cluster_id = effective.cluster_id.clone();
         set.state = effective.state.clone();
@@ -48,21 +54,31 @@ impl Observation {
             effective.driver_node_type_id = None;
             effective.enable_elastic_disk = None;
         }
-        Ok(Self { set, effective })
+        let unsent = unsent(&set, &effective, prior);
+        Ok(Self {
+            set,
+            effective,
+            unsent,
+        })
     }
 
-    /// A setting that is not sent keeps its state, whatever the cluster has.
     pub fn into_live(self) -> Live<Cluster> {
-        let mut unsent = Vec::new();
-        if self.set.instance_pool_id.is_some() {
-            unsent.extend(pooled::PLACEMENT);
-        }
-        if self.set.autoscale.is_some() {
-            unsent.push("num_workers");
-        }
         let live = Live::new(self.set).effective(self.effective);
-        unsent.into_iter().fold(live, Live::ignoring_drift)
+        self.unsent.into_iter().fold(live, Live::ignoring_drift)
     }
+}
+
+fn unsent(set: &Cluster, effective: &Cluster, prior: Option<&Cluster>) -> Vec<&'static str> {
+    let mut unsent = Vec::new();
+    if effective.instance_pool_id.is_some() {
+        unsent.extend(pooled::PLACEMENT);
+    }
+    // A written range is missing from `set` if the policy would give the same one.
+    let has_range = |cluster: &Cluster| cluster.autoscale.is_some();
+    if has_range(set) || (has_range(effective) && prior.is_some_and(has_range)) {
+        unsent.push("num_workers");
+    }
+    unsent
 }
 
 /// What the last create or edit sent, as nearly as the reply tells.
@@ -118,7 +134,9 @@ fn forget_defaults(set: &mut Cluster, effective: &Cluster, details: &Details) {
 
     if set.policy_id.is_none() {
         // To the API, unset means never.
-        set.autotermination_minutes.get_or_insert(0);
+        set.autotermination_minutes = set
+            .autotermination_minutes
+            .or(effective.autotermination_minutes);
     }
     set.autotermination_minutes
         .take_if(|minutes| *minutes == DEFAULT_AUTOTERMINATION);
@@ -128,7 +146,7 @@ fn forget_defaults(set: &mut Cluster, effective: &Cluster, details: &Details) {
         "spark.databricks.delta.preview.enabled",
         "true",
     );
-    if set.is_single_node == Some(true) {
+    if set.is_single_node.or(effective.is_single_node) == Some(true) {
         forget_entry(&mut set.spark_conf, "spark.master", "local[*");
         forget_entry(
             &mut set.spark_conf,

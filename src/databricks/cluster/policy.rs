@@ -1,13 +1,15 @@
 //! The values that a cluster's policy fills in.
 //!
-//! They are not in `spec` after our own requests. But other tools send them back, and then only
-//! the policy can show that leaving them out changes nothing.
+//! Other tools send them back, and a reply may have no `spec`. Then they look like settings, and
+//! only the policy can show that leaving them out changes nothing.
 
 use serde_json::{Map, Value as Json};
 
+use super::spec::Cluster;
 use crate::databricks::client::Api;
 use crate::databricks::error::ApiError;
 use crate::engine::Result;
+use crate::model::json::{Case, from_api, to_api};
 
 /// Settings whose entries are independent of each other.
 const ENTRYWISE: [&str; 6] = [
@@ -19,14 +21,8 @@ const ENTRYWISE: [&str; 6] = [
     "gcp_attributes",
 ];
 
-/// Settings that a config has to write, or by which the others are read.
-const ALWAYS_KEPT: [&str; 5] = [
-    "spark_version",
-    "cluster_name",
-    "instance_pool_id",
-    "num_workers",
-    "autoscale",
-];
+/// Settings that a config writes whatever its policy says.
+const ALWAYS_KEPT: [&str; 2] = ["spark_version", "cluster_name"];
 
 /// Rules by path, such as `aws_attributes.availability` or `init_scripts.0.s3.destination`.
 #[derive(Default)]
@@ -48,21 +44,24 @@ impl Policy {
         }
     }
 
-    /// Removes from `spec` what the policy would put back.
-    pub fn subtract_from(&self, spec: &mut Json) {
-        let with_defaults = spec["apply_policy_default_values"] == true;
-        let Some(settings) = spec.as_object_mut() else {
-            return;
-        };
-        settings.retain(|name, value| match value {
-            Json::Object(entries) if ENTRYWISE.contains(&name.as_str()) => {
-                entries.retain(|key, entry| {
-                    !self.gives(&format!("{name}.{key}"), entry, with_defaults)
-                });
-                true
-            }
-            _ => ALWAYS_KEPT.contains(&name.as_str()) || !self.gives(name, value, with_defaults),
-        });
+    /// `cluster` without the settings that the policy would put back.
+    pub fn subtract_from(&self, cluster: &Cluster) -> Result<Cluster> {
+        let with_defaults = cluster.apply_policy_default_values == Some(true);
+        let mut body = to_api(cluster, Case::Snake)?;
+        if let Some(settings) = body.as_object_mut() {
+            settings.retain(|name, value| match value {
+                Json::Object(entries) if ENTRYWISE.contains(&name.as_str()) => {
+                    entries.retain(|key, entry| {
+                        !self.gives(&format!("{name}.{key}"), entry, with_defaults)
+                    });
+                    true
+                }
+                _ => {
+                    ALWAYS_KEPT.contains(&name.as_str()) || !self.gives(name, value, with_defaults)
+                }
+            });
+        }
+        Ok(from_api(&body, Case::Snake)?)
     }
 
     fn gives(&self, path: &str, value: &Json, with_defaults: bool) -> bool {
@@ -74,12 +73,17 @@ impl Policy {
                 .zip(parts)
                 .all(|(index, part)| gives_part(&index.to_string(), part)),
             _ => self
-                .0
-                .get(path)
-                .is_some_and(|rule| match rule["type"].as_str() {
-                    Some("fixed") => as_text(&rule["value"]) == as_text(value),
-                    _ => with_defaults && as_text(&rule["defaultValue"]) == as_text(value),
-                }),
+                .value(path, with_defaults)
+                .is_some_and(|given| as_text(given) == as_text(value)),
+        }
+    }
+
+    /// What the policy puts at `path` when a request leaves it out.
+    pub fn value(&self, path: &str, with_defaults: bool) -> Option<&Json> {
+        let rule = self.0.get(path)?;
+        match rule["type"].as_str() {
+            Some("fixed") => rule.get("value"),
+            _ => rule.get("defaultValue").filter(|_| with_defaults),
         }
     }
 }

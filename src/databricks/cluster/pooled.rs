@@ -45,9 +45,11 @@ pub fn warn_of_unsent(cluster: &Node, problems: &mut Problems) {
     }
 }
 
-/// Removes what the pool decides. A pool whose id is not yet known counts as one.
+/// Removes what the pool decides. A pool whose id is not yet known counts as one, unless a node
+/// type is written too: then the id can only turn out blank.
 pub fn strip(cluster: &mut Value) {
-    if cluster.get("instance_pool_id").is_null() {
+    let pool = cluster.get("instance_pool_id");
+    if pool.is_null() || (pool.is_unknown() && !cluster.get("node_type_id").is_null()) {
         return;
     }
     for path in NODE_TYPES.into_iter().chain(PLACEMENT) {

@@ -44,10 +44,7 @@ pub struct ClusterFilter {
 
 impl ClusterFilter {
     pub async fn find(&self, api: &Api<'_>, limit: usize) -> Result<Vec<Details>> {
-        let mut filters = vec![
-            ("filter_by.cluster_sources", "API"),
-            ("filter_by.cluster_sources", "UI"),
-        ];
+        let mut filters = api::ALL_PURPOSE.to_vec();
         let states = self.states.iter().flatten();
         filters.extend(states.map(|state| ("filter_by.cluster_states", state.as_str())));
         filters.extend(

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::api::{self, Details};
+use super::api;
 use super::libraries::{self, Progress, Status};
 use super::observe::Observation;
 use super::policy::Policy;
@@ -40,14 +40,14 @@ impl Reader {
         prior: Option<&Cluster>,
     ) -> Result<Option<Live<Cluster>>> {
         // A list has no `spec`, so it cannot stand in for this.
-        let Some(mut details) = api::get(api, id).await? else {
+        let Some(details) = api::get(api, id).await? else {
             return Ok(None);
         };
         let Some(statuses) = self.libraries(api, id, prior).await? else {
             return Ok(None);
         };
-        self.discount_policy(api, &mut details).await?;
-        let mut observation = Observation::of(&details, prior)?;
+        let policy = self.policy(api, details.text("policy_id")).await?;
+        let mut observation = Observation::of(&details, policy.as_deref(), prior)?;
         let cluster = &mut observation.set;
         let host = api.connection.host.origin().ascii_serialization();
         cluster.url = Some(format!("{host}/#setting/clusters/{id}/configuration"));
@@ -76,18 +76,13 @@ impl Reader {
         Ok(Some(observation.into_live()))
     }
 
-    async fn discount_policy(&self, api: &Api<'_>, details: &mut Details) -> Result<()> {
-        let id = details.text("policy_id");
-        // After a write, `spec` is what we sent.
-        if id.is_empty() || !api.op.is_refresh() {
-            return Ok(());
+    async fn policy(&self, api: &Api<'_>, id: &str) -> Result<Option<Arc<Policy>>> {
+        if id.is_empty() {
+            return Ok(None);
         }
         let scope = (api.scope(), id.to_owned());
         let policy = shared(&self.policies, api, scope, || Policy::get(api, id)).await?;
-        if let Some(spec) = details.0.get_mut("spec") {
-            policy.subtract_from(spec);
-        }
-        Ok(())
+        Ok(Some(policy))
     }
 
     /// `None` if the cluster is gone.
@@ -126,7 +121,8 @@ impl Reader {
         if !api.op.is_refresh() && was_pinned != Some(true) {
             return Ok(was_pinned);
         }
-        let pinned = shared(&self.pins, api, api.scope(), || api::pinned(api)).await?;
+        // Even where state has no pin: one from outside is drift, like any other setting.
+        let pinned = shared(&self.pins, api, api.scope(), || api::ids(api, &api::PINNED)).await?;
         if pinned.is_none() && was_pinned.is_some() {
             let detail = "Listing clusters was denied, so is_pinned keeps the value in state.";
             api.op

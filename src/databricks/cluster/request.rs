@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::api;
+use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use crate::databricks::client::Api;
 use crate::databricks::error::ApiError;
@@ -18,7 +19,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn of(cluster: &Cluster) -> Result<Self> {
+    pub async fn of(api: &Api<'_>, cluster: &Cluster) -> Result<Self> {
         let mut settings = Self {
             body: to_api(cluster, Case::Snake)?,
             our_defaults: Vec::new(),
@@ -26,13 +27,15 @@ impl Settings {
         if let Some(image) = &cluster.docker_image {
             image.send_password(&mut settings.body["docker_image"]);
         }
-        if cluster.takes_policy_defaults() {
-            return Ok(settings);
+        if cluster.kind.is_none() {
+            // The API documents these only beside a kind, and without one they can only be false.
+            settings.omit("is_single_node");
+            settings.omit("use_ml_runtime");
         }
-        if !cluster.has_size() {
+        if !cluster.has_size() && !cluster.takes_policy_defaults() {
             settings.fill("num_workers", 0);
         }
-        if cluster.autotermination_minutes.is_none() {
+        if cluster.autotermination_minutes.is_none() && !has_policy_limit(api, cluster).await? {
             settings.fill("autotermination_minutes", DEFAULT_AUTOTERMINATION);
         }
         Ok(settings)
@@ -41,6 +44,12 @@ impl Settings {
     fn fill(&mut self, field: &'static str, value: i64) {
         self.body[field] = value.into();
         self.our_defaults.push(field);
+    }
+
+    fn omit(&mut self, field: &str) {
+        if let Some(body) = self.body.as_object_mut() {
+            body.shift_remove(field);
+        }
     }
 
     pub fn with(mut self, field: &str, value: &str) -> Self {
@@ -59,11 +68,23 @@ impl Settings {
                 .our_defaults
                 .iter()
                 .position(|field| error.is_against_policy(field));
-            let (Some(index), Some(body)) = (refused, self.body.as_object_mut()) else {
+            let Some(index) = refused else {
                 return Err(error);
             };
-            body.shift_remove(self.our_defaults.swap_remove(index));
+            let field = self.our_defaults.swap_remove(index);
+            self.omit(field);
         }
+    }
+}
+
+/// Whether the policy gives an idle limit. With none from there or from us, a cluster never stops.
+async fn has_policy_limit(api: &Api<'_>, cluster: &Cluster) -> Result<bool> {
+    match &cluster.policy_id {
+        Some(id) if cluster.takes_policy_defaults() => {
+            let policy = Policy::get(api, id).await?;
+            Ok(policy.value("autotermination_minutes", true).is_some())
+        }
+        _ => Ok(false),
     }
 }
 

@@ -129,19 +129,22 @@ impl<'a> Updater<'a> {
         let mut unanswered = Vec::new();
         loop {
             let step = self.step(cluster.state());
-            match self.send(step).await {
-                Ok(()) => return Ok((step, cluster)),
+            let Err(error) = self.send(step).await else {
+                return Ok((step, cluster));
+            };
+            match &error {
                 // The cluster began to scale, or to restart, since we looked.
-                Err(error) if error.is_cluster_busy() => {}
-                Err(ApiError::Other(error))
-                    if error.kind == ErrorKind::Uncertain && unanswered.len() < MOST_UNANSWERED =>
+                _ if error.is_cluster_busy() => {}
+                ApiError::Other(lost)
+                    if lost.kind == ErrorKind::Uncertain && unanswered.len() < MOST_UNANSWERED =>
                 {
                     unanswered.push((step, cluster));
                 }
-                Err(error) => return Err(error.into()),
+                _ => return Err(error.into()),
             }
-            waiter.pause().await?;
-            cluster = self.ready().await?;
+            let explain = |ended: Error| ended.and(format!("The last attempt failed: {error}"));
+            waiter.pause().await.map_err(explain)?;
+            cluster = self.ready().await.map_err(explain)?;
             // Sending it again would restart the cluster again.
             if let Some(taken) = unanswered
                 .iter()
@@ -160,7 +163,8 @@ impl<'a> Updater<'a> {
                 api::post(api, "resize", &request::resize(id, desired)?, Repeat::Safe).await?
             }
             Step::Edit => {
-                Settings::of(desired)?
+                Settings::of(api, desired)
+                    .await?
                     .with("cluster_id", id)
                     .send(api, "edit")
                     .await?

@@ -209,8 +209,8 @@ pub struct Cluster {
     #[schemars(transform = rule().cost(Cost::InPlace).assumed(false).by_hand())]
     pub is_pinned: Option<bool>,
 
-    /// If an active cluster was created with this token, create returns that cluster. Retries are
-    /// safe without one. Adding or removing a token changes only state.
+    /// If an active cluster was created with this token, create fails and names that cluster.
+    /// Retries are safe without one. Adding or removing a token changes only state.
     #[schemars(transform = rule().cost(Cost::Replace).unreadable().by_hand().unset_as("").length(1, 64))]
     pub idempotency_token: Option<String>,
 

@@ -296,3 +296,77 @@ fn official_state_is_taken_over_without_touching_a_cluster() {
         );
     }
 }
+
+#[test]
+fn a_policys_size_pool_and_tags_in_official_state_restart_nothing() {
+    for omits_spec in [false, true] {
+        let world = workspace();
+        let pool = json!({"instance_pool_name": "warm", "node_type_id": "m5.large"});
+        let pool = world.sandbox.databricks("instance-pools/create", pool);
+        let pool = &pool["instance_pool_id"];
+        let policy = world.create_policy(json!({
+            "instance_pool_id": {"type": "fixed", "value": pool},
+            "custom_tags.team": {"type": "fixed", "value": "data"},
+            "autoscale.min_workers": {"type": "range", "defaultValue": 1},
+            "autoscale.max_workers": {"type": "range", "defaultValue": 4},
+            "autotermination_minutes": {"type": "range", "defaultValue": 30},
+        }));
+        let settings = json!({
+            "policy_id": policy, "apply_policy_default_values": true, "autotermination_minutes": 60,
+            "instance_pool_id": pool, "custom_tags": {"team": "data"},
+        });
+        let id = world.create("etl", settings.clone());
+        let mut state = official_state(Cli::Terraform, "etl", &id, settings);
+        state["provider"] = "provider[\"terraform.local/local/sparkfleet\"]".into();
+        state["instances"][0]["attributes"]["autoscale"] =
+            json!([{"min_workers": 1, "max_workers": 4}]);
+        world.seed_state(json!([state]));
+        world.set_quirks(|quirks| quirks.omits_spec = omits_spec);
+        let body = format!("policy_id = {policy:?}\napply_policy_default_values = true\n");
+
+        let apply = world.apply(&bare("etl", &body));
+        assert_no_restart_warning(&apply);
+        assert_no_writes(&apply);
+
+        // The next edit leaves the official provider's 60 minutes out, and the plan shows that.
+        let plan = world.plan(&bare("etl", &(body + "runtime_engine = \"PHOTON\"")));
+        assert_eq!(plan.unknown(ETL)["autotermination_minutes"], true);
+        plan.try_apply().succeeded();
+        assert_eq!(world.state().attributes(ETL)["autotermination_minutes"], 30);
+    }
+}
+
+#[test]
+fn a_false_that_the_official_provider_never_sent_is_no_change() {
+    let world = workspace();
+    let logs = json!({"s3": {"destination": "s3://logs", "region": "us-east-1"}});
+    let id = world.create(
+        "etl",
+        json!({"node_type_id": "i3.xlarge", "num_workers": 0, "autotermination_minutes": 60, "cluster_log_conf": logs}),
+    );
+    let body = r#"
+        is_single_node               = false
+        use_ml_runtime               = false
+        is_pinned                    = false
+        apply_policy_default_values  = false
+        enable_local_disk_encryption = false
+        cluster_log_conf {
+          s3 {
+            destination       = "s3://logs"
+            region            = "us-east-1"
+            endpoint          = ""
+            enable_encryption = false
+          }
+        }
+    "#;
+
+    assert_no_writes(&world.apply(&(etl(body) + &by_id("etl", &id))));
+
+    // The API documents these two only beside `kind`.
+    let edited = etl(&format!("{body}runtime_engine = \"PHOTON\""));
+    let edit = world.apply(&edited).body("clusters/edit");
+    assert_eq!(
+        ["is_single_node", "use_ml_runtime"].map(|flag| edit.get(flag)),
+        [None; 2]
+    );
+}

@@ -226,7 +226,10 @@ fn an_unknown_value_warns_that_it_may_restart_and_then_does_not() {
     let config = |round: u32| {
         format!(
             "resource \"terraform_data\" \"stage\" {{\ninput = \"a\"\ntriggers_replace = {round}\n}}\n"
-        ) + &etl("spark_env_vars = { STAGE = terraform_data.stage.output }")
+        ) + &etl(r#"
+            spark_env_vars   = { STAGE = terraform_data.stage.output }
+            instance_pool_id = terraform_data.stage.output == "a" ? "" : "a-pool"
+        "#)
     };
     world.apply(&config(1));
 
@@ -362,4 +365,21 @@ fn a_refused_read_is_an_error_and_never_a_deletion() {
             .errors()
             .expect(&["Could not read cluster \"etl\""]);
     }
+}
+
+#[test]
+fn a_time_limit_on_a_busy_cluster_gives_the_last_refusal() {
+    let world = workspace();
+    world.apply(&etl(""));
+    let busy = json!({"error_code": "INVALID_STATE", "message": "The cluster is locked."});
+    world.sandbox.inject(
+        When::operation("clusters/resize").always(),
+        Fault::Reply(Reply::json(400, busy)),
+    );
+
+    let apply = world.apply_error(&etl("num_workers = 2\ntimeouts { update = \"1s\" }"));
+
+    apply
+        .errors()
+        .expect(&["Timed out after 1s", "The cluster is locked."]);
 }

@@ -233,11 +233,41 @@ fn a_new_workspace_that_is_not_ready_is_asked_again() {
 #[test]
 fn a_token_written_twice_does_not_put_one_cluster_in_state_twice() {
     let world = workspace();
+    let token = "idempotency_token = \"etl\"";
 
-    let apply = world.apply_error(&etl("count = 2\nidempotency_token = \"etl\""));
+    let apply = world.apply_error(&(etl(token) + &cluster("other", token)));
 
     apply
         .errors()
-        .expect(&["idempotency_token", "Give each its own token"]);
+        .expect(&["idempotency_token", "already has this token"]);
     assert_eq!(world.cluster_ids(), twin_ids(&world));
+}
+
+#[test]
+fn a_written_token_yields_neither_the_cluster_being_replaced_nor_a_strangers() {
+    let world = workspace();
+    let ours = etl("idempotency_token = \"etl\"\nlifecycle { create_before_destroy = true }");
+    world.apply(&ours);
+    let old = world.id("etl");
+    let settings = json!({"node_type_id": "i3.xlarge", "num_workers": 0, "idempotency_token": "x"});
+    let theirs = world.create("theirs", settings);
+
+    let config = ours.clone() + &cluster("copied", "idempotency_token = \"x\"");
+    let replace = ["apply", "-auto-approve", "-replace", ETL];
+    let errors = world.step(&config, &replace).failed().errors();
+
+    errors.expect(&[ETL, &old, "already has this token"]);
+    errors.expect(&["copied", &theirs, "already has this token"]);
+    assert_eq!(twin_ids(&world), [old.as_str()]);
+    assert_eq!(world.cluster_ids(), [old.clone(), theirs]);
+
+    // Without the list, the token cannot be checked, so it is not sent.
+    let denial = Reply::json(403, json!({"error_code": "PERMISSION_DENIED"}));
+    let on_list = When::operation("clusters/list").always();
+    world.sandbox.inject(on_list, Fault::Reply(denial));
+    let apply = world.step(&ours, &replace).succeeded();
+
+    apply.warnings().expect(&["idempotency_token was not sent"]);
+    assert_ne!(world.id("etl"), old);
+    assert_eq!(world.live("etl")["state"], "RUNNING");
 }

@@ -192,3 +192,15 @@ fn a_setting_that_the_policy_refuses_is_an_error_in_its_words() {
         .expect(&["Validation failed for autotermination_minutes"]);
     assert!(world.cluster_ids().is_empty());
 }
+
+#[test]
+fn a_policy_without_a_default_does_not_leave_the_cluster_running_for_ever() {
+    let world = workspace();
+    let policy = world.create_policy(json!({}));
+
+    world.apply(&etl(&format!(
+        "policy_id = {policy:?}\napply_policy_default_values = true\nnum_workers = 1"
+    )));
+
+    assert_eq!(world.live("etl")["autotermination_minutes"], 60);
+}
