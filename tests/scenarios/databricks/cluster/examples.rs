@@ -50,6 +50,7 @@ fn the_data_source_examples_give_their_outputs() {
 #[test]
 fn the_pooled_setup_applies_grows_without_a_restart_and_is_destroyed() {
     let world = workspace_on(Cli::OldestTerraform, Flavour::Aws);
+    world.remove("versions.tf");
     let config = example("databricks-pooled-clusters/main.tf");
     world.apply(&config);
     assert_eq!(world.cluster_ids().len(), 3);
