@@ -117,7 +117,12 @@ fn only_a_written_token_keeps_a_killed_create_from_doubling_a_databricks_cluster
         let config = Journey::create(Kind::Cluster).after();
         let config = config.replace("cluster_name", &format!("{token}\ncluster_name"));
         kill_after_a_write(&world, &config);
-        world.apply(&config);
+        if token.is_empty() {
+            world.apply(&config);
+        } else {
+            let errors = world.apply_error(&config).errors();
+            errors.expect(&["already has this token", "import it"]);
+        }
         assert_eq!(Kind::Cluster.objects(&world.sandbox).len(), clusters);
     }
 }
