@@ -1,5 +1,11 @@
 # A long-lived cluster that survives the loss of a master, with Spot workers for the peaks.
 
+terraform {
+  required_providers {
+    sparkfleet = { source = "terraform.local/local/sparkfleet" }
+  }
+}
+
 variable "subnetwork" {
   description = "Subnetwork of the VMs. It needs Private Google Access, since they have no public IPs."
   type        = string
