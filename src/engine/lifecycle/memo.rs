@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::patch::Patch;
 use crate::engine::Attempt;
-use crate::engine::planner::{Observed, graft};
+use crate::engine::planner::{Observed, graft, resolve_aliases};
 use crate::model::{Block, Field, Origin, Value};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -112,6 +112,9 @@ impl Memo {
     }
 }
 
+/// Aliases are resolved, or a patch would repeat each aliased value under its other name.
 fn public(block: &Block, object: &Value) -> Value {
-    block.without(object, |field, _| field.is_secret())
+    let mut public = block.without(object, |field, _| field.is_secret());
+    block.each_object(&mut public, &mut resolve_aliases);
+    public
 }

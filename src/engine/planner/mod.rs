@@ -19,7 +19,7 @@ mod validate;
 pub use changes::{Change, Changes};
 pub use diff::describes;
 pub use generate::generated_config;
-pub use normalize::Model;
+pub use normalize::{Model, resolve_aliases};
 pub use observed::Observed;
 pub use pairing::graft;
 pub use plan::{Existing, Plan, plan};
