@@ -24,7 +24,7 @@ lint:
 docs:
 	SPARKFLEET_WRITE_DOCS=1 cargo test --locked --test scenarios -- reference_pages_are_current everything_ever_served
 
-# About a quarter of an hour. Nothing else should be running.
+# About half an hour. Nothing else should be running.
 bench:
 	@scripts/tools.sh test
 	cargo build --locked --release

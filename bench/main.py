@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from project import PLAN, TOOLS, Project, isolate
+from project import PLAN, TOOLS, Project, isolate, spent_by_children
 from workloads import CLUSTERS, DATAPROCS, FLEETS, FLOOR, OFFICIAL, OURS, Workload
 
 from sandbox import Sandbox
@@ -110,17 +110,24 @@ def waits(binary: Path) -> None:
 
 
 def growth(binary: Path) -> None:
-    columns = ("Provider's CPU", "Provider's peak memory", "Requests")
-    heading("Growth of a no-op plan", "Resource", "Count", *columns)
+    columns = ("CLI's CPU", "Provider's CPU", "Provider's peak memory", "Requests")
+    heading("Profile and growth of a no-op plan", "Resource", "Count", *columns)
     for workload in OURS:
         for count in (200, 2000):
             with Sandbox(binary, "--port=0", "--transition=0s") as sandbox:
                 project = created("growth", workload, sandbox, count)
                 sandbox.take_requests()
+                before = spent_by_children()
                 usage = project.plan_usage()
-                cells = [f"{usage.cpu_seconds:.2f} s", f"{usage.peak_megabytes:.0f} MB"]
-                requests = len(sandbox.take_requests())
-                row(f"`{workload.resource_type}`", count, *cells, requests)
+                cli_seconds = spent_by_children() - before - usage.cpu_seconds
+                row(
+                    f"`{workload.resource_type}`",
+                    count,
+                    f"{cli_seconds:.2f} s",
+                    f"{usage.cpu_seconds:.2f} s",
+                    f"{usage.peak_megabytes:.0f} MB",
+                    len(sandbox.take_requests()),
+                )
 
 
 def sizes(binary: Path) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import threading
 import time
@@ -125,6 +126,12 @@ class Project:
         if process.wait() != 0:
             output = (self.folder / "output").read_text()
             raise SystemExit(f"in {self.folder.name}:\n{output[-4000:]}")
+
+
+def spent_by_children() -> float:
+    """CPU seconds of every command that has ended, and of its providers."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def children(parent: int) -> dict[str, Usage]:
