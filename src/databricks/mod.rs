@@ -11,7 +11,10 @@ mod pool;
 mod scope;
 mod settings;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use serde_json::Value as Json;
 
 use crate::engine::{Catalog, Configuration, Result};
 use client::Workspace;
@@ -33,4 +36,10 @@ fn is_id(text: &str) -> bool {
         && text
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+}
+
+/// Whether a pool or a cluster, as the API shows it, has all these tags.
+fn has_tags(object: &Json, wanted: &Option<BTreeMap<String, String>>) -> bool {
+    let mut wanted = wanted.iter().flatten();
+    wanted.all(|(key, value)| object["custom_tags"][key] == *value)
 }

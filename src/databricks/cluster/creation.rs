@@ -16,6 +16,7 @@ use super::spec::Cluster;
 use super::token::Tokens;
 use crate::databricks::client::Api;
 use crate::databricks::error::ApiError;
+use crate::databricks::has_tags;
 use crate::engine::{Attempt, Error, ErrorKind, Result};
 
 /// The `Date` header counts whole seconds, so it cannot show a smaller difference between clocks.
@@ -166,12 +167,11 @@ async fn search(
 fn resembles(found: &Details, cluster: &Cluster) -> bool {
     let has =
         |field, ours: &Option<String>| ours.as_ref().is_none_or(|ours| found.text(field) == ours);
-    let mut tags = cluster.custom_tags.iter().flatten();
     found.text("cluster_name") == cluster.cluster_name.as_deref().unwrap_or_default()
         && has("node_type_id", &cluster.node_type_id)
         && has("instance_pool_id", &cluster.instance_pool_id)
         && has("policy_id", &cluster.policy_id)
-        && tags.all(|(key, value)| found.0["custom_tags"][key] == *value)
+        && has_tags(&found.0, &cluster.custom_tags)
 }
 
 fn millis(time: SystemTime) -> u128 {

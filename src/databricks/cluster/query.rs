@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::api::{self, Details};
 use crate::databricks::client::Api;
+use crate::databricks::has_tags;
 use crate::engine::Result;
 use crate::model::rule;
 
@@ -61,7 +62,6 @@ impl ClusterFilter {
 
     /// The filters that the service lacks.
     fn passes(&self, cluster: &Details) -> bool {
-        let mut tags = self.custom_tags.iter().flatten();
         cluster
             .text("cluster_name")
             .starts_with(self.name_prefix.as_deref().unwrap_or_default())
@@ -69,6 +69,6 @@ impl ClusterFilter {
                 .instance_pool_id
                 .as_ref()
                 .is_none_or(|pool| cluster.text("instance_pool_id") == pool)
-            && tags.all(|(key, value)| cluster.0["custom_tags"][key] == *value)
+            && has_tags(&cluster.0, &self.custom_tags)
     }
 }

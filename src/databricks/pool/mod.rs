@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{Api, Workspace};
+use super::has_tags;
 use super::scope::{ProviderConfig, workspace_id};
 use crate::engine::{
     Attempt, Error, ErrorKind, Listed, Live, Op, Resource, Result, Review, Update, describes,
@@ -253,7 +254,6 @@ impl fmt::Display for PoolKey {
 
 impl PoolFilter {
     fn passes(&self, pool: &Json) -> bool {
-        let mut tags = self.custom_tags.iter().flatten();
         self.name_prefix
             .as_ref()
             .is_none_or(|prefix| api::name(pool).starts_with(prefix))
@@ -261,6 +261,6 @@ impl PoolFilter {
                 .node_type_id
                 .as_ref()
                 .is_none_or(|kind| pool["node_type_id"] == *kind)
-            && tags.all(|(key, value)| pool["custom_tags"][key] == *value)
+            && has_tags(pool, &self.custom_tags)
     }
 }

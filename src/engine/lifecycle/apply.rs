@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::memo::{Memo, Source};
+use super::memo::{Memo, Source, as_remembered};
 use super::read::Reading;
 use super::{Managed, Object, ResourceType};
 use crate::engine::op::guarded;
@@ -172,8 +172,7 @@ impl<R: Resource> Managed<R> {
             reading.state(block, promised, Source::Applied),
             Source::Applied,
         );
-        let recalled = Memo::decode(&actual.private).live(block, &actual.state);
-        let live = recalled.as_ref().unwrap_or(&reading.live);
+        let live = &as_remembered(block, &actual.state, &reading.live);
         let left = self
             .decide(
                 config,

@@ -83,12 +83,9 @@ impl Memo {
     /// The live object when `state` was written. State stands in for what the cloud does not show.
     pub fn live(&self, block: &Block, state: &Value) -> Option<Observed> {
         let (set, effective) = self.live.as_ref()?;
-        let mut set = set.applied_to(&public(block, state))?;
+        let set = set.applied_to(&public(block, state))?;
         let effective = effective.applied_to(&set)?;
-        graft(block, &mut set, state, |field| {
-            field.rule.origin == Origin::Unreadable
-        });
-        Some(Observed { set, effective })
+        Some(with_unreadables(block, state, Observed { set, effective }))
     }
 
     pub fn with_config(self, block: &Block, planned: &Value, config: &Value) -> Self {
@@ -110,6 +107,18 @@ impl Memo {
         });
         Some(config)
     }
+}
+
+/// What [`Memo::live`] would give if `live` were stored beside `state`.
+pub fn as_remembered(block: &Block, state: &Value, live: &Observed) -> Observed {
+    with_unreadables(block, state, live.map(|tree| public(block, tree)))
+}
+
+fn with_unreadables(block: &Block, state: &Value, mut live: Observed) -> Observed {
+    graft(block, &mut live.set, state, |field| {
+        field.rule.origin == Origin::Unreadable
+    });
+    live
 }
 
 /// Aliases are resolved, or a patch would repeat each aliased value under its other name.

@@ -1,4 +1,4 @@
-use super::memo::{Memo, Source};
+use super::memo::{Memo, Source, as_remembered};
 use super::{Managed, Object, Planned, READ_LIMIT, ResourceType};
 use crate::engine::planner::{self, Existing, Observed, Plan};
 use crate::engine::{Call, Changes, Resource, Result};
@@ -72,11 +72,7 @@ impl<R: Resource> Managed<R> {
             Some(key) => self.observe(&op, &key, Some(state)).await?,
             None => None,
         };
-        let read = reading.and_then(|reading| {
-            Memo::default()
-                .with_live(block, state, &reading.live)
-                .live(block, state)
-        });
+        let read = reading.map(|reading| as_remembered(block, state, &reading.live));
         Ok(read.unwrap_or_else(|| Observed::new(state.clone())))
     }
 

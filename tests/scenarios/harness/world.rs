@@ -5,6 +5,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
+use sparkfleet::provider::SOURCE;
 use sparkfleet::sandbox::{Options, Sandbox};
 
 use super::installation::{Installation, Plugin};
@@ -203,6 +204,20 @@ impl World {
             "resources": resources,
         });
         self.write(STATE_FILE, state.to_string());
+    }
+
+    /// Hands all that a provider such as `databricks/databricks` has in state over to ours.
+    #[track_caller]
+    pub fn replace_provider(&self, official: &str) {
+        let official = format!("{}/{official}", self.cli.default_registry());
+        self.run(&[
+            "state",
+            "replace-provider",
+            "-auto-approve",
+            &official,
+            SOURCE,
+        ])
+        .succeeded();
     }
 
     /// Drops the state, so that the cloud's objects can be imported.

@@ -251,16 +251,7 @@ fn official_workspace(cli: Cli) -> (World, Value) {
             "spark_conf": {"spark.master": "local[*, 4]", "spark.databricks.cluster.profile": "singleNode"},
         })),
     ]));
-    let official = format!("{}/databricks/databricks", cli.default_registry());
-    world
-        .run(&[
-            "state",
-            "replace-provider",
-            "-auto-approve",
-            &official,
-            "terraform.local/local/sparkfleet",
-        ])
-        .succeeded();
+    world.replace_provider("databricks/databricks");
     (world, pool)
 }
 

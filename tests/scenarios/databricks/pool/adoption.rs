@@ -157,19 +157,6 @@ fn official_state(world: &World, cli: Cli, id: &str) {
     }]));
 }
 
-fn replace_provider(world: &World, cli: Cli) {
-    let official = format!("{}/databricks/databricks", cli.default_registry());
-    world
-        .run(&[
-            "state",
-            "replace-provider",
-            "-auto-approve",
-            &official,
-            sparkfleet::provider::SOURCE,
-        ])
-        .succeeded();
-}
-
 #[test]
 fn official_state_is_taken_over_without_touching_the_pool() {
     let image = "preloaded_docker_image {\nurl = \"a\"\nbasic_auth {\nusername = \"robot\"\npassword = \"correct-horse\"\n}\n}";
@@ -182,7 +169,7 @@ fn official_state_is_taken_over_without_touching_the_pool() {
         let world = World::with_cli(cli);
         let id = create_outside(&world, "warm", images.clone());
         official_state(&world, cli, &id);
-        replace_provider(&world, cli);
+        world.replace_provider("databricks/databricks");
 
         let plan = world.plan_with(&pool(image), &[refresh]);
         assert_eq!(plan.action(WARM), Action::Update);
