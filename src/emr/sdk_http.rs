@@ -11,7 +11,7 @@ use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
 
-use crate::transport::Http;
+use crate::transport::{Http, bounded_body};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -60,10 +60,11 @@ impl Connector {
             .http
             .client(request.url())
             .map_err(|error| ConnectorError::user(error.into()))?;
-        let reply = client.execute(request).await.map_err(failure)?;
+        let mut reply = client.execute(request).await.map_err(failure)?;
         let (status, headers) = (reply.status(), reply.headers().clone());
-        let mut response =
-            http::Response::new(SdkBody::from(reply.bytes().await.map_err(failure)?));
+        let body = bounded_body(&mut reply).await.map_err(failure)?;
+        let body = body.map_err(|oversized| ConnectorError::other(oversized.into(), None))?;
+        let mut response = http::Response::new(SdkBody::from(body));
         *response.status_mut() = status;
         *response.headers_mut() = headers;
         HttpResponse::try_from(response).map_err(|error| ConnectorError::other(error.into(), None))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Context;
+use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::client::danger::HandshakeSignatureValid;
 use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
@@ -27,9 +28,12 @@ impl Tls {
                 .context("PLUGIN_CLIENT_CERT is not a PEM certificate")?,
             algorithms: provider.signature_verification_algorithms,
         };
-        let ours = rcgen::generate_simple_self_signed(["localhost".to_owned()])?;
-        let certificate = ours.cert.der().clone();
-        let key = PrivatePkcs8KeyDer::from(ours.signing_key.serialize_der());
+        // Both ends have fast code for this curve, and a plan shakes hands three times.
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
+        let certificate = CertificateDer::from(
+            CertificateParams::new(["localhost".to_owned()])?.self_signed(&key)?,
+        );
+        let key = PrivatePkcs8KeyDer::from(key.serialize_der());
         let mut config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
             .with_client_cert_verifier(Arc::new(client))

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use reqwest::redirect::{Action, Attempt, Policy};
-use reqwest::{Certificate, Client, StatusCode, Url};
+use reqwest::{Certificate, Client, Response, StatusCode, Url};
 use url::Host;
 
 use super::{Repeat, Reply, Request};
@@ -47,11 +47,23 @@ impl Options {
 pub struct Http {
     options: Options,
     limiter: Option<DefaultKeyedRateLimiter<String>>,
-    remote: OnceLock<Result<Client>>,
-    /// reqwest would send loopback requests to the proxy too.
-    local: OnceLock<Result<Client>>,
+    /// One for each [`Route`].
+    clients: [OnceLock<Result<Client>>; 3],
     writes: AtomicU64,
 }
+
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Remote,
+    /// reqwest would send loopback requests to the proxy too.
+    Local,
+    /// Needs no trusted roots, which are slow to load and which a bare container lacks.
+    LocalWithoutTls,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the reply is over the limit of {} MiB", LARGEST_REPLY >> 20)]
+pub struct Oversized;
 
 /// An exchange that gave no reply.
 pub(super) enum Broken {
@@ -70,17 +82,20 @@ impl Http {
         Self {
             options,
             limiter,
-            remote: OnceLock::new(),
-            local: OnceLock::new(),
+            clients: Default::default(),
             writes: AtomicU64::new(0),
         }
     }
 
     /// The pooled client for `url`, for a vendor's login library. Our own requests use `send`.
     pub fn client(&self, url: &Url) -> Result<&Client> {
-        let local = is_loopback(url);
-        let slot = if local { &self.local } else { &self.remote };
-        slot.get_or_init(|| self.build(local))
+        let route = match (is_loopback(url), url.scheme()) {
+            (true, "http") => Route::LocalWithoutTls,
+            (true, _) => Route::Local,
+            (false, _) => Route::Remote,
+        };
+        self.clients[route as usize]
+            .get_or_init(|| self.build(route))
             .as_ref()
             .map_err(Error::clone)
     }
@@ -94,15 +109,18 @@ impl Http {
         self.writes.load(Ordering::SeqCst)
     }
 
-    fn build(&self, local: bool) -> Result<Client> {
+    fn build(&self, route: Route) -> Result<Client> {
         let mut builder = Client::builder()
             .user_agent(&self.options.user_agent)
             .timeout(self.options.timeout)
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(Policy::custom(same_origin_only))
             .tls_danger_accept_invalid_certs(self.options.skip_verify);
-        if local {
+        if route != Route::Remote {
             builder = builder.no_proxy();
+        }
+        if route == Route::LocalWithoutTls {
+            builder = builder.tls_certs_only([]);
         }
         if let Some(path) = &self.options.ca_bundle {
             let unusable = |cause: String| {
@@ -160,13 +178,8 @@ async fn receive(client: &Client, request: &Request) -> Result<Reply, Broken> {
         .body(request.body.clone())
         .send()
         .await?;
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > LARGEST_REPLY {
-            return Err(Broken::Oversized);
-        }
-        body.extend_from_slice(&chunk);
-    }
+    let body = bounded_body(&mut response).await?;
+    let body = body.map_err(|Oversized| Broken::Oversized)?;
     let json = serde_json::from_slice(&body).unwrap_or_default();
     Ok(Reply {
         status: response.status(),
@@ -176,15 +189,25 @@ async fn receive(client: &Client, request: &Request) -> Result<Reply, Broken> {
     })
 }
 
+/// The outer error is the connection's.
+pub async fn bounded_body(response: &mut Response) -> reqwest::Result<Result<Vec<u8>, Oversized>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > LARGEST_REPLY {
+            return Ok(Err(Oversized));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Ok(body))
+}
+
 impl Broken {
     pub fn describe(&self, timeout: Duration) -> String {
         match self {
             Self::Unreachable(cause) => format!("could not connect: {cause}"),
             Self::Dropped(cause) => format!("the connection broke: {cause}"),
             Self::Stalled => format!("no reply within {}", humantime::format_duration(timeout)),
-            Self::Oversized => {
-                format!("the reply is over the limit of {} MiB", LARGEST_REPLY >> 20)
-            }
+            Self::Oversized => Oversized.to_string(),
         }
     }
 }

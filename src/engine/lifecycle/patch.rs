@@ -22,7 +22,8 @@ impl Patch {
         match (base, target) {
             _ if base == target => Self::Same,
             (Value::Map(before), Value::Map(after)) => {
-                let keys = before.keys().chain(after.keys());
+                let added = after.keys().filter(|key| !before.contains_key(*key));
+                let keys = before.keys().chain(added);
                 let differing = keys.filter(|key| base.get(key) != target.get(key));
                 let patches = differing
                     .map(|key| (key.clone(), Self::between(base.get(key), target.get(key))));

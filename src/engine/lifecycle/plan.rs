@@ -28,17 +28,13 @@ impl<R: Resource> Managed<R> {
         let (plan, memo) = if prior.state.is_null() {
             (self.decide(config, None), Memo::default())
         } else {
-            let memo = Memo::decode(&prior.private);
-            let live = self.recall(call, &prior.state, &memo).await?;
+            let (live, memo) = self.recall(call, prior).await?;
             let existing = Existing {
                 state: &prior.state,
                 live: &live,
                 adopted: memo.source != Source::Applied,
             };
-            (
-                self.decide(config, Some(existing)),
-                Memo::new(memo.source).with_live(block, &prior.state, &live),
-            )
+            (self.decide(config, Some(existing)), memo)
         };
         call.report(plan.problems);
         call.report(Problems(
@@ -60,20 +56,22 @@ impl<R: Resource> Managed<R> {
         planner::plan(self.model(), config, existing, &|plan| self.0.review(plan))
     }
 
-    /// The live object to plan against. Under `-refresh=false` we may never have read it, and
-    /// state alone could make a spelling look like a replacement, so we read it now.
-    async fn recall(&self, call: &Call, state: &Value, memo: &Memo) -> Result<Observed> {
-        let block = self.schema();
+    /// The live object to plan against, and a memo that holds it. Under `-refresh=false` we may never
+    /// have read it, and state alone could make a spelling look like a replacement, so we read it now.
+    async fn recall(&self, call: &Call, prior: &Object) -> Result<(Observed, Memo)> {
+        let (block, state, memo) = (self.schema(), &prior.state, Memo::decode(&prior.private));
         if let Some(live) = memo.live(block, state) {
-            return Ok(live);
+            return Ok((live, memo));
         }
         let op = call.op(READ_LIMIT).refreshing();
-        let reading = match self.locate(&op, state, memo).await? {
+        let reading = match self.locate(&op, state, &memo).await? {
             Some(key) => self.observe(&op, &key, Some(state)).await?,
             None => None,
         };
         let read = reading.map(|reading| as_remembered(block, state, &reading.live));
-        Ok(read.unwrap_or_else(|| Observed::new(state.clone())))
+        let live = read.unwrap_or_else(|| Observed::new(state.clone()));
+        let memo = Memo::new(memo.source).with_live(block, state, &live);
+        Ok((live, memo))
     }
 
     fn announcement(&self, state: &Value, changes: &Changes) -> Option<Diagnostic> {

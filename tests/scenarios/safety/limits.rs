@@ -58,6 +58,29 @@ fn an_oversized_reply_is_refused_and_not_asked_for_again() {
 }
 
 #[test]
+fn an_oversized_reply_to_an_aws_login_is_refused() {
+    let world = World::new();
+    world.set_provider(&format!(
+        r#"aws {{
+          endpoint = "{}"
+          region   = "us-east-1"
+          assume_role_with_web_identity {{
+            role_arn           = "arn:aws:iam::123456789012:role/ci"
+            web_identity_token = "any-token"
+          }}
+        }}"#,
+        world.sandbox.url()
+    ));
+    let reply = Reply::text(200, "text/xml", " ".repeat((32 << 20) + 1));
+    world
+        .sandbox
+        .inject(When::any().always(), Fault::Reply(reply));
+    let apply = world.apply_error(&resource(Kind::Fleet, ""));
+    apply.errors().expect(&["over the limit of 32 MiB"]);
+    assert_eq!(apply.requests().len(), 1);
+}
+
+#[test]
 fn an_endlessly_nested_reply_is_refused_and_a_long_error_is_cut() {
     let world = world_with_all_resources();
     let nested = Reply::text(

@@ -103,6 +103,16 @@ fn a_proxy_carries_every_request_but_those_for_loopback() {
 }
 
 #[test]
+fn the_sandbox_is_reached_on_a_machine_without_trusted_roots() {
+    let world = World::new();
+    world.set_env("SSL_CERT_FILE", world.write("no-roots.pem", ""));
+    assert_eq!(
+        world.apply(POOL).write_operations(),
+        ["instance-pools/create"]
+    );
+}
+
+#[test]
 fn requests_say_who_sends_them() {
     let world = World::new();
     world.set_env("TF_APPEND_USER_AGENT", "pipeline/7");
