@@ -5,6 +5,7 @@ pub mod databricks;
 pub mod dataproc;
 pub mod emr;
 pub mod engine;
+mod google_files;
 pub mod model;
 pub mod plugin;
 pub mod provider;

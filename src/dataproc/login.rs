@@ -12,8 +12,9 @@ use serde_json::Value as Json;
 use tokio::sync::Mutex;
 
 use super::settings::Settings;
-use crate::engine::environment::{expand_home, non_blank, read_text, variable};
+use crate::engine::environment::{non_blank, variable};
 use crate::engine::{Error, Op, Result};
+use crate::google_files;
 use crate::model::Secret;
 use crate::transport::Request;
 
@@ -25,7 +26,6 @@ const FILE_VARIABLES: [&str; 4] = [
     "GCLOUD_KEYFILE_JSON",
     "GOOGLE_APPLICATION_CREDENTIALS",
 ];
-const SECRET_FIELDS: [&str; 3] = ["private_key", "refresh_token", "client_secret"];
 const MOST_ATTEMPTS: usize = 4;
 /// The library sets no limit of its own.
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(30);
@@ -134,8 +134,8 @@ impl Source {
 
     fn credentials(&self) -> Result<Credentials, String> {
         match self {
-            Self::File(path_or_json, _) => from_file(read_file(path_or_json.expose())?),
-            _ => credentials::Builder::default()
+            Self::File(path_or_json, _) => from_file(google_files::read(path_or_json.expose())?),
+            _ => google_files::application_default()
                 .with_scopes([SCOPE])
                 .build()
                 .map_err(causes),
@@ -155,26 +155,6 @@ impl Source {
             ),
         })
     }
-}
-
-fn read_file(path_or_json: &str) -> Result<Json, String> {
-    let text = if path_or_json.starts_with('{') {
-        path_or_json.to_owned()
-    } else {
-        read_text(&expand_home(path_or_json)).map_err(|error| {
-            format!("it is neither JSON nor the path of a readable UTF-8 file: {error}")
-        })?
-    };
-    let file = serde_json::from_str(&text);
-    let file: Json = file.map_err(|error| format!("it is not valid JSON: {error}"))?;
-    for holder in [&file, &file["source_credentials"]] {
-        // Keeps them out of errors and logs.
-        SECRET_FIELDS
-            .iter()
-            .filter_map(|field| holder[field].as_str())
-            .for_each(|text| drop(Secret::new(text)));
-    }
-    Ok(file)
 }
 
 fn from_file(file: Json) -> Result<Credentials, String> {

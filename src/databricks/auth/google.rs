@@ -7,15 +7,16 @@ use std::fmt::Display;
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use google_cloud_auth::credentials::{self, service_account};
+use google_cloud_auth::credentials::service_account;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
 use super::method::{Outcome, needs};
 use super::token_service::{field, post};
 use super::{Context, Grant};
-use crate::engine::environment::{expand_home, read_text, variable};
+use crate::engine::environment::variable;
 use crate::engine::{Error, Result};
+use crate::google_files;
 use crate::model::Secret;
 use crate::transport::{Reply, base_url, with_segments};
 
@@ -65,12 +66,7 @@ fn grant(reply: &Reply, name: &str) -> Result<Grant> {
 }
 
 fn read_key(setting: &Secret) -> Result<Json> {
-    let text = match setting.expose() {
-        json if json.starts_with('{') => json.to_owned(),
-        path => read_text(&expand_home(path))
-            .map_err(|error| unusable_key(format!("it is not JSON, and as a path: {error}")))?,
-    };
-    let key: Json = serde_json::from_str(&text).map_err(unusable_key)?;
+    let key = google_files::read(setting.expose()).map_err(unusable_key)?;
     if key["type"] != "service_account" {
         return Err(unusable_key(format!("its type is {}", key["type"])).and(
             "To use other Google credentials, make them the application default and set \
@@ -108,7 +104,7 @@ fn unusable_key(cause: impl Display) -> Error {
 
 async fn default_access_token() -> Result<Secret> {
     let fetch = async {
-        let source = credentials::Builder::default().build_access_token_credentials()?;
+        let source = google_files::application_default().build_access_token_credentials()?;
         anyhow::Ok(source.access_token().await?.token)
     };
     fetch.await.map(Secret::new).map_err(|error| {

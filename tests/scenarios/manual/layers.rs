@@ -3,13 +3,14 @@
 use super::files_under;
 use crate::harness::repository;
 
-const CLOUD_MAY_USE: &[&str] = &["model", "engine", "transport"];
+const CLOUD_MAY_USE: &[&str] = &["model", "engine", "transport", "google_files"];
 
-const MAY_USE: [(&str, &[&str]); 9] = [
+const MAY_USE: [(&str, &[&str]); 10] = [
     ("model", &[]),
     ("engine", &["model"]),
     ("plugin", &["model", "engine"]),
     ("transport", &["model", "engine"]),
+    ("google_files", &["model", "engine"]),
     ("databricks", CLOUD_MAY_USE),
     ("emr", CLOUD_MAY_USE),
     ("dataproc", CLOUD_MAY_USE),

@@ -247,6 +247,41 @@ fn an_api_that_quotes_the_tokens_of_a_login_leaks_none() {
 }
 
 #[test]
+fn googles_default_credentials_are_masked_too() {
+    let world = traced_world();
+    let url = world.sandbox.url();
+    world.write(
+        world
+            .home()
+            .join(".config/gcloud/application_default_credentials.json"),
+        google_user(&world).to_string(),
+    );
+    world.set_env("GOOGLE_IAM_CREDENTIALS_CUSTOM_ENDPOINT", &url);
+    world.set_provider(&format!(
+        r#"databricks {{
+          host                   = "{url}"
+          auth_type              = "google-id"
+          google_service_account = "admin@example.com"
+        }}
+        google {{
+          endpoint = "{url}"
+          project  = "sandbox-project"
+          region   = "us-central1"
+        }}"#
+    ));
+    world.sandbox.inject(
+        When::path("/token").always(),
+        Fault::Answer(quote_as_a_refused_login),
+    );
+    // One at a time, or one cloud's login would mask the secrets for the other.
+    for kind in [Kind::Pool, Kind::Dataproc] {
+        let apply = world.apply_error(&resource(kind, ""));
+        apply.errors().expect(&["QUOTED", "[redacted]"]);
+        assert_no_secret_shows(&apply);
+    }
+}
+
+#[test]
 fn a_login_service_that_quotes_what_it_was_sent_leaks_nothing() {
     let world = traced_world();
     let workload = json!({

@@ -95,7 +95,7 @@ fn what_is_not_a_key_is_refused_without_being_quoted() {
             "authorized_user",
         ),
         (r#"{"private_key": "hidden"#, "EOF"),
-        ("hidden-in-base64", "as a path"),
+        ("hidden-in-base64", "nor the path"),
     ] {
         world.set_env("GOOGLE_CREDENTIALS", setting);
         let errors = refusal(&world);
