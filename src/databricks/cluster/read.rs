@@ -104,10 +104,9 @@ impl Reader {
             .libraries
             .get(api.op, &api.connection.http, api.scope(), all)
             .await;
-        match listing.as_ref().map(|listing| listing.get(id)) {
-            Some(Some(statuses)) => Ok(Some(statuses.clone())),
-            Some(None) if prior.is_none() => Ok(Some(Vec::new())),
-            _ => libraries::of_cluster(api, id).await,
+        match listing.as_ref().and_then(|listing| listing.get(id)) {
+            Some(statuses) => Ok(Some(statuses.clone())),
+            None => libraries::of_cluster(api, id).await,
         }
     }
 

@@ -99,7 +99,11 @@ impl<R: Resource> Managed<R> {
                 let spec = json::from_value(&self.model().desired(state))?;
                 let found = guarded(self.0.recover(op, &spec, attempt)).await;
                 found.map_err(|error| {
-                    error.and("An earlier create was never confirmed, and this was the search for it. To give up the search, run `terraform state rm`.")
+                    error.and(format!(
+                        "An earlier create was never confirmed, and this was the search for it. To give up \
+                         the search, run `terraform state rm`. Then look for the {} yourself, and import it if it exists.",
+                        R::NOUN
+                    ))
                 })
             }
             None if state.get("id").is_null() => Err(Error::failed(

@@ -1,6 +1,6 @@
 //! Finds the changes between a config and the live object.
 
-use super::meaning::agrees;
+use super::meaning::{agrees, is_omitted_zero};
 use super::normalize::Model;
 use super::observed::{Observed, Seen};
 use super::pairing::{pair, partners, with_effective};
@@ -12,6 +12,8 @@ use crate::model::{Block, Cost, Field, Nested, Origin, Path, Unset, Value};
 pub struct Diff {
     /// The object came from an import or another provider, and we have not applied to it yet.
     adopted: bool,
+    /// The values were sent already, so a zero that the reply leaves out counts as there.
+    sent: bool,
     pub changes: Changes,
     /// Values taken on trust, because the cloud does not show them.
     pub unverified: Vec<Path>,
@@ -65,7 +67,12 @@ pub fn describes<T: Typed>(spec: &T, live: &T) -> Result<bool, Mismatch> {
         let value = json::to_value(spec)?;
         Ok(block.without(&value, |field, _| field.rule.origin == Origin::Unreadable))
     };
-    Ok(fits(block, &visible(spec)?, &visible(live)?))
+    let mut diff = Diff {
+        sent: true,
+        ..Diff::default()
+    };
+    diff.object(block, &Site::bare(&visible(spec)?, &visible(live)?));
+    Ok(diff.changes.0.is_empty())
 }
 
 impl<'a> Site<'a> {
@@ -116,6 +123,7 @@ impl Diff {
         }
         match field.nested() {
             None if agrees(field, site.config, site.prior(), site.live) => {}
+            None if self.sent && is_omitted_zero(field, site.config, site.live) => {}
             None => self.change(field, site),
             Some(_) if site.config.is_unknown() => self.change(field, site),
             Some(_) if site.config.is_null() && field.rule.unset == Unset::ServerChooses => {}

@@ -29,6 +29,11 @@ pub fn departs(field: &Field, set: &Value) -> bool {
         && !same(field, field.implied(), set)
 }
 
+/// Where the cloud chooses, it always has a value, so one missing from a reply may be a zero.
+pub fn is_omitted_zero(field: &Field, written: &Value, live: Seen) -> bool {
+    field.rule.unset == Unset::ServerChooses && live.value().is_null() && field.is_zero(written)
+}
+
 fn map_agrees(field: &Field, written: &Value, prior: &Value, live: Seen) -> bool {
     let present = written
         .entries()

@@ -1,7 +1,7 @@
 //! Builds state from a read: the prior state where the cloud still agrees, and the drift.
 
 use super::diff::{all_fit, fits};
-use super::meaning::{agrees, departs};
+use super::meaning::{agrees, departs, is_omitted_zero};
 use super::normalize::resolve_aliases;
 use super::observed::{Observed, Seen};
 use super::pairing::{pair, partners, with_effective};
@@ -151,10 +151,9 @@ impl Showing<'_> {
 }
 
 fn attribute(field: &Field, prior: &Value, live: Seen) -> Value {
-    // Where the cloud chooses, it always has a value, so one missing from a reply may be a zero.
-    let omitted_zero =
-        field.rule.unset == Unset::ServerChooses && live.value().is_null() && field.is_zero(prior);
-    if omitted_zero || (!prior.is_null() && agrees(field, prior, prior, live)) {
+    if is_omitted_zero(field, prior, live)
+        || (!prior.is_null() && agrees(field, prior, prior, live))
+    {
         prior.clone()
     } else if field.rule.shared {
         let ours = prior

@@ -88,6 +88,19 @@ fn the_fleets_of_one_cluster_share_one_read() {
 }
 
 #[test]
+fn a_fleet_that_a_shared_list_lacks_is_looked_for_again() {
+    let (world, config) = (World::new(), fleet(&spot(2)));
+    world.try_apply(&config).succeeded();
+    let stale = Reply::ok(json!({"InstanceFleets": []}));
+    world.sandbox.inject(When::any(), Fault::Reply(stale));
+
+    let plan = world.plan(&config);
+
+    plan.assert_empty();
+    assert_eq!(plan.requests().len(), 2);
+}
+
+#[test]
 fn many_fleets_at_once_ride_out_the_quotas() {
     let world = World::with_options(Options {
         quotas: true,

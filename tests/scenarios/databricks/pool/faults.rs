@@ -114,6 +114,55 @@ fn a_create_that_cannot_be_confirmed_is_found_by_the_next_plan() {
 }
 
 #[test]
+fn a_lost_pool_is_recognised_although_the_reply_omits_its_zeros() {
+    let world = world_on(Flavour::Gcp);
+    world
+        .sandbox
+        .inject(When::operation(CREATE), Fault::LostReply);
+    let search = world.sandbox.hold(
+        When::operation("instance-pools/list").nth(2),
+        Moment::BeforeWork,
+    );
+    let config = pool("enable_elastic_disk = false\ngcp_attributes { local_ssd_count = 0 }");
+    let running = world.start_apply(&config);
+    search.wait_for_request();
+    let id = pools(&world)[0]["instance_pool_id"].clone();
+    change_outside(&world, id.as_str().unwrap(), |pool| {
+        for name in ["enable_elastic_disk", "gcp_attributes"] {
+            pool.as_object_mut().unwrap().remove(name);
+        }
+    });
+    search.release();
+
+    assert_eq!(running.finish().succeeded().write_operations(), [CREATE]);
+    assert_eq!(id, world.state().id(WARM));
+    world.plan(&config).assert_empty();
+}
+
+#[test]
+fn without_the_right_to_list_an_unconfirmed_create_is_settled_by_hand() {
+    let world = World::new();
+    world
+        .sandbox
+        .inject(When::operation(CREATE), Fault::LostReply);
+    let denied = refusal(403, "PERMISSION_DENIED", "No listing.");
+    world
+        .sandbox
+        .inject(When::operation("instance-pools/list").always(), denied);
+    world.apply_error(&pool("")).errors().expect(&["may exist"]);
+    world.plan_error(&pool("")).errors().expect(&[
+        "No listing",
+        "state rm",
+        "import it if it exists",
+    ]);
+
+    world.run(&["state", "rm", WARM]).succeeded();
+    let id = pools(&world)[0]["instance_pool_id"].clone();
+    world.import(&pool(""), WARM, id.as_str().unwrap());
+    assert_eq!(world.apply(&pool("")).write_operations(), [""; 0]);
+}
+
+#[test]
 fn a_new_workspace_is_waited_for() {
     let world = World::new();
     let not_ready = refusal(
