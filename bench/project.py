@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from workloads import Workload, source
+from workloads import Repetition, Workload, source
 
 from sandbox import Sandbox
 
@@ -77,8 +77,10 @@ class Project:
     def __init__(self, name: str, workload: Workload, sandbox: Sandbox) -> None:
         self.folder = Path.home() / name
         self.folder.mkdir()
-        (self.folder / "main.tf").write_text(workload.config(sandbox))
+        self._configs = {way: workload.config(sandbox, way) for way in Repetition}
         self._state = self.folder / "terraform.tfstate"
+        self._keys: list[str] = []
+        self._configure(Repetition.COUNT, [])
         self.run("init")
 
     def run(self, *arguments: str) -> float:
@@ -92,13 +94,23 @@ class Project:
         instances = []
         for start in range(0, len(keys), batch):
             self._state.unlink(missing_ok=True)
-            self._set_keys(keys[start : start + batch])
+            self._configure(Repetition.COUNT, keys[start : start + batch])
             self.run("apply", "-auto-approve", f"-parallelism={batch}")
             state = json.loads(self._state.read_text())
             instances += state["resources"][0]["instances"]
         state["resources"][0]["instances"] = instances
         self._state.write_text(json.dumps(state))
-        self._set_keys(keys)
+        self._keys = keys
+        self.repeat_by(Repetition.COUNT)
+
+    def repeat_by(self, repetition: Repetition) -> None:
+        """Gives the same objects the addresses that this repetition makes."""
+        state = json.loads(self._state.read_text())
+        for index, instance in enumerate(state["resources"][0]["instances"]):
+            is_counted = repetition == Repetition.COUNT
+            instance["index_key"] = index if is_counted else self._keys[index]
+        self._state.write_text(json.dumps(state))
+        self._configure(repetition, self._keys)
 
     def plan_usage(self) -> Usage:
         """Samples /proc during a plan, so that plan is not also timed."""
@@ -113,7 +125,8 @@ class Project:
             sum(usage.cpu_seconds for usage in latest.values()),
         )
 
-    def _set_keys(self, keys: list[str]) -> None:
+    def _configure(self, repetition: Repetition, keys: list[str]) -> None:
+        (self.folder / "main.tf").write_text(self._configs[repetition])
         (self.folder / "terraform.tfvars.json").write_text(json.dumps({"keys": keys}))
 
     def _start(self, *arguments: str) -> subprocess.Popen[bytes]:

@@ -1,6 +1,7 @@
 """What is planned: one body for each kind of resource, under each provider that serves it."""
 
 from dataclasses import dataclass
+from enum import Enum
 
 import boto3  # type: ignore[import-untyped]
 
@@ -9,7 +10,7 @@ from sandbox import Sandbox
 REGION = "us-east-1"
 
 FLEET = """
-  cluster_id           = each.key
+  cluster_id           = KEY
   name                 = "task"
   target_spot_capacity = 4
   instance_type_configs {
@@ -23,7 +24,7 @@ FLEET = """
 """
 
 DATAPROC = """
-  name   = each.key
+  name   = KEY
   region = "us-central1"
   cluster_config {
     master_config {
@@ -38,17 +39,25 @@ DATAPROC = """
 """
 
 POOL = """
-  instance_pool_name                    = each.key
+  instance_pool_name                    = KEY
   node_type_id                          = "i3.xlarge"
   idle_instance_autotermination_minutes = 15
 """
 
 CLUSTER = """
-  cluster_name  = each.key
+  cluster_name  = KEY
   spark_version = "16.4.x-scala2.12"
   node_type_id  = "i3.xlarge"
   num_workers   = 2
 """
+
+
+class Repetition(Enum):
+    """The argument that repeats a resource, and what a body's KEY then stands for."""
+
+    COUNT = ("count = length(var.keys)", "var.keys[count.index]")
+    # The CLI sorts the whole set again for each instance, whatever the provider.
+    FOR_EACH = ("for_each = toset(var.keys)", "each.key")
 
 
 @dataclass(frozen=True)
@@ -57,15 +66,16 @@ class Workload:
     body: str
     provider: str = "sparkfleet"
 
-    def config(self, sandbox: Sandbox) -> str:
+    def config(self, sandbox: Sandbox, repetition: Repetition) -> str:
         """One instance for each of the variable `keys`."""
+        argument, key = repetition.value
         return f"""
             {provider_config(self.provider, sandbox)}
-            variable "keys" {{ type = set(string) }}
+            variable "keys" {{ type = list(string) }}
             resource "{self.resource_type}" "each" {{
               {f"provider = {self.provider}" if self.provider else ""}
-              for_each = var.keys
-              {self.body}
+              {argument}
+              {self.body.replace("KEY", key)}
             }}
         """
 
@@ -76,7 +86,7 @@ class Workload:
         return [f"{prefix}-{number}" for number in range(count)]
 
 
-FLOOR = Workload("terraform_data", "input = each.key", provider="")
+FLOOR = Workload("terraform_data", "input = KEY", provider="")
 POOLS = Workload("databricks_instance_pool", POOL)
 CLUSTERS = Workload("databricks_cluster", CLUSTER)
 FLEETS = Workload("emr_instance_fleet", FLEET)

@@ -101,8 +101,18 @@ impl Driver {
 
     /// Plans and applies, and checks that the next plan is empty.
     pub fn apply(&mut self, config: &Value) -> Result<Plan, Refusal> {
+        self.apply_after_refreshes(config, 0)
+    }
+
+    /// The same, in a provider that has refreshed this often before it writes.
+    pub fn apply_after_refreshes(
+        &mut self,
+        config: &Value,
+        refreshes: usize,
+    ) -> Result<Plan, Refusal> {
         let plan = self.plan(config)?;
         self.resource = configured(self.kind, &self.sandbox.url());
+        (0..refreshes).for_each(|_| self.refresh());
         if plan.action == Action::Replace {
             let private = self.stored.private.clone();
             self.carry_out(

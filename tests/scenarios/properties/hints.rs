@@ -88,6 +88,7 @@ pub fn is_complete(schema: &Block, config: &Value) -> bool {
     is_complete
 }
 
+/// Databricks fails to install the second, so such a config never applies.
 fn has_one_version_of_each_package(cluster: &Value) -> bool {
     let libraries = cluster.get("library").items().iter();
     let mut packages =

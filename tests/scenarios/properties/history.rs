@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use sparkfleet::model::{Block, Field, Unset, Value};
 
 use super::generator::Generator;
-use super::{Case, for_each_field, test_each_resource};
+use super::{Case, TALLY, for_each_field, test_each_resource};
 use crate::harness::Action;
 use crate::trials::{self, Kind, assert_same};
 
@@ -22,7 +22,7 @@ fn a_then_b_leaves_what_b_alone_does(kind: Kind) {
         .count();
     let left_out = compared.iter().filter(|action| action.is_none()).count();
     println!(
-        "{kind}: {} pairs, {in_place} in place, {left_out} not comparable",
+        "{TALLY}{kind}: {} pairs, {in_place} in place, {left_out} not comparable",
         compared.len()
     );
     assert!(trials::is_narrowed() || (in_place >= 3 && left_out * 4 < compared.len()));
@@ -36,7 +36,7 @@ fn compare(case: &Case) -> Option<Action> {
     both.apply(&a).unwrap();
     both.sandbox.clear_log();
     let plan = match both.apply(&b) {
-        Err(refusal) if is_beyond_emr(&refusal, &b) => return None,
+        Err(refusal) if is_beyond_emr(&refusal, &a, &b) => return None,
         plan => plan.unwrap(),
     };
 
@@ -49,9 +49,9 @@ fn compare(case: &Case) -> Option<Action> {
         return None;
     }
     alone.apply(&equivalent).unwrap();
-    let defaults = defaults(alone.schema());
+    let defaults = defaults(alone.schema(), "");
     let [found, expected] =
-        [&both, &alone].map(|driver| meaning(case.kind.settings(&driver.sandbox), &defaults));
+        [&both, &alone].map(|driver| meaning(case.kind.settings(&driver.sandbox), "", &defaults));
     assert_same(
         &found,
         &expected,
@@ -61,9 +61,17 @@ fn compare(case: &Case) -> Option<Action> {
 }
 
 /// A plan refuses to change what is fixed, and an apply reports that gp2 volumes did not become gp3.
-fn is_beyond_emr(refusal: &str, config: &Value) -> bool {
+fn is_beyond_emr(refusal: &str, a: &Value, b: &Value) -> bool {
+    let types = |config: &Value| config.get("instance_type_configs").items().to_vec();
+    let has_gp3 = |config: &Value| config.to_string().contains("gp3");
+    // Volumes that are not written are gp2.
+    let had_gp2 = |config: &Value| config.to_string().contains("gp2") || !has_gp3(config);
+    let moves_to_gp3 = types(b).iter().filter(|new| has_gp3(new)).any(|new| {
+        let is_namesake = |old: &&Value| old.get("instance_type") == new.get("instance_type");
+        types(a).iter().filter(is_namesake).any(had_gp2)
+    });
     refusal.starts_with("EMR cannot change the ")
-        || (refusal.contains("but ignored them") && config.to_string().contains("gp3"))
+        || (refusal.contains("but ignored them") && moves_to_gp3)
 }
 
 /// B, with the documented exceptions: the settings of A that outlast their removal.
@@ -104,26 +112,50 @@ fn stays(kind: Kind, field: &Field) -> bool {
         || (kind == Kind::Fleet && FIXED_IN_A_FLEET.contains(&field.name.as_str()))
 }
 
-/// Each field's name with the value that leaving it out amounts to.
-fn defaults(block: &Block) -> Vec<(String, Json)> {
+/// The value that leaving a field out amounts to.
+struct Implied {
+    block: String,
+    name: String,
+    value: Json,
+}
+
+fn defaults(block: &Block, block_name: &str) -> Vec<Implied> {
     let of = |field: &Field| match field.nested() {
-        Some(nested) => defaults(&nested.block),
-        None => vec![(field.name.clone(), field.implied().into())],
+        Some(nested) => defaults(&nested.block, &field.name),
+        None => vec![Implied {
+            block: block_name.into(),
+            name: field.name.clone(),
+            value: field.implied().into(),
+        }],
     };
     block.fields.iter().flat_map(of).collect()
 }
 
+/// Goes by the name alone only where the API names the block differently.
+fn is_default(defaults: &[Implied], block: &str, name: &str, value: &Json) -> bool {
+    let mut namesakes = defaults.iter().filter(|implied| implied.name == name);
+    match namesakes.clone().find(|implied| implied.block == block) {
+        Some(own) => own.value == *value,
+        None => namesakes.any(|implied| implied.value == *value),
+    }
+}
+
 /// Leaves out the members that an API takes as absent: empty ones, and defaults.
-fn meaning(json: Json, defaults: &[(String, Json)]) -> Json {
+fn meaning(json: Json, block: &str, defaults: &[Implied]) -> Json {
     match json {
         Json::Array(items) => items
             .into_iter()
-            .map(|item| meaning(item, defaults))
+            .map(|item| meaning(item, block, defaults))
             .collect(),
         Json::Object(members) => members
             .into_iter()
-            .map(|(name, member)| (name.to_snake_case(), meaning(member, defaults)))
-            .filter(|member| !Value::from(&member.1).is_empty() && !defaults.contains(member))
+            .filter_map(|(name, member)| {
+                let name = name.to_snake_case();
+                let member = meaning(member, &name, defaults);
+                let is_absent =
+                    Value::from(&member).is_empty() || is_default(defaults, block, &name, &member);
+                (!is_absent).then_some((name, member))
+            })
             .collect(),
         scalar => scalar,
     }

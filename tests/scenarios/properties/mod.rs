@@ -12,6 +12,7 @@ mod history;
 mod import;
 mod real_cli;
 mod rules;
+mod shared_reads;
 mod unknowns;
 
 use std::{env, fmt, thread};
@@ -21,6 +22,8 @@ use sparkfleet::model::{Block, Cost};
 use crate::harness::{Output, Scratch};
 use crate::trials::{self, Kind};
 
+/// Starts a line that an isolated test passes on.
+const TALLY: &str = "tally: ";
 const AT_ONCE: usize = 12;
 /// The quick selection deals a resource's fields out among this many properties.
 const PROPERTIES: usize = 3;
@@ -91,6 +94,11 @@ fn isolated(test: impl FnOnce()) {
         .envs(env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("SPARKFLEET_")));
     let output = Output::of(command.env(MARK, "1")).succeeded();
     output.says("1 passed");
+    let tallies = output
+        .stdout
+        .lines()
+        .filter_map(|line| line.split_once(TALLY));
+    tallies.for_each(|(_, tally)| println!("{tally}"));
 }
 
 /// One isolated test for each resource.

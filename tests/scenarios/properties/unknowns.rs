@@ -5,9 +5,9 @@ use sparkfleet::model::{Block, Nesting, Value};
 
 use super::driver::Driver;
 use super::generator::Generator;
-use super::{for_each_field, rules, test_each_resource};
+use super::{TALLY, for_each_field, rules, test_each_resource};
 use crate::harness::Action;
-use crate::trials::Kind;
+use crate::trials::{self, Kind};
 
 /// The share of a config's values that are hidden, beside the case's own field.
 const SHARES_HIDDEN: [f32; 2] = [0.0, 0.15];
@@ -15,31 +15,40 @@ const SHARES_HIDDEN: [f32; 2] = [0.0, 0.15];
 test_each_resource!(a_plan_with_unknowns_agrees_with_the_final_one);
 
 fn a_plan_with_unknowns_agrees_with_the_final_one(kind: Kind) {
-    for_each_field(kind, 2, |case| {
+    let planned = for_each_field(kind, 2, |case| {
         let mut generator = Generator::new(case, "unknowns");
         let mut driver = generator.driver();
         let [a, b] = generator.pair(&driver);
         let mut assert_agreement = |driver: &Driver, config: &Value| {
-            for share in SHARES_HIDDEN {
+            SHARES_HIDDEN.map(|share| {
                 let mut mask = Mask {
                     rng: &mut generator.rng,
                     share,
                 };
                 let hidden = mask.object(driver.schema(), config, &case.field);
                 assert!(hidden.has_unknown());
-                assert_plans_agree(driver, &hidden, config);
-            }
+                assert_plans_agree(driver, &hidden, config)
+            })
         };
         assert_agreement(&driver, &a);
         driver.apply(&a).unwrap();
-        assert_agreement(&driver, &a);
-        assert_agreement(&driver, &b);
+        [&a, &b].map(|config| assert_agreement(&driver, config))
     });
+    // A planner that replaced at every unknown would never be contradicted.
+    let planned = planned.concat().concat();
+    let count = |action| planned.iter().filter(|first| **first == action).count();
+    let (in_place, refused) = (count(Some(Action::Update)), count(None));
+    println!(
+        "{TALLY}{kind}: {} changes with unknowns, {in_place} in place, {refused} refused once known",
+        planned.len()
+    );
+    assert!(trials::is_narrowed() || (in_place >= 6 && refused * 4 < planned.len()));
 }
 
-fn assert_plans_agree(driver: &Driver, hidden: &Value, known: &Value) {
+/// What the plan with unknowns does, unless the final one is refused.
+fn assert_plans_agree(driver: &Driver, hidden: &Value, known: &Value) -> Option<Action> {
     // A refusal is the one thing that may come to light only at apply.
-    let Ok(last) = driver.plan(known) else { return };
+    let last = driver.plan(known).ok()?;
     let story = format!(
         "\nstate  {}\nhidden {hidden:?}\nknown  {known}",
         driver.stored.state
@@ -48,7 +57,7 @@ fn assert_plans_agree(driver: &Driver, hidden: &Value, known: &Value) {
         .plan(hidden)
         .unwrap_or_else(|refusal| panic!("{refusal}{story}"));
     if first.action == Action::Replace {
-        return;
+        return Some(first.action);
     }
     assert_ne!(last.action, Action::Replace, "{story}");
     assert!(
@@ -56,6 +65,7 @@ fn assert_plans_agree(driver: &Driver, hidden: &Value, known: &Value) {
         "the restart was not announced{story}"
     );
     rules::assert_keeps_promise(driver.schema(), &first.planned.state, &last.planned.state);
+    Some(first.action)
 }
 
 /// Makes parts of a config unknown, in the ways that the CLI can.

@@ -18,9 +18,11 @@ pub struct Journey {
     after: Option<&'static str>,
     /// Whether Databricks ignores idempotency tokens, as it may.
     pub ignores_tokens: bool,
+    /// Whether the EMR cluster has the TASK fleet that a destroy leaves.
+    finds_emptied_fleet: bool,
 }
 
-/// Each pair of bodies makes the update send every kind of write that it can.
+/// Each update sends several kinds of write. [`all`] adds journeys for the others.
 fn bodies(kind: Kind) -> [&'static str; 2] {
     match kind {
         Kind::Pool => [POOL, CHANGED_POOL],
@@ -49,6 +51,22 @@ pub fn all() -> Vec<Journey> {
         after: Some(RESIZED_CLUSTER),
         ..Journey::update(Kind::Cluster)
     });
+    journeys.push(Journey {
+        action: "swap of versions",
+        after: Some(UPGRADED_CLUSTER),
+        ..Journey::update(Kind::Cluster)
+    });
+    journeys.push(Journey {
+        action: "create over an emptied fleet",
+        finds_emptied_fleet: true,
+        ..Journey::create(Kind::Fleet)
+    });
+    journeys.push(Journey {
+        action: "lifecycle, policy and users",
+        before: Some(SHARED_DATAPROC),
+        after: Some(CHANGED_SHARED_DATAPROC),
+        ..Journey::update(Kind::Dataproc)
+    });
     journeys
 }
 
@@ -60,6 +78,7 @@ impl Journey {
             before: None,
             after: Some(bodies(kind)[0]),
             ignores_tokens: false,
+            finds_emptied_fleet: false,
         }
     }
 
@@ -79,6 +98,12 @@ impl Journey {
             after: None,
             ..Self::update(kind)
         }
+    }
+
+    /// A config that is applied and destroyed before the journey starts.
+    pub fn destroyed_earlier(&self) -> Option<String> {
+        self.finds_emptied_fleet
+            .then(|| self.resource(CHANGED_FLEET))
     }
 
     pub fn address(&self) -> String {
@@ -158,7 +183,7 @@ const CLUSTER: &str = r#"
     node_type_id  = "i3.xlarge"
     num_workers   = 2
     is_pinned     = true
-    library { jar = "/Volumes/main/libs/old.jar" }
+    library { jar = "/Volumes/main/libs/app-1.jar" }
 "#;
 
 const CHANGED_CLUSTER: &str = r#"
@@ -176,7 +201,16 @@ const RESIZED_CLUSTER: &str = r#"
     node_type_id  = "i3.xlarge"
     num_workers   = 4
     is_pinned     = true
-    library { jar = "/Volumes/main/libs/old.jar" }
+    library { jar = "/Volumes/main/libs/app-1.jar" }
+"#;
+
+const UPGRADED_CLUSTER: &str = r#"
+    cluster_name  = "etl"
+    spark_version = "16.4.x-scala2.12"
+    node_type_id  = "i3.xlarge"
+    num_workers   = 2
+    is_pinned     = true
+    library { jar = "/Volumes/main/libs/app-2.jar" }
 "#;
 
 const FLEET: &str = r#"
@@ -213,5 +247,34 @@ const CHANGED_DATAPROC: &str = r#"
     labels = { owner = "ops" }
     cluster_config {
       worker_config { num_instances = 4 }
+    }
+"#;
+
+const SHARED_DATAPROC: &str = r#"
+    name = "etl"
+    cluster_config {
+      software_config {
+        override_properties = { "dataproc:dataproc.dynamic.multi.tenancy.enabled" = "true" }
+      }
+      security_config {
+        identity_config { user_service_account_mapping = { "a@example.com" = "one" } }
+      }
+    }
+"#;
+
+/// In Dataproc's spellings, which are those of state when a refresh is first to see the change.
+const CHANGED_SHARED_DATAPROC: &str = r#"
+    name = "etl"
+    cluster_config {
+      software_config {
+        override_properties = { "dataproc:dataproc.dynamic.multi.tenancy.enabled" = "true" }
+      }
+      security_config {
+        identity_config { user_service_account_mapping = { "a@example.com" = "other" } }
+      }
+      lifecycle_config { idle_delete_ttl = "3600s" }
+      autoscaling_config {
+        policy_uri = "projects/sandbox-project/regions/us-central1/autoscalingPolicies/busy"
+      }
     }
 "#;

@@ -3,15 +3,15 @@
 use sparkfleet::sandbox::{Moment, When};
 
 use super::case::apply_while_the_cloud_is_busy;
-use super::journey::Journey;
+use super::journey::{self, Journey};
 use super::rehearsal::Rehearsal;
 use super::trouble::LONG_OPERATION;
 use crate::harness::World;
 use crate::trials::{self, Kind};
 
-/// Kills the CLI once the cloud has taken the first write, and before its reply.
-fn kill_after_a_write(world: &World, config: &str) {
-    let gate = world.sandbox.hold(When::write(), Moment::AfterWork);
+/// Kills the CLI once the cloud has taken this write, and before its reply.
+fn kill_after(write: When, world: &World, config: &str) {
+    let gate = world.sandbox.hold(write, Moment::AfterWork);
     let apply = world.start_apply(config);
     gate.wait_for_request();
     assert_eq!(apply.kill().code, None);
@@ -23,7 +23,7 @@ fn kill_after_a_write(world: &World, config: &str) {
 fn killed_create(rehearsal: &Rehearsal) -> (World, String) {
     let (world, journey) = (rehearsal.stage(), &rehearsal.journey);
     let before = journey.kind.objects(&world.sandbox);
-    kill_after_a_write(&world, &journey.after());
+    kill_after(When::write(), &world, &journey.after());
     assert_eq!(world.state().addresses(), [""; 0]);
 
     let mut left = journey.kind.objects(&world.sandbox);
@@ -39,18 +39,48 @@ fn import_block(journey: &Journey, id: &str) -> String {
 
 #[test]
 fn the_next_apply_finishes_a_killed_update_or_delete() {
-    let both = |kind| [Journey::update(kind), Journey::delete(kind)];
-    let journeys: Vec<_> = Kind::ALL.into_iter().flat_map(both).collect();
+    let mut journeys = journey::all();
+    journeys.retain(|journey| journey.before().is_some());
     trials::run_all(&journeys, 4, |journey| {
         let rehearsal = Rehearsal::of(*journey);
-        let world = rehearsal.stage();
-        world
-            .sandbox
-            .configure(|options| options.transition = LONG_OPERATION);
-        kill_after_a_write(&world, &journey.after());
-        let apply = apply_while_the_cloud_is_busy(&world, &journey.after()).succeeded();
-        rehearsal.assert_same_end(&world, &apply.to_string());
+        let writes = rehearsal.requests.iter().filter(|sent| sent.is_write);
+        let last = if trials::is_whole() {
+            writes.count()
+        } else {
+            1
+        };
+        for nth in 1..=last {
+            let world = rehearsal.stage();
+            // A later write is reached only if the work before it ends.
+            if nth == 1 {
+                world
+                    .sandbox
+                    .configure(|options| options.transition = LONG_OPERATION);
+            }
+            kill_after(When::write().nth(nth), &world, &journey.after());
+            let apply = apply_while_the_cloud_is_busy(&world, &journey.after()).succeeded();
+            rehearsal.assert_same_end(&world, &format!("a kill at write {nth}, and\n{apply}"));
+        }
     });
+}
+
+#[test]
+fn a_library_or_label_that_a_killed_update_added_outlasts_a_revert() {
+    for (kind, write, added) in [
+        (
+            Kind::Cluster,
+            When::operation("libraries/install"),
+            "new.jar",
+        ),
+        (Kind::Dataproc, When::write().nth(2), "ops"),
+    ] {
+        let (world, journey) = (World::new(), Journey::update(kind));
+        let original = journey.before().unwrap();
+        world.try_apply(&original).succeeded();
+        kill_after(write, &world, &journey.after());
+        world.apply(&original);
+        assert!(kind.settings(&world.sandbox).to_string().contains(added));
+    }
 }
 
 #[test]
@@ -116,7 +146,7 @@ fn only_a_written_token_keeps_a_killed_create_from_doubling_a_databricks_cluster
         let world = World::new();
         let config = Journey::create(Kind::Cluster).after();
         let config = config.replace("cluster_name", &format!("{token}\ncluster_name"));
-        kill_after_a_write(&world, &config);
+        kill_after(When::write(), &world, &config);
         if token.is_empty() {
             world.apply(&config);
         } else {

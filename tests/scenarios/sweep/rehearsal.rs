@@ -28,6 +28,10 @@ impl Rehearsal {
         let world = World::new();
         journey.add_bystander(&world.sandbox);
         let bystanders = ids(&journey, &world);
+        if let Some(config) = journey.destroyed_earlier() {
+            world.try_apply(&config).succeeded();
+            world.destroy();
+        }
         if let Some(config) = journey.before() {
             world.try_apply(&config).succeeded();
         }
