@@ -7,7 +7,7 @@ use super::{access_mode, pooled};
 use crate::databricks::{docker, scope};
 use crate::engine::{Changes, Review};
 use crate::model::json::from_value;
-use crate::model::{Cost, Node, Value};
+use crate::model::{Cost, Value};
 
 pub const SIZE: [&str; 2] = ["num_workers", "autoscale"];
 const POLICY: [&str; 2] = ["policy_id", "apply_policy_default_values"];
@@ -22,8 +22,9 @@ pub fn canonicalize(cluster: &mut Value) {
 
 pub fn review(plan: &mut Review) {
     scope::review(plan);
-    let typed = |node: &Node| from_value::<Cluster>(node.value).unwrap_or_default();
-    let (desired, prior, live) = (typed(&plan.config), typed(&plan.prior), typed(&plan.live));
+    let desired = with_known_libraries(plan.config.value);
+    let [desired, prior, live] = [&desired, plan.prior.value, plan.live.value]
+        .map(|cluster| from_value::<Cluster>(cluster).unwrap_or_default());
 
     if !plan.is_create() {
         access_mode::review(plan);
@@ -75,6 +76,15 @@ fn price_token(plan: &mut Review) {
     if plan.prior.at(TOKEN).is_unset() || plan.config.at(TOKEN).is_unset() {
         plan.changes.reprice(TOKEN, Cost::StateOnly);
     }
+}
+
+/// Less its unknown repository, a library would pass for one that the cluster already has.
+fn with_known_libraries(config: &Value) -> Value {
+    let libraries = config.get("library").items().iter();
+    let known = libraries.filter(|library| !library.has_unknown());
+    let mut config = config.clone();
+    config.set("library", Value::blocks(known.cloned()));
+    config
 }
 
 fn price_libraries(plan: &mut Review, difference: &Difference) {

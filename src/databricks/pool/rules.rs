@@ -71,7 +71,14 @@ pub fn review(plan: &mut Review) {
 
 /// An edit without tags keeps the old ones.
 fn review_last_tag(plan: &mut Review) {
-    if !plan.changes.touch("custom_tags") || !plan.config.at("custom_tags").is_unset() {
+    let tags = plan.config.at("custom_tags");
+    // Planning for the worst would replace a pool whenever its tags come from a deferred read.
+    if tags.is_unknown() && plan.live.at("custom_tags").is_set() {
+        let detail = "These tags are not known yet, and Databricks cannot remove all of a pool's. If there \
+                      turn out to be none, the apply stops before it touches the pool, and the next plan replaces it.";
+        plan.problems.doubt(&tags, detail);
+    }
+    if !plan.changes.touch("custom_tags") || !tags.is_unset() {
         return;
     }
     plan.changes.reprice("custom_tags", Cost::Replace);

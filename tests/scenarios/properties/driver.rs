@@ -28,6 +28,8 @@ pub struct Plan {
     /// For a replacement, the new object.
     pub planned: Object,
     pub restarts: bool,
+    /// Whether it warns that the apply stops if an unknown value forces a replacement.
+    pub may_stop: bool,
 }
 
 /// The errors of a plan or an apply.
@@ -171,11 +173,14 @@ impl Driver {
             .0
             .iter()
             .any(|warning| warning.summary.contains(" restart "));
+        let mut details = problems.0.iter().map(|warning| &warning.detail);
+        let may_stop = details.any(|detail| detail.contains("the apply stops before"));
         Ok((
             Plan {
                 action,
                 planned: reply.object,
                 restarts,
+                may_stop,
             },
             reply.replace,
         ))

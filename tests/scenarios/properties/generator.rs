@@ -164,11 +164,17 @@ impl Generator {
         match (kind, &field.rule.blank) {
             (_, Some(blank)) if is_rare => blank.clone(),
             (Type::List(_) | Type::Set(_) | Type::Map(_), _) if is_rare => kind.zero(),
-            (Type::List(inner) | Type::Set(inner), _) => Value::List(
-                (0..self.count(field))
-                    .map(|_| self.scalar(field, inner, path))
-                    .collect(),
-            ),
+            (Type::List(inner) | Type::Set(inner), _) => {
+                let mut items = Vec::new();
+                for _ in 0..self.count(field) {
+                    let item = self.scalar(field, inner, path);
+                    // Where order means nothing, nor does a repeat.
+                    if !(field.rule.unordered && items.contains(&item)) {
+                        items.push(item);
+                    }
+                }
+                Value::List(items)
+            }
             (Type::Map(inner), _) => (0..self.count(field))
                 .map(|_| {
                     (

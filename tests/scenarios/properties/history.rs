@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 use serde_json::Value as Json;
-use sparkfleet::model::{Block, Field, Unset, Value};
+use sparkfleet::model::{Block, Field, Node, Unset, Value};
 
 use super::generator::Generator;
 use super::{Case, TALLY, for_each_field, test_each_resource};
@@ -43,7 +43,7 @@ fn compare(case: &Case) -> Option<Action> {
     let mut alone = generator.driver();
     let equivalent = match plan.action {
         Action::Replace => b.clone(),
-        _ => with_what_stays(case.kind, alone.schema(), &a, &b),
+        _ => with_what_stays(Lasting::of(case.kind, &b), alone.schema(), &a, &b),
     };
     if !alone.accepts(&equivalent) {
         return None;
@@ -75,22 +75,20 @@ fn is_beyond_emr(refusal: &str, a: &Value, b: &Value) -> bool {
 }
 
 /// B, with the documented exceptions: the settings of A that outlast their removal.
-fn with_what_stays(kind: Kind, block: &Block, a: &Value, b: &Value) -> Value {
+fn with_what_stays(lasting: Lasting, block: &Block, a: &Value, b: &Value) -> Value {
     let mut kept = b.or(&Value::object()).clone();
     for field in &block.fields {
         let (before, after) = (a.get(&field.name), b.get(&field.name));
         match field.nested() {
             _ if before.is_null() => {}
-            _ if stays(kind, field) && field.unless_blank(after).is_null() => {
-                kept.set(&field.name, before.clone())
-            }
+            _ if lasting.stays(field, after) => kept.set(&field.name, before.clone()),
             Some(nested)
                 if nested.repeats()
                     && (field.rule.unordered || before.items().len() != after.items().len()) => {}
             Some(nested) => {
                 let element = |(index, before)| {
                     with_what_stays(
-                        kind,
+                        lasting,
                         &nested.block,
                         before,
                         after.items().get(index).unwrap_or(Value::NULL),
@@ -107,9 +105,31 @@ fn with_what_stays(kind: Kind, block: &Block, a: &Value, b: &Value) -> Value {
     kept
 }
 
-fn stays(kind: Kind, field: &Field) -> bool {
-    field.rule.unset == Unset::ServerChooses
-        || (kind == Kind::Fleet && FIXED_IN_A_FLEET.contains(&field.name.as_str()))
+#[derive(Clone, Copy)]
+struct Lasting {
+    kind: Kind,
+    is_autoscaled: bool,
+}
+
+impl Lasting {
+    fn of(kind: Kind, config: &Value) -> Self {
+        let policy = Node::root(config).at("cluster_config.autoscaling_config.policy_uri");
+        Self {
+            kind,
+            is_autoscaled: !policy.is_unset() && policy.as_str() != Some(""),
+        }
+    }
+
+    /// Whether the field's earlier value stands when a config gives it this one.
+    fn stays(self, field: &Field, written: &Value) -> bool {
+        let name = field.name.as_str();
+        let lasts = field.rule.unset == Unset::ServerChooses
+            || (self.kind == Kind::Fleet && FIXED_IN_A_FLEET.contains(&name))
+            || (self.is_autoscaled && name == "num_instances");
+        let is_any_zone =
+            self.kind == Kind::Pool && name == "zone_id" && written.as_str() == Some("auto");
+        is_any_zone || (lasts && field.unless_blank(written).is_null())
+    }
 }
 
 /// The value that leaving a field out amounts to.

@@ -20,6 +20,7 @@ fn a_plan_with_unknowns_agrees_with_the_final_one(kind: Kind) {
         let mut driver = generator.driver();
         let [a, b] = generator.pair(&driver);
         let mut assert_agreement = |driver: &Driver, config: &Value| {
+            let config = &with_single_block(driver.schema(), config, &case.field);
             SHARES_HIDDEN.map(|share| {
                 let mut mask = Mask {
                     rng: &mut generator.rng,
@@ -45,6 +46,18 @@ fn a_plan_with_unknowns_agrees_with_the_final_one(kind: Kind) {
     assert!(trials::is_narrowed() || (in_place >= 6 && refused * 4 < planned.len()));
 }
 
+/// Such a block is never unknown as a whole, so the config must have it for a value in it to be.
+fn with_single_block(schema: &Block, config: &Value, target: &str) -> Value {
+    let name = target.split('.').next().unwrap();
+    let nested = schema.field(name).unwrap().nested();
+    let mut config = config.clone();
+    if nested.is_some_and(|nested| nested.nesting == Nesting::Single) && config.get(name).is_null()
+    {
+        config.set(name, Value::blocks([Value::object()]));
+    }
+    config
+}
+
 /// What the plan with unknowns does, unless the final one is refused.
 fn assert_plans_agree(driver: &Driver, hidden: &Value, known: &Value) -> Option<Action> {
     // A refusal is the one thing that may come to light only at apply.
@@ -56,7 +69,9 @@ fn assert_plans_agree(driver: &Driver, hidden: &Value, known: &Value) -> Option<
     let first = driver
         .plan(hidden)
         .unwrap_or_else(|refusal| panic!("{refusal}{story}"));
-    if first.action == Action::Replace {
+    // The one documented exception: a pool's unknown tags may turn out to be none.
+    let lost_its_tags = first.may_stop && known.get("custom_tags").is_empty();
+    if first.action == Action::Replace || lost_its_tags {
         return Some(first.action);
     }
     assert_ne!(last.action, Action::Replace, "{story}");
@@ -89,7 +104,6 @@ impl Mask<'_> {
                     let is_dynamic =
                         is_drawn || (is_target && (value.is_null() || self.rng.f32() < 0.1));
                     match nested.nesting {
-                        // Such a block is never unknown as a whole.
                         Nesting::Single if is_target => {
                             Value::blocks([self.object(&nested.block, value.first(), rest)])
                         }

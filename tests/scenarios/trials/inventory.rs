@@ -132,7 +132,12 @@ fn fleets(sandbox: &Sandbox) -> Vec<Object> {
     let listed = sandbox
         .with(|emr: &mut Emr, context| emr.call("ListInstanceFleets", emr::REGION, &input, context))
         .unwrap();
-    let object = |fleet| Object::new(fleet, "Id", &PASSING);
+    let object = |mut fleet: Value| {
+        if let Some(types) = fleet["InstanceTypeSpecifications"].as_array_mut() {
+            types.sort_by_key(|config| config["InstanceType"].to_string());
+        }
+        Object::new(fleet, "Id", &PASSING)
+    };
     items(&listed["InstanceFleets"])
         .into_iter()
         .map(object)

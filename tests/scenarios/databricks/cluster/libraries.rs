@@ -121,6 +121,24 @@ fn a_library_that_fails_after_the_apply_earns_a_warning() {
 }
 
 #[test]
+fn an_unknown_repository_of_an_installed_package_may_restart() {
+    let world = workspace();
+    world.apply(&etl(&pypi("tqdm==1")));
+    let source = "resource \"terraform_data\" \"index\" { input = \"https://pypi.example.com\" }\n";
+    let moved =
+        "library {\npypi {\npackage = \"tqdm==1\"\nrepo = terraform_data.index.output\n}\n}\n";
+
+    let plan = world.plan(&(etl(moved) + source));
+
+    assert_eq!(
+        restart_warnings(&plan),
+        ["This plan may restart cluster \"etl\""]
+    );
+    plan.apply();
+    assert_eq!(world.restarts("etl"), 1);
+}
+
+#[test]
 fn an_unknown_library_may_restart_only_if_another_leaves() {
     let world = workspace();
     world.apply(&etl(&pypi("tqdm==1")));

@@ -271,6 +271,23 @@ fn ignored_changes_survive_an_edit_of_something_else() {
 }
 
 #[test]
+fn unknown_tags_never_replace_a_pool_unannounced() {
+    let world = World::new();
+    world.apply(&pool("custom_tags = { team = \"data\" }"));
+    let id = world.state().id(WARM);
+    let config = pool("custom_tags = terraform_data.tags.output")
+        + "resource \"terraform_data\" \"tags\" { input = {} }";
+
+    let plan = world.plan(&config);
+    assert_eq!(plan.action(WARM), Action::Update);
+    plan.warnings().expect(&["custom_tags", "the apply stops"]);
+    assert_eq!(plan.try_apply().failed().write_operations(), [""; 0]);
+
+    assert_eq!(world.state().id(WARM), id);
+    assert_eq!(world.plan(&config).action(WARM), Action::Replace);
+}
+
+#[test]
 fn unknown_values_cost_what_they_could_at_any_depth() {
     let config = |generation: u32| {
         let input = format!(
