@@ -112,6 +112,7 @@ pub fn cluster(root: &Node, problems: &mut Problems) {
 
 fn worker_count(root: &Node, problems: &mut Problems) {
     let count = root.at("cluster_config.worker_config.num_instances");
+    let kind = root.at("cluster_config.cluster_type").as_str();
     match count.as_i64() {
         Some(0) if !may_have_no_workers(root) => problems.refuse(&count, format!(
             "Dataproc reads 0 as its default, and would start two workers. For a cluster without \
@@ -120,6 +121,8 @@ fn worker_count(root: &Node, problems: &mut Problems) {
         )),
         Some(1) => problems.refuse(&count, "Dataproc needs at least 2 primary workers. \
              For a single VM, set cluster_type = \"SINGLE_NODE\"."),
+        Some(2..) if matches!(kind, Some("SINGLE_NODE" | "ZERO_SCALE")) => problems.doubt(&count,
+            "A cluster of this cluster_type has no primary workers, so Dataproc may refuse the number. Remove one of the two."),
         _ => {}
     }
     let minimum = root.at("cluster_config.worker_config.min_num_instances");

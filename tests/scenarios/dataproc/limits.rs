@@ -172,6 +172,7 @@ fn doubtful_values_only_warn_and_values_at_the_limits_pass() {
                 "idle_delete_ttl = \"300s\"\nidle_stop_ttl = \"1209600s\"",
             ),
         ),
+        configured("crowded", &(workers(2) + "cluster_type = \"ZERO_SCALE\"")),
         "variable \"later\" {}\n".into(),
         configured("unknown", &(workers(0) + "cluster_type = var.later")),
     ];
@@ -179,7 +180,10 @@ fn doubtful_values_only_warn_and_values_at_the_limits_pass() {
     let checked = World::new().validate(&config.concat());
 
     assert!(checked.errors().is_empty(), "{checked}");
-    assert_eq!(checked.warnings().len(), 2, "{checked}");
+    assert_eq!(checked.warnings().len(), 3, "{checked}");
+    checked
+        .warnings()
+        .expect(&["num_instances", "no primary workers"]);
     checked.warnings().expect(&["num_local_ssds", "at most 8"]);
     checked
         .warnings()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use serde_json::json;
-use sparkfleet::model::{Block, Value};
+use sparkfleet::model::{Block, Node, Value};
 use sparkfleet::sandbox::{Flavour, Sandbox};
 
 use crate::trials::Kind;
@@ -73,7 +73,9 @@ pub fn has_one_value(kind: Kind, path: &str) -> bool {
 /// Whether the config spells out what a plan lets it leave to a policy or to a default. The
 /// policies and defaults here would not supply it.
 pub fn is_complete(schema: &Block, config: &Value) -> bool {
-    let mut is_complete = needs_no_policy(config) && has_one_version_of_each_package(config);
+    let mut is_complete = needs_no_policy(config)
+        && has_one_version_of_each_package(config)
+        && has_workers_only_if_its_type_does(config);
     schema.each_object(&mut config.clone(), &mut |_, object| {
         let is_above = |name, least| object.get(name).as_i64() > Some(least);
         if is_above("min_num_instances", 2) {
@@ -86,6 +88,14 @@ pub fn is_complete(schema: &Block, config: &Value) -> bool {
         }
     });
     is_complete
+}
+
+/// The plan warns of the opposite, and what Dataproc makes of it is not known.
+fn has_workers_only_if_its_type_does(cluster: &Value) -> bool {
+    let config = Node::root(cluster).at("cluster_config");
+    let kind = config.at("cluster_type").as_str();
+    !matches!(kind, Some("SINGLE_NODE" | "ZERO_SCALE"))
+        || config.at("worker_config.num_instances").as_i64() <= Some(0)
 }
 
 /// Databricks fails to install the second, so such a config never applies.

@@ -128,7 +128,7 @@ impl Lasting {
             || (self.is_autoscaled && name == "num_instances");
         let is_any_zone =
             self.kind == Kind::Pool && name == "zone_id" && written.as_str() == Some("auto");
-        is_any_zone || (lasts && field.unless_blank(written).is_null())
+        is_any_zone || (lasts && field.unless_blank(written).is_empty())
     }
 }
 
@@ -136,7 +136,7 @@ impl Lasting {
 struct Implied {
     block: String,
     name: String,
-    value: Json,
+    value: Value,
 }
 
 fn defaults(block: &Block, block_name: &str) -> Vec<Implied> {
@@ -145,14 +145,14 @@ fn defaults(block: &Block, block_name: &str) -> Vec<Implied> {
         None => vec![Implied {
             block: block_name.into(),
             name: field.name.clone(),
-            value: field.implied().into(),
+            value: field.implied().clone(),
         }],
     };
     block.fields.iter().flat_map(of).collect()
 }
 
 /// Goes by the name alone only where the API names the block differently.
-fn is_default(defaults: &[Implied], block: &str, name: &str, value: &Json) -> bool {
+fn is_default(defaults: &[Implied], block: &str, name: &str, value: &Value) -> bool {
     let mut namesakes = defaults.iter().filter(|implied| implied.name == name);
     match namesakes.clone().find(|implied| implied.block == block) {
         Some(own) => own.value == *value,
@@ -172,8 +172,8 @@ fn meaning(json: Json, block: &str, defaults: &[Implied]) -> Json {
             .filter_map(|(name, member)| {
                 let name = name.to_snake_case();
                 let member = meaning(member, &name, defaults);
-                let is_absent =
-                    Value::from(&member).is_empty() || is_default(defaults, block, &name, &member);
+                let value = Value::from(&member);
+                let is_absent = value.is_empty() || is_default(defaults, block, &name, &value);
                 (!is_absent).then_some((name, member))
             })
             .collect(),

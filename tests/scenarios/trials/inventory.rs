@@ -148,6 +148,10 @@ fn dataproc_clusters(sandbox: &Sandbox) -> Vec<Object> {
     let clusters = sandbox.with(|dataproc: &mut Dataproc, context| dataproc.clusters(context));
     let object = |mut cluster: Value| {
         mask_names_and_times(&mut cluster);
+        // Shown only if it was sent.
+        if cluster["config"]["engine"] == "DEFAULT" {
+            cluster["config"].as_object_mut().unwrap().remove("engine");
+        }
         Object::new(
             cluster,
             "clusterUuid",
