@@ -148,9 +148,15 @@ fn dataproc_clusters(sandbox: &Sandbox) -> Vec<Object> {
     let clusters = sandbox.with(|dataproc: &mut Dataproc, context| dataproc.clusters(context));
     let object = |mut cluster: Value| {
         mask_names_and_times(&mut cluster);
-        // Shown only if it was sent.
-        if cluster["config"]["engine"] == "DEFAULT" {
-            cluster["config"].as_object_mut().unwrap().remove("engine");
+        // These defaults are shown only if they were sent.
+        for (name, default) in [
+            ("engine", "DEFAULT"),
+            ("clusterType", "STANDARD"),
+            ("clusterTier", "CLUSTER_TIER_STANDARD"),
+        ] {
+            if cluster["config"][name] == default {
+                cluster["config"].as_object_mut().unwrap().remove(name);
+            }
         }
         Object::new(
             cluster,
