@@ -5,16 +5,28 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from project import PLAN, TOOLS, Project, isolate, spent_by_children
-from workloads import CLUSTERS, DATAPROCS, FLEETS, FLOOR, OFFICIAL, OURS, Workload
+from workloads import (
+    CLUSTERS,
+    DATAPROCS,
+    FLEETS,
+    FLOOR,
+    OFFICIAL,
+    OURS,
+    Repetition,
+    Workload,
+)
 
 from sandbox import Sandbox
 
-COUNTS = (1, 200)
+MANY = 200
+COUNTS = (1, MANY)
+ROUNDS = 5
 # The official providers' plans are long, and so steadier.
-RUNS = {"ours": 9, "official": 3}
+OUR_RUNS_IN_A_ROUND = 3
 OPERATION = 0.3
 
 
@@ -35,11 +47,23 @@ def created(section: str, workload: Workload, sandbox: Sandbox, count: int) -> P
     return project
 
 
-def median_plan(project: Project, sandbox: Sandbox, runs: int) -> tuple[float, int]:
-    """Seconds and requests."""
-    sandbox.take_requests()
-    seconds = statistics.median(project.run(*PLAN) for _ in range(runs))
-    return seconds, len(sandbox.take_requests()) // runs
+@dataclass
+class Plans:
+    project: Project
+    seconds: list[float] = field(default_factory=list)
+    requests: int = 0
+
+    def time(self, sandbox: Sandbox, runs: int) -> None:
+        sandbox.take_requests()
+        self.seconds += [self.project.run(*PLAN) for _ in range(runs)]
+        self.requests += len(sandbox.take_requests())
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+    def cells(self, digits: int) -> list[object]:
+        return [f"{self.median:.{digits}f} s", self.requests // len(self.seconds)]
 
 
 Projects = dict[tuple[Workload, int], Project]
@@ -48,15 +72,31 @@ Projects = dict[tuple[Workload, int], Project]
 def plan_table(title: str, projects: Projects, sandbox: Sandbox) -> None:
     columns = ("Ours", "Requests", "Official", "Requests", "Times as fast")
     heading(title, "Resource", "Count", *columns)
-    for workload in [FLOOR, *OURS]:
-        for count in COUNTS:
-            ours, sent = median_plan(projects[workload, count], sandbox, RUNS["ours"])
-            beside: list[object] = ["", "", ""]
-            if workload in OFFICIAL:
-                project = projects[OFFICIAL[workload], count]
-                theirs, requests = median_plan(project, sandbox, RUNS["official"])
-                beside = [f"{theirs:.2f} s", requests, f"{theirs / ours:.1f}"]
-            row(f"`{workload.resource_type}`", count, f"{ours:.3f} s", sent, *beside)
+    for (workload, count), project in projects.items():
+        if workload in OFFICIAL.values():
+            continue
+        ours, theirs = Plans(project), None
+        if workload in OFFICIAL:
+            theirs = Plans(projects[OFFICIAL[workload], count])
+        # In turn, so that a slow minute of the machine slows both.
+        for _ in range(ROUNDS):
+            ours.time(sandbox, OUR_RUNS_IN_A_ROUND)
+            if theirs:
+                theirs.time(sandbox, 1)
+        beside: list[object] = ["", "", ""]
+        if theirs:
+            beside = [*theirs.cells(2), f"{theirs.median / ours.median:.1f}"]
+        row(f"`{workload.resource_type}`", count, *ours.cells(3), *beside)
+
+
+def for_each_table(projects: Projects, sandbox: Sandbox) -> None:
+    compared = [FLOOR, *OFFICIAL, *OFFICIAL.values()]
+    many = {(one, MANY): projects[one, MANY] for one in compared}
+    for project in many.values():
+        project.repeat_by(Repetition.FOR_EACH)
+    plan_table("No-op plan with for_each over a set", many, sandbox)
+    for project in many.values():
+        project.repeat_by(Repetition.COUNT)
 
 
 def memory_table(projects: Projects) -> None:
@@ -78,6 +118,7 @@ def plans(binary: Path) -> None:
             for count in COUNTS
         }
         plan_table("No-op plan", projects, sandbox)
+        for_each_table(projects, sandbox)
         memory_table(projects)
         port = sandbox.url.rsplit(":", 1)[1]
     with Sandbox(binary, f"--port={port}", "--latency=100ms", *flags) as sandbox:
@@ -113,7 +154,7 @@ def growth(binary: Path) -> None:
     columns = ("CLI's CPU", "Provider's CPU", "Provider's peak memory", "Requests")
     heading("Profile and growth of a no-op plan", "Resource", "Count", *columns)
     for workload in OURS:
-        for count in (200, 2000):
+        for count in (MANY, 10 * MANY):
             with Sandbox(binary, "--port=0", "--transition=0s") as sandbox:
                 project = created("growth", workload, sandbox, count)
                 sandbox.take_requests()
