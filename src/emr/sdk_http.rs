@@ -11,7 +11,7 @@ use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
 
-use crate::transport::{Http, bounded_body};
+use crate::transport::{BodyError, Http, bounded_body};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -62,8 +62,12 @@ impl Connector {
             .map_err(|error| ConnectorError::user(error.into()))?;
         let mut reply = client.execute(request).await.map_err(failure)?;
         let (status, headers) = (reply.status(), reply.headers().clone());
-        let body = bounded_body(&mut reply).await.map_err(failure)?;
-        let body = body.map_err(|oversized| ConnectorError::other(oversized.into(), None))?;
+        let body = bounded_body(&mut reply)
+            .await
+            .map_err(|error| match error {
+                BodyError::Connection(error) => failure(error),
+                BodyError::Oversized => ConnectorError::other(error.into(), None),
+            })?;
         let mut response = http::Response::new(SdkBody::from(body));
         *response.status_mut() = status;
         *response.headers_mut() = headers;

@@ -62,8 +62,12 @@ enum Route {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the reply is over the limit of {} MiB", LARGEST_REPLY >> 20)]
-pub struct Oversized;
+pub enum BodyError {
+    #[error(transparent)]
+    Connection(#[from] reqwest::Error),
+    #[error("the reply is over the limit of {} MiB", LARGEST_REPLY >> 20)]
+    Oversized,
+}
 
 /// An exchange that gave no reply.
 pub(super) enum Broken {
@@ -179,7 +183,6 @@ async fn receive(client: &Client, request: &Request) -> Result<Reply, Broken> {
         .send()
         .await?;
     let body = bounded_body(&mut response).await?;
-    let body = body.map_err(|Oversized| Broken::Oversized)?;
     let json = serde_json::from_slice(&body).unwrap_or_default();
     Ok(Reply {
         status: response.status(),
@@ -189,16 +192,15 @@ async fn receive(client: &Client, request: &Request) -> Result<Reply, Broken> {
     })
 }
 
-/// The outer error is the connection's.
-pub async fn bounded_body(response: &mut Response) -> reqwest::Result<Result<Vec<u8>, Oversized>> {
+pub async fn bounded_body(response: &mut Response) -> Result<Vec<u8>, BodyError> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         if body.len() + chunk.len() > LARGEST_REPLY {
-            return Ok(Err(Oversized));
+            return Err(BodyError::Oversized);
         }
         body.extend_from_slice(&chunk);
     }
-    Ok(Ok(body))
+    Ok(body)
 }
 
 impl Broken {
@@ -207,7 +209,7 @@ impl Broken {
             Self::Unreachable(cause) => format!("could not connect: {cause}"),
             Self::Dropped(cause) => format!("the connection broke: {cause}"),
             Self::Stalled => format!("no reply within {}", humantime::format_duration(timeout)),
-            Self::Oversized => Oversized.to_string(),
+            Self::Oversized => BodyError::Oversized.to_string(),
         }
     }
 }
@@ -220,6 +222,15 @@ impl From<reqwest::Error> for Broken {
             Self::Stalled
         } else {
             Self::Dropped(causes(error))
+        }
+    }
+}
+
+impl From<BodyError> for Broken {
+    fn from(error: BodyError) -> Self {
+        match error {
+            BodyError::Connection(error) => error.into(),
+            BodyError::Oversized => Self::Oversized,
         }
     }
 }

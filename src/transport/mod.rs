@@ -6,7 +6,7 @@ mod paging;
 mod retry;
 mod shared;
 
-pub use http::{Http, Options, bounded_body};
+pub use http::{BodyError, Http, Options, bounded_body};
 pub use message::{Repeat, Reply, Request, base_url, with_segments};
 pub use paging::{Page, pages};
 pub use retry::{Dialect, Verdict};

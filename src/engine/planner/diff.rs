@@ -48,9 +48,7 @@ pub fn diff(model: Model, config: &Value, prior: &Value, live: &Observed, adopte
 
 /// Whether `live` needs no change to be as `written`.
 pub fn fits(block: &Block, written: &Value, live: &Value) -> bool {
-    let mut diff = Diff::default();
-    diff.object(block, &Site::bare(written, live));
-    diff.changes.0.is_empty()
+    Diff::default().finds_nothing(block, written, live)
 }
 
 /// Whether the repeated block `live` needs no change to be as `written`.
@@ -67,12 +65,11 @@ pub fn describes<T: Typed>(spec: &T, live: &T) -> Result<bool, Mismatch> {
         let value = json::to_value(spec)?;
         Ok(block.without(&value, |field, _| field.rule.origin == Origin::Unreadable))
     };
-    let mut diff = Diff {
+    let diff = Diff {
         sent: true,
         ..Diff::default()
     };
-    diff.object(block, &Site::bare(&visible(spec)?, &visible(live)?));
-    Ok(diff.changes.0.is_empty())
+    Ok(diff.finds_nothing(block, &visible(spec)?, &visible(live)?))
 }
 
 impl<'a> Site<'a> {
@@ -92,6 +89,11 @@ impl<'a> Site<'a> {
 }
 
 impl Diff {
+    fn finds_nothing(mut self, block: &Block, written: &Value, live: &Value) -> bool {
+        self.object(block, &Site::bare(written, live));
+        self.changes.0.is_empty()
+    }
+
     fn object(&mut self, block: &Block, site: &Site) {
         for field in &block.fields {
             let (config, live) = (site.config.get(&field.name), site.live.get(&field.name));
