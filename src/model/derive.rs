@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use heck::{ToLowerCamelCase, ToUpperCamelCase};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::Transform;
@@ -108,6 +109,8 @@ fn field(name: &str, schema: &Json, required: bool, rules: &[Rule]) -> Field {
     }
     Field {
         name: name.to_owned(),
+        camel_name: name.to_lower_camel_case(),
+        pascal_name: name.to_upper_camel_case(),
         description: description(schema),
         required: required
             && matches!(shape, Shape::Attribute(_))

@@ -1,6 +1,5 @@
 //! Value trees to and from JSON: a stored state, a typed struct, or a cloud's API.
 
-use heck::{ToLowerCamelCase, ToUpperCamelCase};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -57,20 +56,20 @@ enum Form {
 
 impl Form {
     /// The field's name in this form, or `None` if it does not appear.
-    fn name(self, field: &Field) -> Option<String> {
+    fn name(self, field: &Field) -> Option<&str> {
         let rule = &field.rule;
         let case = match self {
-            Self::Struct => return Some(field.name.clone()),
+            Self::Struct => return Some(&field.name),
             _ if rule.by_hand || rule.alias_of.is_some() => return None,
             _ if matches!(rule.origin, Origin::Local | Origin::WriteOnly) => return None,
             Self::Request(_) if field.is_computed() => return None,
             Self::Request(case) | Self::Reply(case) => case,
         };
         Some(match (rule.api_name, case) {
-            (Some(name), _) => name.to_owned(),
-            (None, Case::Snake) => field.name.clone(),
-            (None, Case::Camel) => field.name.to_lower_camel_case(),
-            (None, Case::Pascal) => field.name.to_upper_camel_case(),
+            (Some(name), _) => name,
+            (None, Case::Snake) => &field.name,
+            (None, Case::Camel) => &field.camel_name,
+            (None, Case::Pascal) => &field.pascal_name,
         })
     }
 }
@@ -124,7 +123,7 @@ fn write(block: &Block, object: &Value, form: Form) -> Json {
                 .collect(),
             (value, Shape::Block(nested)) => write(&nested.block, value.first(), form),
         };
-        Some((form.name(field)?, json))
+        Some((form.name(field)?.to_owned(), json))
     });
     Json::Object(members.collect())
 }
@@ -142,7 +141,7 @@ fn read(block: &Block, json: &Json, form: Form) -> Result<Value, Mismatch> {
     let members = json.as_object().ok_or(Mismatch::new("an object"))?;
     let mut object = Value::object();
     for field in &block.fields {
-        let Some(member) = form.name(field).and_then(|name| members.get(&name)) else {
+        let Some(member) = form.name(field).and_then(|name| members.get(name)) else {
             continue;
         };
         let value = read_field(field, member, form).map_err(|error| error.within(&field.name))?;

@@ -10,6 +10,8 @@ pub struct Block {
 #[derive(Debug)]
 pub struct Field {
     pub name: String,
+    pub(super) camel_name: String,
+    pub(super) pascal_name: String,
     pub description: String,
     pub shape: Shape,
     /// For attributes. A block has `min_items` instead.

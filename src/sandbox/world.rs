@@ -104,8 +104,10 @@ impl World {
     pub fn finish(&mut self, mut arrival: Arrival, status: Option<u16>) {
         arrival.exchange.status = status;
         if self.options.print_requests {
+            // Stderr has no buffer, so each piece of the line would be a write of its own.
+            let line = format!("{}\n", arrival.exchange);
             // A closed pipe is no reason to stop serving.
-            let _ = writeln!(std::io::stderr(), "{}", arrival.exchange);
+            let _ = std::io::stderr().write_all(line.as_bytes());
         } else if let Some(logged) = self.log.get_mut(&arrival.number) {
             logged.status = status;
         }
