@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from project import PLAN, TOOLS, Project, isolate, spent_by_children
 from workloads import (
@@ -53,10 +54,13 @@ class Plans:
     seconds: list[float] = field(default_factory=list)
     requests: int = 0
 
-    def time(self, sandbox: Sandbox, runs: int) -> None:
+    def time(self, sandbox: Sandbox, runs: int) -> float:
+        """Adds a round, and returns its median."""
         sandbox.take_requests()
-        self.seconds += [self.project.run(*PLAN) for _ in range(runs)]
+        seconds = [self.project.run(*PLAN) for _ in range(runs)]
+        self.seconds += seconds
         self.requests += len(sandbox.take_requests())
+        return statistics.median(seconds)
 
     @property
     def median(self) -> float:
@@ -71,21 +75,23 @@ Projects = dict[tuple[Workload, int], Project]
 
 def plan_table(title: str, projects: Projects, sandbox: Sandbox) -> None:
     columns = ("Ours", "Requests", "Official", "Requests", "Times as fast")
-    heading(title, "Resource", "Count", *columns)
+    heading(title, "Resource", "Count", *columns, "By round")
     for (workload, count), project in projects.items():
         if workload in OFFICIAL.values():
             continue
         ours, theirs = Plans(project), None
         if workload in OFFICIAL:
             theirs = Plans(projects[OFFICIAL[workload], count])
+        ratios = []
         # In turn, so that a slow minute of the machine slows both.
         for _ in range(ROUNDS):
-            ours.time(sandbox, OUR_RUNS_IN_A_ROUND)
+            seconds = ours.time(sandbox, OUR_RUNS_IN_A_ROUND)
             if theirs:
-                theirs.time(sandbox, 1)
-        beside: list[object] = ["", "", ""]
+                ratios.append(theirs.time(sandbox, 1) / seconds)
+        beside: list[object] = [""] * 4
         if theirs:
-            beside = [*theirs.cells(2), f"{theirs.median / ours.median:.1f}"]
+            spread = f"{min(ratios):.1f} to {max(ratios):.1f}"
+            beside = [*theirs.cells(2), f"{theirs.median / ours.median:.1f}", spread]
         row(f"`{workload.resource_type}`", count, *ours.cells(3), *beside)
 
 
@@ -153,22 +159,35 @@ def waits(binary: Path) -> None:
 def growth(binary: Path) -> None:
     columns = ("CLI's CPU", "Provider's CPU", "Provider's peak memory", "Requests")
     heading("Profile and growth of a no-op plan", "Resource", "Count", *columns)
+    flags = ("--port=0", "--transition=0s")
     for workload in OURS:
-        for count in (MANY, 10 * MANY):
-            with Sandbox(binary, "--port=0", "--transition=0s") as sandbox:
-                project = created("growth", workload, sandbox, count)
-                sandbox.take_requests()
-                before = spent_by_children()
-                usage = project.plan_usage()
-                cli_seconds = spent_by_children() - before - usage.cpu_seconds
-                row(
-                    f"`{workload.resource_type}`",
-                    count,
-                    f"{cli_seconds:.2f} s",
-                    f"{usage.cpu_seconds:.2f} s",
-                    f"{usage.peak_megabytes:.0f} MB",
-                    len(sandbox.take_requests()),
-                )
+        # A sandbox each, or the smaller project would list the larger one's objects.
+        with Sandbox(binary, *flags) as small, Sandbox(binary, *flags) as large:
+            both = {
+                count: (created("growth", workload, sandbox, count), sandbox)
+                for count, sandbox in ((MANY, small), (10 * MANY, large))
+            }
+            rounds = [[profile(*one) for one in both.values()] for _ in range(ROUNDS)]
+        for count, profiles in zip(both, zip(*rounds)):
+            cli, provider, megabytes, requests = map(statistics.median, zip(*profiles))
+            cells = (f"{cli:.2f} s", f"{provider:.2f} s", f"{megabytes:.0f} MB")
+            row(f"`{workload.resource_type}`", count, *cells, requests)
+
+
+class Profile(NamedTuple):
+    cli_seconds: float
+    provider_seconds: float
+    peak_megabytes: float
+    requests: int
+
+
+def profile(project: Project, sandbox: Sandbox) -> Profile:
+    sandbox.take_requests()
+    before = spent_by_children()
+    usage = project.plan_usage()
+    cli_seconds = spent_by_children() - before - usage.cpu_seconds
+    requests = len(sandbox.take_requests())
+    return Profile(cli_seconds, usage.cpu_seconds, usage.peak_megabytes, requests)
 
 
 def sizes(binary: Path) -> None:

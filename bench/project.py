@@ -164,6 +164,7 @@ def provider_usage(pid: str) -> dict[str, Usage]:
     # Until it has started its own program, a child shows the CLI's memory.
     if "terraform-prov" not in fields["Name"] or "VmHWM" not in fields:
         return {}
-    ticks = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
-    seconds = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+    # In nanoseconds. The 10 ms ticks of `stat` would round a short process down to nothing.
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    seconds = sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
     return {pid: Usage(int(fields["VmHWM"].split()[0]) * 1024 / 1e6, seconds)}
