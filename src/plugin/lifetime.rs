@@ -38,6 +38,30 @@ pub fn ignore_interrupts() -> std::io::Result<impl Sized> {
     Ok((ctrl_c()?, ctrl_break()?))
 }
 
+/// Resolves at Ctrl-C, `kill` or a closed terminal, from now on.
+#[cfg(unix)]
+pub fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+pub fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
+    let mut ctrl_c = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        ctrl_c.recv().await;
+    })
+}
+
 /// Resolves once the process that is our parent now has gone.
 pub fn parent_gone() -> impl Future<Output = ()> {
     let is_there = parent_probe();

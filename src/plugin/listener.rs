@@ -1,29 +1,14 @@
 //! Where the CLI connects: a private Unix socket, or loopback TCP where there are none.
 
 use std::io;
-use std::net::Ipv4Addr;
 
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
-use tokio::net::{TcpListener, TcpStream};
 
 pub struct Listener<S> {
     pub network: &'static str,
     pub address: String,
     pub connections: BoxStream<'static, io::Result<S>>,
-}
-
-pub async fn loopback() -> io::Result<Listener<TcpStream>> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-    let address = listener.local_addr()?.to_string();
-    let accepted = stream::poll_fn(move |context| listener.poll_accept(context).map(Some));
-    let connections =
-        accepted.and_then(async |(stream, _)| stream.set_nodelay(true).map(|()| stream));
-    Ok(Listener {
-        network: "tcp",
-        address,
-        connections: connections.boxed(),
-    })
 }
 
 /// The folder is ours alone, and is removed when it is dropped.
@@ -59,6 +44,16 @@ pub async fn private() -> io::Result<(Listener<tokio::net::UnixStream>, tempfile
 }
 
 #[cfg(windows)]
-pub async fn private() -> io::Result<(Listener<TcpStream>, ())> {
-    Ok((loopback().await?, ()))
+pub async fn private() -> io::Result<(Listener<tokio::net::TcpStream>, ())> {
+    let listener = tokio::net::TcpListener::bind((std::net::Ipv4Addr::LOCALHOST, 0)).await?;
+    let address = listener.local_addr()?.to_string();
+    let accepted = stream::poll_fn(move |context| listener.poll_accept(context).map(Some));
+    let connections =
+        accepted.and_then(async |(stream, _)| stream.set_nodelay(true).map(|()| stream));
+    let listener = Listener {
+        network: "tcp",
+        address,
+        connections: connections.boxed(),
+    };
+    Ok((listener, ()))
 }

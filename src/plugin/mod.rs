@@ -1,6 +1,7 @@
 //! Terraform plugin protocol 6: the handshake, mutual TLS, the gRPC service and logs.
 
 pub mod codec;
+mod debugger;
 mod diagnostics;
 mod exchange;
 mod lifetime;
@@ -19,4 +20,5 @@ mod proto {
     }
 }
 
-pub use server::{run, run_for_debugger, serve_reattached, started_by_cli};
+pub use debugger::{run_for_debugger, serve_reattached};
+pub use server::{run, started_by_cli};

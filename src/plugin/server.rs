@@ -1,4 +1,4 @@
-//! Starts the server, for the CLI or for a debugger.
+//! Serves the CLI that started us.
 
 use std::io::{self, Write};
 use std::panic::AssertUnwindSafe;
@@ -8,7 +8,6 @@ use std::time::Duration;
 use anyhow::ensure;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use futures_util::{Stream, StreamExt, TryStreamExt};
-use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 use tonic::transport::Server;
@@ -48,36 +47,6 @@ pub fn run(provider: Provider) -> ExitCode {
             () = orphaned => Ok(()),
         }
     })
-}
-
-/// Serves any CLI on loopback, without TLS, until interrupted.
-pub fn run_for_debugger(provider: Provider, source: &str) -> ExitCode {
-    block_on(async {
-        let (setting, server) = serve_reattached(provider, source).await?;
-        let interrupted = tokio::signal::ctrl_c();
-        println!("Serving until Ctrl-C. In the shell where you run terraform or tofu, set:\n");
-        println!("TF_REATTACH_PROVIDERS='{setting}'");
-        tokio::select! {
-            served = server => served,
-            _ = interrupted => Ok(()),
-        }
-    })
-}
-
-/// The value for `TF_REATTACH_PROVIDERS`, and the server that it points at.
-pub async fn serve_reattached(
-    provider: Provider,
-    source: &str,
-) -> anyhow::Result<(String, impl Future<Output = anyhow::Result<()>> + use<>)> {
-    let listener = listener::loopback().await?;
-    let setting = json!({source: {
-        "Protocol": "grpc",
-        "ProtocolVersion": 6,
-        "Pid": std::process::id(),
-        "Test": true,
-        "Addr": {"Network": listener.network, "String": listener.address},
-    }});
-    Ok((setting.to_string(), serve(provider, listener.connections)))
 }
 
 async fn serve_cli(provider: Provider) -> anyhow::Result<()> {
@@ -124,9 +93,7 @@ where
 {
     let shutdown = CancellationToken::new();
     let server = Server::builder()
-        .add_service(
-            ProviderServer::new(Service::new(provider)?).max_decoding_message_size(LARGEST_MESSAGE),
-        )
+        .add_service(provider_service(provider)?)
         .add_service(GrpcControllerServer::new(Controller(shutdown.clone())))
         .serve_with_incoming_shutdown(connections, shutdown.cancelled());
     let overdue = async {
@@ -139,8 +106,12 @@ where
     }
 }
 
+pub(super) fn provider_service(provider: Provider) -> anyhow::Result<ProviderServer<Service>> {
+    Ok(ProviderServer::new(Service::new(provider)?).max_decoding_message_size(LARGEST_MESSAGE))
+}
+
 /// One thread is enough: the CLI does most of a plan's work, and ours is mostly waiting.
-fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> ExitCode {
+pub(super) fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> ExitCode {
     logs::start();
     let outcome = std::panic::catch_unwind(AssertUnwindSafe(|| {
         let runtime = tokio::runtime::Builder::new_current_thread()

@@ -21,24 +21,48 @@ pub struct Service {
     session: Arc<Mutex<Session>>,
 }
 
-/// Replaced at each ConfigureProvider, since a server under a debugger outlives one CLI run.
+/// The calls that may reach a cloud. Without the provider's settings, they would fall back on the
+/// environment, and might reach the wrong account. A connection that broke under a debugger comes
+/// back without them.
+const NEED_SETTINGS: [&str; 6] = [
+    "ApplyResourceChange",
+    "ImportResourceState",
+    "ListResource",
+    "PlanResourceChange",
+    "ReadDataSource",
+    "ReadResource",
+];
+
+/// Replaced at ConfigureProvider.
 struct Session {
     catalog: Catalog,
+    is_configured: bool,
     stop: CancellationToken,
 }
 
 impl Session {
-    fn new(provider: Provider, configuration: &Configuration) -> Result<Self> {
+    fn new(provider: Provider, configuration: Option<Configuration>) -> Result<Self> {
         Ok(Self {
-            catalog: (provider.catalog)(configuration)?,
+            is_configured: configuration.is_some(),
+            catalog: (provider.catalog)(&configuration.unwrap_or_default())?,
             stop: CancellationToken::new(),
         })
+    }
+
+    fn call(&self, rpc: &str) -> Result<Call> {
+        if !self.is_configured && NEED_SETTINGS.contains(&rpc) {
+            return Err(Error::failed(
+                "The CLI has not sent the provider's settings on this connection. \
+                 Run the command again.",
+            ));
+        }
+        Ok(Call::new(self.stop.clone()))
     }
 }
 
 impl Service {
     pub fn new(provider: Provider) -> Result<Self> {
-        let session = Session::new(provider, &Configuration::default())?;
+        let session = Session::new(provider, None)?;
         Ok(Self {
             provider,
             session: Arc::new(session.into()),
@@ -65,7 +89,7 @@ impl Service {
             let session = self.session();
             (
                 session.catalog.resources.get(name.as_str()).cloned(),
-                Call::new(session.stop.clone()),
+                session.call(rpc),
             )
         };
         let resource = resource.ok_or_else(|| not_served(&name));
@@ -73,7 +97,7 @@ impl Service {
             work(
                 Exchange {
                     resource: resource?,
-                    call,
+                    call: call?,
                 },
                 request.into_inner(),
             )
@@ -205,7 +229,7 @@ impl proto::provider_server::Provider for Service {
                 cli_version,
             };
             *session.lock().unwrap_or_else(PoisonError::into_inner) =
-                Session::new(provider, &configuration)?;
+                Session::new(provider, Some(configuration))?;
             Ok(proto::DiagnosticsReply::default())
         })
         .await
@@ -239,9 +263,9 @@ impl proto::provider_server::Provider for Service {
     ) -> Answer<proto::ValueReply> {
         let proto::ConfigRequest { type_name, config } = request.into_inner();
         let source = self.data_source(&type_name);
-        let call = Call::new(self.session().stop.clone());
+        let call = self.session().call("ReadDataSource");
         isolated("ReadDataSource", type_name, async move {
-            let source = source?;
+            let (source, call) = (source?, call?);
             let block = source.schema();
             let state = source
                 .answer(&call, &unpack(block, config)?)

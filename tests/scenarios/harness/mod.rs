@@ -12,7 +12,11 @@
 //!
 //! CLI runs are what the suite costs. `validate` and `plan` take one, and `apply` two, as it
 //! checks that the next plan is empty. A plan's values take one more. State takes none.
+//!
+//! Starting the provider is half the cost of a run, so a world's runs attach to one process. The
+//! CLI starts its own, as it does for users, wherever that could matter: see `World::may_attach`.
 
+mod attached;
 mod diagnostics;
 mod installation;
 mod plan;
@@ -24,6 +28,7 @@ mod tests;
 mod tools;
 mod world;
 
+pub use attached::DebugProvider;
 pub use diagnostics::{Diagnostic, Diagnostics};
 pub use installation::platform;
 pub use plan::{Action, Plan};

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -59,6 +59,10 @@ impl Process {
     /// Does what a terminal does on Ctrl-C. The child must lead its own process group.
     pub fn press_ctrl_c(&self) {
         kill_process_group(Pid::from_child(&self.child), Signal::INT).unwrap();
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
     /// Ends the child at once, as `kill -9` does.

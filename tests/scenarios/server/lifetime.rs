@@ -6,7 +6,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use sparkfleet::sandbox::{Moment, When};
 
 use super::*;
-use crate::harness::{Action, Cli, PROVIDER_BINARY, Process};
+use crate::harness::{Action, Cli};
 
 /// A plugin removes its socket's folder as the last thing it does.
 fn plugins_running(world: &World) -> usize {
@@ -84,33 +84,6 @@ fn the_cli_can_turn_tls_off() {
     let world = World::new();
     world.set_env("TF_DISABLE_PLUGIN_TLS", "1");
     assert_eq!(world.plan(POOL).action(ADDRESS), Action::Create);
-}
-
-#[test]
-fn under_a_debugger_one_process_serves_many_runs() {
-    let world = World::new();
-    let mut command = world.command(PROVIDER_BINARY);
-    let mut plugin = Process::start(command.arg("-debug").env("TF_LOG", "debug"));
-    let mut setting = None;
-    plugin.wait_until(|output| {
-        setting = output
-            .stdout
-            .split('\'')
-            .nth(1)
-            .filter(|_| output.stdout.ends_with("'\n"))
-            .map(String::from);
-        setting.is_some()
-    });
-    world.set_env("TF_REATTACH_PROVIDERS", setting.unwrap());
-    world.apply(POOL);
-    world.destroy();
-
-    kill_process(Pid::from_raw(plugin.id() as i32).unwrap(), Signal::INT).unwrap();
-    plugin
-        .finish()
-        .succeeded()
-        .says("instance-pools/create")
-        .says("instance-pools/delete");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The plugin process and its way to the network, with a pool as the payload.
 
+mod debugger;
 mod lifetime;
 mod logs;
 mod network;
