@@ -114,6 +114,17 @@ impl Scratch {
         self.environment.lock().unwrap().remove(name);
     }
 
+    pub(super) fn environment(&self) -> BTreeMap<String, OsString> {
+        self.environment.lock().unwrap().clone()
+    }
+
+    /// Whether HOME or PATH holds anything that a login could use.
+    pub(super) fn has_login_files(&self) -> bool {
+        let folders = [self.home(), self.root().join("bin")].into_iter();
+        let mut entries = folders.flat_map(|folder| fs::read_dir(folder).unwrap());
+        entries.any(|entry| entry.unwrap().file_name() != ".terraform.d")
+    }
+
     /// A command that starts in the working folder and sees only the scratch environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);

@@ -1,19 +1,24 @@
 //! A real CLI, our binary and a sandbox, in a scratch folder.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
 use std::ops::Deref;
 use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use sparkfleet::provider::SOURCE;
 use sparkfleet::sandbox::{Options, Sandbox};
 
+use super::attached::DebugProvider;
 use super::installation::{Installation, Plugin};
 use super::plan::Plan;
 use super::scratch::Scratch;
 use super::state::State;
 use super::step::{Running, Step};
-use super::tools::{Cli, Official};
+use super::tools::{Cli, Official, PROVIDER_BINARY};
 
 const STATE_FILE: &str = "terraform.tfstate";
 
@@ -21,8 +26,12 @@ const STATE_FILE: &str = "terraform.tfstate";
 ///
 /// A world also works as its [`Scratch`], for files, variables and Python.
 pub struct World {
+    /// Started by the first run that attaches.
+    provider: OnceLock<DebugProvider>,
     pub sandbox: Sandbox,
     scratch: Scratch,
+    installation: Installation,
+    first_environment: BTreeMap<String, OsString>,
     cli: Cli,
     plans: AtomicUsize,
 }
@@ -69,8 +78,11 @@ impl WorldBuilder {
         let sandbox = Sandbox::start(self.options).unwrap();
         scratch.write("provider.tf", sandbox.provider_block());
         World {
+            provider: OnceLock::new(),
             sandbox,
+            first_environment: scratch.environment(),
             scratch,
+            installation: self.installation,
             cli: self.cli,
             plans: AtomicUsize::new(0),
         }
@@ -146,7 +158,7 @@ impl World {
         self.step(config, &["apply", "-auto-approve"])
     }
 
-    /// Starts an apply that the test can interrupt.
+    /// Starts an apply that the test can interrupt. The CLI starts the provider.
     pub fn start_apply(&self, config: &str) -> Running<'_> {
         self.write("main.tf", config);
         let mut command = self.cli(&["apply", "-json", "-auto-approve"]);
@@ -186,7 +198,7 @@ impl World {
 
     pub fn state(&self) -> State {
         // A CLI that has nothing to record leaves no file, or an empty one.
-        let text = std::fs::read_to_string(self.path(STATE_FILE)).unwrap_or_default();
+        let text = fs::read_to_string(self.path(STATE_FILE)).unwrap_or_default();
         let json = match text.as_str() {
             "" => Value::Null,
             text => serde_json::from_str(text).unwrap(),
@@ -228,7 +240,13 @@ impl World {
     /// Runs any CLI command on the files as they are, and checks nothing.
     #[track_caller]
     pub fn run(&self, arguments: &[&str]) -> Step {
-        Running::start(&mut self.cli(arguments), &self.sandbox).finish()
+        let mut command = self.cli(arguments);
+        if self.may_attach() {
+            let start = || DebugProvider::start(&mut self.command(PROVIDER_BINARY));
+            let provider = self.provider.get_or_init(start);
+            command.env("TF_REATTACH_PROVIDERS", &provider.setting);
+        }
+        Running::start(&mut command, &self.sandbox).finish()
     }
 
     /// Runs a command with `-json` on this config, and checks nothing.
@@ -256,12 +274,31 @@ impl World {
         format!("{}.tfplan", self.plans.fetch_add(1, Ordering::Relaxed))
     }
 
+    /// Whether the test leaves alone all that belongs to a process: its installation, variables,
+    /// logins and aliases, and the passwords that it has learnt to mask.
+    fn may_attach(&self) -> bool {
+        let text = |name| fs::read_to_string(self.path(name)).unwrap_or_default();
+        let config = text("main.tf");
+        let usual = self.sandbox.provider_block() + "rate_limit =";
+        let is_usual = |line: &str| match line.split_once('=') {
+            Some((name, _)) => usual.contains(&format!("{} ", name.trim())),
+            None => true,
+        };
+        self.installation == Installation::Overrides
+            && self.environment() == self.first_environment
+            && !self.has_login_files()
+            && text("provider.tf").lines().all(is_usual)
+            && !config.contains("provider \"sparkfleet\"")
+            && !config.contains("password")
+    }
+
     fn cli(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(self.cli.path());
         command.args(arguments).env("TF_INPUT", "0");
         command.env("TF_CLI_ARGS", "-no-color");
-        // Collecting garbage less often saves CPU time in a run this short.
-        command.env("GOGC", "400");
+        // A run this short costs less CPU time on one thread, and with no garbage collection.
+        command.env("GOMAXPROCS", "1");
+        command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB");
         command
     }
 }
