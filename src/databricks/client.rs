@@ -1,5 +1,6 @@
 //! Calls to a workspace's REST API.
 
+use std::ops::Deref;
 use std::time::SystemTime;
 
 use async_trait::async_trait;
@@ -11,7 +12,7 @@ use tokio::sync::OnceCell;
 use super::Settings;
 use super::auth::Connection;
 use super::error::{ApiError, Refusal};
-use crate::engine::{Op, Result, Setup};
+use crate::engine::{Op, Result, Setup, WriteOp};
 use crate::transport::{Dialect, Repeat, Reply, Request, Verdict};
 
 /// The provider's workspace. Credentials are looked up at the first request.
@@ -39,6 +40,15 @@ impl Workspace {
             workspace_id,
         })
     }
+
+    pub async fn write_api<'a>(
+        &'a self,
+        op: &'a WriteOp,
+        workspace_id: Option<&'a str>,
+    ) -> Result<WriteApi<'a>> {
+        let api = self.api(op, workspace_id).await?;
+        Ok(WriteApi { api, op })
+    }
 }
 
 /// The API, for the length of one operation.
@@ -55,20 +65,15 @@ impl Api<'_> {
         let request = query
             .iter()
             .fold(request, |request, (name, value)| request.query(name, value));
-        Ok(self.send(request).await?.json)
+        Ok(self.read(request).await?.json)
     }
 
     /// A read, with the time of its reply by the workspace's own clock.
     pub async fn get_dated(&self, path: &str) -> Result<(Json, Option<SystemTime>), ApiError> {
-        let reply = self.send(Request::get(self.url(path))).await?;
+        let reply = self.read(Request::get(self.url(path))).await?;
         let date = reply.headers.get(DATE).and_then(|date| date.to_str().ok());
         let date = date.and_then(|date| httpdate::parse_http_date(date).ok());
         Ok((reply.json, date))
-    }
-
-    pub async fn post(&self, path: &str, body: &Json, repeat: Repeat) -> Result<Json, ApiError> {
-        let request = Request::post(self.url(path), repeat).json(body);
-        Ok(self.send(request).await?.json)
     }
 
     /// What tells this workspace's shared reads from another's.
@@ -83,13 +88,41 @@ impl Api<'_> {
         url
     }
 
-    async fn send(&self, request: Request) -> Result<Reply, ApiError> {
-        let reply = self.connection.http.send(self.op, self, request).await?;
-        if reply.status.is_success() {
-            Ok(reply)
-        } else {
-            Err(ApiError::Refused(Refusal::of(&reply)))
+    async fn read(&self, request: Request) -> Result<Reply, ApiError> {
+        self.accepted(self.connection.http.read(self.op, self, request).await?)
+    }
+
+    fn accepted(&self, reply: Reply) -> Result<Reply, ApiError> {
+        match self.is_refusal(&reply) {
+            true => Err(ApiError::Refused(Refusal::of(&reply))),
+            false => Ok(reply),
         }
+    }
+}
+
+/// The API in an apply, which may also change the workspace.
+#[derive(Clone, Copy)]
+pub struct WriteApi<'a> {
+    api: Api<'a>,
+    op: &'a WriteOp,
+}
+
+impl WriteApi<'_> {
+    pub async fn post(&self, path: &str, body: &Json, repeat: Repeat) -> Result<Json, ApiError> {
+        let (http, request) = (
+            &self.connection.http,
+            Request::post(self.url(path)).json(body),
+        );
+        let reply = http.write(self.op, &self.api, repeat, request).await?;
+        Ok(self.accepted(reply)?.json)
+    }
+}
+
+impl<'a> Deref for WriteApi<'a> {
+    type Target = Api<'a>;
+
+    fn deref(&self) -> &Api<'a> {
+        &self.api
     }
 }
 
@@ -101,6 +134,10 @@ impl Dialect for Api<'_> {
             Some(id) => request.set_header("x-databricks-workspace-id", id),
             None => Ok(()),
         }
+    }
+
+    fn is_refusal(&self, reply: &Reply) -> bool {
+        !reply.status.is_success() || !reply.json["error_code"].is_null()
     }
 
     fn judge(&self, reply: &Reply) -> Verdict {

@@ -10,8 +10,8 @@ use url::Url;
 use super::client::{Client, accepted, is_not_found};
 use super::names::Place;
 use super::settings::{self, Settings};
-use crate::engine::{Error, ErrorKind, Op, Result, Setup};
-use crate::transport::{Page, Repeat, Request, SharedRead, pages, with_segments};
+use crate::engine::{Error, ErrorKind, Op, Result, Setup, WriteOp};
+use crate::transport::{Page, Request, SharedRead, pages, with_segments};
 
 pub const LONGEST_POLL: Duration = Duration::from_secs(10);
 
@@ -86,7 +86,7 @@ impl Api {
 
     pub async fn get(&self, op: &Op, place: &Place, name: &str) -> Result<Option<Json>> {
         let request = Request::get(self.url(place, &["clusters", name])?);
-        let reply = self.client.send(op, &place.project, request).await?;
+        let reply = self.client.read(op, &place.project, request).await?;
         if is_not_found(&reply) {
             return Ok(None);
         }
@@ -132,7 +132,7 @@ impl Api {
                 Some(token) => request.clone().query("pageToken", &token),
                 None => request.clone(),
             };
-            let mut page = accepted(self.client.send(op, &place.project, request).await?)?;
+            let mut page = accepted(self.client.read(op, &place.project, request).await?)?;
             let next = page["nextPageToken"].as_str().map(String::from);
             let items = page["clusters"].as_array_mut().map(std::mem::take);
             Ok(Page {
@@ -146,14 +146,16 @@ impl Api {
     /// A repeat with the same `request_id` makes nothing, and returns the first operation.
     pub async fn create(
         &self,
-        op: &Op,
+        op: &WriteOp,
         place: &Place,
         cluster: &Json,
         request_id: &str,
     ) -> Result<Creation> {
-        let request = Request::post(self.url(place, &["clusters"])?, Repeat::Safe);
-        let request = request.query("requestId", request_id).json(cluster);
-        let reply = self.client.send(op, &place.project, request).await?;
+        let request = Request::post(self.url(place, &["clusters"])?).json(cluster);
+        let reply = self
+            .client
+            .write(op, &place.project, request_id, request)
+            .await?;
         if reply.status == StatusCode::CONFLICT && reply.json["error"]["status"] == "ALREADY_EXISTS"
         {
             return Ok(Creation::NameTaken);
@@ -163,20 +165,24 @@ impl Api {
 
     pub async fn patch(
         &self,
-        op: &Op,
+        op: &WriteOp,
         place: &Place,
         name: &str,
         patch: &Patch,
     ) -> Result<Operation> {
-        let mut request = self
-            .write(Method::PATCH, place, name)?
+        let mut request = Request::new(Method::PATCH, self.url(place, &["clusters", name])?)
             .query("updateMask", &patch.mask.join(","));
         if let Some(timeout) = &patch.decommission_timeout {
             request = request.query("gracefulDecommissionTimeout", timeout);
         }
         let reply = self
             .client
-            .send(op, &place.project, request.json(&patch.body))
+            .write(
+                op,
+                &place.project,
+                &new_request_id(),
+                request.json(&patch.body),
+            )
             .await?;
         Operation::started(accepted(reply)?)
     }
@@ -184,16 +190,19 @@ impl Api {
     /// With `uuid`, Dataproc treats a namesake as not found.
     pub async fn delete(
         &self,
-        op: &Op,
+        op: &WriteOp,
         place: &Place,
         name: &str,
         uuid: Option<&str>,
     ) -> Result<Deletion> {
-        let mut request = self.write(Method::DELETE, place, name)?;
+        let mut request = Request::new(Method::DELETE, self.url(place, &["clusters", name])?);
         if let Some(uuid) = uuid {
             request = request.query("clusterUuid", uuid);
         }
-        let reply = self.client.send(op, &place.project, request).await?;
+        let reply = self
+            .client
+            .write(op, &place.project, &new_request_id(), request)
+            .await?;
         if is_not_found(&reply) {
             return Ok(Deletion::AlreadyGone);
         }
@@ -220,7 +229,7 @@ impl Api {
             waiter.pause().await?;
             let polled = self
                 .client
-                .send(op, &place.project, Request::get(url.clone()))
+                .read(op, &place.project, Request::get(url.clone()))
                 .await;
             match waiter.tolerate(polled)? {
                 Some(reply) if is_not_found(&reply) && not_found < MOST_POLLS_NOT_FOUND => {
@@ -244,12 +253,6 @@ impl Api {
         }
     }
 
-    /// A write with a request id of its own, which its retries share.
-    fn write(&self, method: Method, place: &Place, name: &str) -> Result<Request> {
-        let request = Request::new(method, self.url(place, &["clusters", name])?, Repeat::Safe);
-        Ok(request.query("requestId", &uuid::Uuid::new_v4().to_string()))
-    }
-
     fn url(&self, place: &Place, rest: &[&str]) -> Result<Url> {
         let parent = ["v1", "projects", &place.project, "regions", &place.region];
         with_segments(
@@ -257,6 +260,10 @@ impl Api {
             &[&parent, rest].concat(),
         )
     }
+}
+
+fn new_request_id() -> String {
+    uuid::Uuid::new_v4().to_string()
 }
 
 /// Whether a list's item has the values that Dataproc fills in for every cluster on VMs.

@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 
 use super::login::{Login, SCOPE};
 use super::settings::{Settings, iam_credentials_url};
-use crate::engine::{Error, Op, Result, Setup};
+use crate::engine::{Error, Op, Result, Setup, WriteOp};
 use crate::model::Secret;
 use crate::transport::{Dialect, Http, Options, Repeat, Reply, Request, Verdict, with_segments};
 
@@ -43,14 +43,30 @@ impl Client {
         }
     }
 
-    pub async fn send(&self, op: &Op, project: &str, request: Request) -> Result<Reply> {
-        let impersonating = self.setup.settings.impersonated_account();
-        let caller = Caller {
+    pub async fn read(&self, op: &Op, project: &str, request: Request) -> Result<Reply> {
+        self.http.read(op, &self.caller(project), request).await
+    }
+
+    /// Each write carries a request id, which makes its repeat harmless.
+    pub async fn write(
+        &self,
+        op: &WriteOp,
+        project: &str,
+        request_id: &str,
+        request: Request,
+    ) -> Result<Reply> {
+        let request = request.query("requestId", request_id);
+        self.http
+            .write(op, &self.caller(project), Repeat::Safe, request)
+            .await
+    }
+
+    fn caller<'a>(&'a self, project: &'a str) -> Caller<'a> {
+        Caller {
             client: self,
             project,
-            impersonating,
-        };
-        self.http.send(op, &caller, request).await
+            impersonating: self.setup.settings.impersonated_account(),
+        }
     }
 }
 
@@ -95,8 +111,8 @@ impl Caller<'_> {
             impersonating: None,
             ..*self
         };
-        let request = Request::post(url, Repeat::Read).json(&body);
-        let granted = accepted(self.client.http.send(op, &as_oneself, request).await?)?;
+        let request = Request::post(url).json(&body);
+        let granted = accepted(self.client.http.read(op, &as_oneself, request).await?)?;
         let token = granted["accessToken"].as_str().map(Secret::new);
         let expires = granted["expireTime"]
             .as_str()
@@ -121,6 +137,10 @@ impl Dialect for Caller<'_> {
         }
     }
 
+    fn is_refusal(&self, reply: &Reply) -> bool {
+        is_refusal(reply)
+    }
+
     fn judge(&self, reply: &Reply) -> Verdict {
         match reply.status.as_u16() {
             401 => Verdict::Expired,
@@ -143,6 +163,11 @@ impl Dialect for Caller<'_> {
             None => self.client.login.forget().await,
         }
     }
+}
+
+/// A failed operation has an `error` too, but without a `status`.
+fn is_refusal(reply: &Reply) -> bool {
+    !reply.status.is_success() || reply.json["error"]["status"].is_string()
 }
 
 fn message(reply: &Reply) -> &str {
@@ -171,7 +196,7 @@ pub fn is_not_found(reply: &Reply) -> bool {
 
 /// The body of a success, or the refusal as an error.
 pub fn accepted(reply: Reply) -> Result<Json> {
-    if reply.status.is_success() {
+    if !is_refusal(&reply) {
         return Ok(reply.json);
     }
     let error = Error::failed(format!(

@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 use super::Settings;
 use super::login::Login;
 use super::refusal::{self, Failure};
-use crate::engine::{Error, ErrorKind, Op, Result, Setup};
+use crate::engine::{Error, ErrorKind, Op, Result, Setup, WriteOp};
 use crate::transport::{Dialect, Page, Repeat, Reply, Request, SharedRead, Verdict, pages};
 
 /// A cluster's id means nothing outside its region.
@@ -93,13 +93,13 @@ impl Client {
     /// Returns the new fleet's id.
     pub async fn add_fleet(
         &self,
-        op: &Op,
+        op: &WriteOp,
         cluster: &Cluster,
         fleet: Json,
     ) -> Result<String, Failure> {
         let input = json!({"ClusterId": cluster.id, "InstanceFleet": fleet});
         let reply = self
-            .call(
+            .write(
                 op,
                 &cluster.region,
                 "AddInstanceFleet",
@@ -113,12 +113,12 @@ impl Client {
 
     pub async fn modify_fleet(
         &self,
-        op: &Op,
+        op: &WriteOp,
         cluster: &Cluster,
         change: &Json,
     ) -> Result<(), Failure> {
         let input = json!({"ClusterId": cluster.id, "InstanceFleet": change});
-        self.call(
+        self.write(
             op,
             &cluster.region,
             "ModifyInstanceFleet",
@@ -133,13 +133,7 @@ impl Client {
     pub async fn has_managed_scaling(&self, op: &Op, cluster: &Cluster) -> bool {
         let input = json!({"ClusterId": cluster.id});
         let reply = self
-            .call(
-                op,
-                &cluster.region,
-                "GetManagedScalingPolicy",
-                &input,
-                Repeat::Read,
-            )
+            .read(op, &cluster.region, "GetManagedScalingPolicy", &input)
             .await;
         reply.is_ok_and(|reply| reply["ManagedScalingPolicy"]["ComputeLimits"].is_object())
     }
@@ -157,9 +151,7 @@ impl Client {
             if let Some(marker) = marker {
                 input["Marker"] = marker.into();
             }
-            let mut reply = self
-                .call(op, region, operation, &input, Repeat::Read)
-                .await?;
+            let mut reply = self.read(op, region, operation, &input).await?;
             // Read as an empty list, this would say that every fleet is gone.
             let Json::Array(items) = reply[member].take() else {
                 return Err(Error::failed(format!(
@@ -175,28 +167,38 @@ impl Client {
         .await
     }
 
-    async fn call(
+    async fn read(
         &self,
         op: &Op,
+        region: &str,
+        operation: &str,
+        input: &Json,
+    ) -> Result<Json, Failure> {
+        let login = self.login(op).await?;
+        let (signer, request) = (
+            Signer { login, region },
+            request(login, region, operation, input)?,
+        );
+        accepted(operation, login.http.read(op, &signer, request).await?)
+    }
+
+    async fn write(
+        &self,
+        op: &WriteOp,
         region: &str,
         operation: &str,
         input: &Json,
         repeat: Repeat,
     ) -> Result<Json, Failure> {
         let login = self.login(op).await?;
-        let mut request = Request::post(login.url(region)?, repeat)
-            .with_body("application/x-amz-json-1.1", input.to_string());
-        request.set_header("x-amz-target", &format!("ElasticMapReduce.{operation}"))?;
-        tracing::debug!(region, "Calling {operation}");
-        let reply = login
-            .http
-            .send(op, &Signer { login, region }, request)
-            .await?;
-        if reply.status.is_success() {
-            Ok(reply.json)
-        } else {
-            Err(Failure::of(operation, &reply))
-        }
+        let (signer, request) = (
+            Signer { login, region },
+            request(login, region, operation, input)?,
+        );
+        accepted(
+            operation,
+            login.http.write(op, &signer, repeat, request).await?,
+        )
     }
 
     async fn login(&self, op: &Op) -> Result<&Login> {
@@ -204,6 +206,21 @@ impl Client {
             .login
             .get_or_try_init(|| Box::pin(Login::load(&self.setup)));
         op.race("the AWS settings", loading).await?
+    }
+}
+
+fn request(login: &Login, region: &str, operation: &str, input: &Json) -> Result<Request> {
+    let mut request = Request::post(login.url(region)?)
+        .with_body("application/x-amz-json-1.1", input.to_string());
+    request.set_header("x-amz-target", &format!("ElasticMapReduce.{operation}"))?;
+    tracing::debug!(region, "Calling {operation}");
+    Ok(request)
+}
+
+fn accepted(operation: &str, reply: Reply) -> Result<Json, Failure> {
+    match refusal::is_refusal(&reply) {
+        true => Err(Failure::of(operation, &reply)),
+        false => Ok(reply.json),
     }
 }
 
@@ -222,6 +239,10 @@ impl Dialect for Signer<'_> {
         headers
             .iter()
             .try_for_each(|(name, value)| request.set_header(name, value))
+    }
+
+    fn is_refusal(&self, reply: &Reply) -> bool {
+        refusal::is_refusal(reply)
     }
 
     fn judge(&self, reply: &Reply) -> Verdict {

@@ -64,6 +64,10 @@ impl From<Failure> for Error {
     }
 }
 
+pub fn is_refusal(reply: &Reply) -> bool {
+    !reply.status.is_success() || !kind(reply).is_empty()
+}
+
 pub fn verdict(reply: &Reply) -> Verdict {
     match (reply.status.as_u16(), kind(reply)) {
         (429, _) | (_, "ThrottlingException" | "Throttling" | "RequestLimitExceeded") => {

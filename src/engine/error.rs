@@ -7,6 +7,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A definite failure.
     Failed,
+    /// A create was refused because someone else's object has the name.
+    NameTaken,
     /// The cloud could not be reached or kept failing. No write took effect.
     Unavailable,
     /// A write may or may not have taken effect.
@@ -38,6 +40,14 @@ impl Error {
 
     pub fn failed(detail: impl Into<String>) -> Self {
         Self::new(ErrorKind::Failed, detail)
+    }
+
+    pub(super) fn unreadable_private_data(cause: &str) -> Self {
+        Self::failed(format!(
+            "Its private data in state cannot be read ({cause}). If a newer release wrote it, \
+             upgrade the provider. Otherwise restore the state from a backup, or run \
+             `terraform state rm` and import the object again."
+        ))
     }
 
     /// Replaces the engine's headline, `Could not create cluster "etl"`.

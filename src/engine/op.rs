@@ -1,7 +1,8 @@
 //! Deadlines, cancellation and waiting.
 
+use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
@@ -9,7 +10,7 @@ use futures_util::FutureExt;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{Error, ErrorKind, Result};
+use super::{Error, ErrorKind, Note, Notes, Result};
 use crate::model::{Diagnostic, Problems};
 
 /// How long we may still spend, after Ctrl-C or a time-out, finding out what exists.
@@ -38,20 +39,31 @@ impl Call {
             deadline: Instant::now() + limit,
             grace: None,
             refresh: false,
+            notes: Arc::default(),
+            unread_takeover: false,
         }
     }
 
     pub fn report(&self, problems: impl Into<Problems>) {
-        self.problems
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .0
-            .extend(problems.into().0);
+        locked(&self.problems).0.extend(problems.into().0);
     }
 
     pub fn take_problems(&self) -> Problems {
-        std::mem::take(&mut self.problems.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut locked(&self.problems))
     }
+
+    /// Puts the object's id into each summary so far. The CLI shows equal diagnostics only once,
+    /// and two objects may have one name.
+    pub(super) fn identify(&self, id: &str) {
+        let diagnostics = &mut locked(&self.problems).0;
+        for diagnostic in diagnostics.iter_mut().filter(|it| !it.summary.contains(id)) {
+            diagnostic.summary += &format!(" ({id})");
+        }
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One create, read, update or delete. Every wait goes through it, so that Ctrl-C and the time
@@ -64,9 +76,88 @@ pub struct Op {
     /// When the extra time runs out, counted from when the end was first noticed.
     grace: Option<Arc<OnceLock<Instant>>>,
     refresh: bool,
+    notes: Arc<Mutex<Notes>>,
+    unread_takeover: bool,
+}
+
+/// An operation that may change the cloud. Only the engine makes one, and only in an apply, so a
+/// read cannot send a write:
+///
+/// ```compile_fail,E0308
+/// # use sparkfleet::{engine::Op, transport::*};
+/// async fn read(op: &Op, http: &Http, api: &dyn Dialect, request: Request) {
+///     http.write(op, api, Repeat::Safe, request).await;
+/// }
+/// ```
+///
+/// ```
+/// # use sparkfleet::{engine::WriteOp, transport::*};
+/// async fn update(op: &WriteOp, http: &Http, api: &dyn Dialect, request: Request) {
+///     http.write(op, api, Repeat::Safe, request).await;
+/// }
+/// ```
+#[derive(Debug)]
+pub struct WriteOp(pub(super) Op);
+
+impl Deref for WriteOp {
+    type Target = Op;
+
+    fn deref(&self) -> &Op {
+        &self.0
+    }
 }
 
 impl Op {
+    /// The same operation, on an object that has these notes.
+    pub(super) fn on_object(self, notes: Notes, unread_takeover: bool) -> Self {
+        Self {
+            notes: Arc::new(notes.into()),
+            unread_takeover,
+            ..self
+        }
+    }
+
+    pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
+        locked(&self.notes)
+    }
+
+    /// What an earlier operation or plan noted about the object.
+    pub fn recall<N: Note>(&self) -> Result<Option<N>> {
+        self.notes().get()
+    }
+
+    /// Keeps a note with the object, even if this create or update then fails.
+    pub fn remember<N: Note>(&self, note: &N) {
+        self.notes().set(note);
+    }
+
+    pub fn forget<N: Note>(&self) {
+        self.notes().remove::<N>();
+    }
+
+    /// Whether state is the official provider's, and no read of ours has found the object yet.
+    pub fn is_unread_takeover(&self) -> bool {
+        self.unread_takeover
+    }
+
+    /// Call before believing "not found", which an API also says of an object in another place.
+    /// Each place is in words, such as `region us-east-1`; `seen_in` is where state has the object.
+    pub fn accept_absence(&self, searched: &str, seen_in: Option<&str>) -> Result<()> {
+        let cause = match seen_in {
+            Some(seen_in) if seen_in != searched => {
+                format!("It was last seen in {seen_in}, and the provider now looks in {searched}.")
+            }
+            None if self.unread_takeover => format!(
+                "It is not in {searched}, and the official provider's state does not say where it was."
+            ),
+            _ => return Ok(()),
+        };
+        Err(Error::failed(format!(
+            "{cause} It may still be running, so it stays in state.\n\nPoint the provider at the place \
+             that holds it. If it is really gone, run `terraform state rm`."
+        )))
+    }
+
     /// The same operation with a few seconds past its end, to learn what a write left behind.
     pub fn with_grace(&self) -> Self {
         Self {

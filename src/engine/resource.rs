@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::{Changes, Op, Result, Review};
+use super::{Changes, Op, Result, Review, WriteOp};
 use crate::model::json::Typed;
 use crate::model::{Cost, Node, Problems, Value};
 
@@ -49,7 +49,8 @@ pub trait Resource: Send + Sync + 'static {
 
     fn parse_id(text: &str) -> Option<Self::Key>;
 
-    /// Rules across fields. It gets the config as written, less its blanks.
+    /// The cloud's rules across fields. It gets the config as written, less its blanks. Its errors,
+    /// like those of the fields' own rules, stop only a plan that would send something new.
     fn validate(_config: &Node, _problems: &mut Problems) {}
 
     /// Rewrites a config, state or live object so that two ways to write one thing compare equal.
@@ -80,7 +81,12 @@ pub trait Resource: Send + Sync + 'static {
 
     /// Sends the request that creates the object, and does not wait. After an uncertain failure
     /// the engine calls `recover`, and then this again with the same `attempt`.
-    async fn create(&self, op: &Op, spec: &Self::Spec, attempt: &mut Attempt) -> Result<Self::Key>;
+    async fn create(
+        &self,
+        op: &WriteOp,
+        spec: &Self::Spec,
+        attempt: &mut Attempt,
+    ) -> Result<Self::Key>;
 
     /// Finds what `create` made when its reply was lost, and never anyone else's object. If this
     /// fails too, the attempt is kept in state, and the next refresh calls it again.
@@ -89,19 +95,24 @@ pub trait Resource: Send + Sync + 'static {
         op: &Op,
         spec: &Self::Spec,
         attempt: &Attempt,
-    ) -> Result<Option<Self::Key>>;
+    ) -> Result<Recovered<Self::Key>>;
 
     /// Makes a new object usable. Whatever happens here, the object is in state.
-    async fn settle(&self, _op: &Op, _key: &Self::Key, _spec: &Self::Spec) -> Result<()> {
+    async fn settle(&self, _op: &WriteOp, _key: &Self::Key, _spec: &Self::Spec) -> Result<()> {
         Ok(())
     }
 
     /// Carries out the planned changes and waits for them. Not called for a state-only plan.
     /// The engine then reads the object, and fails if a planned change is not there.
-    async fn update(&self, op: &Op, key: &Self::Key, update: &Update<Self::Spec>) -> Result<()>;
+    async fn update(
+        &self,
+        op: &WriteOp,
+        key: &Self::Key,
+        update: &Update<Self::Spec>,
+    ) -> Result<()>;
 
     /// Succeeds if the object is already gone.
-    async fn delete(&self, op: &Op, key: &Self::Key, prior: &Self::Spec) -> Result<()>;
+    async fn delete(&self, op: &WriteOp, key: &Self::Key, prior: &Self::Spec) -> Result<Deleted>;
 
     /// The objects that pass `filter`. Paging may stop once there are `limit`.
     async fn list(
@@ -112,12 +123,37 @@ pub trait Resource: Send + Sync + 'static {
     ) -> Result<Vec<Listed<Self::Key>>>;
 }
 
+/// What the search for a lost create found.
+#[derive(Debug)]
+pub enum Recovered<K> {
+    Ours(K),
+    Nothing,
+    /// An object has the name, and only a repeat of the request can tell whose it is. In an apply
+    /// the engine calls `create` again, which gives the key or fails as `NameTaken`.
+    Undecided,
+}
+
+impl<K> From<Option<K>> for Recovered<K> {
+    fn from(key: Option<K>) -> Self {
+        key.map_or(Self::Nothing, Self::Ours)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deleted {
+    /// The object leaves state once a read no longer finds it.
+    Gone,
+    /// The object stays in the cloud, as it is meant to.
+    Released,
+}
+
 /// An object as the cloud holds it.
 #[derive(Debug)]
 pub struct Live<T> {
     pub(super) set: T,
     pub(super) effective: Option<T>,
     pub(super) drift_ignored: Vec<&'static str>,
+    pub(super) unserved: Vec<String>,
 }
 
 impl<T> Live<T> {
@@ -128,6 +164,7 @@ impl<T> Live<T> {
             set,
             effective: None,
             drift_ignored: Vec::new(),
+            unserved: Vec::new(),
         }
     }
 
@@ -138,6 +175,12 @@ impl<T> Live<T> {
             effective: Some(effective),
             ..self
         }
+    }
+
+    /// Names the object's settings that the schema cannot say. An import and the plan of a
+    /// replacement warn of them.
+    pub fn unserved(self, unserved: Vec<String>) -> Self {
+        Self { unserved, ..self }
     }
 
     /// Keeps the prior state of the field at `a.b.c`, whatever the cloud holds. Only an edit of

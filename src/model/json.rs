@@ -55,6 +55,13 @@ enum Form {
 }
 
 impl Form {
+    fn field<'a>(self, block: &'a Block, name: &str) -> Option<&'a Field> {
+        block
+            .fields
+            .iter()
+            .find(|field| self.name(field) == Some(name))
+    }
+
     /// The field's name in this form, or `None` if it does not appear.
     fn name(self, field: &Field) -> Option<&str> {
         let rule = &field.rule;
@@ -86,6 +93,66 @@ pub fn to_api<T: Typed>(spec: &T, case: Case) -> Result<Json, Mismatch> {
 /// Reads a reply. Fields that we do not know are ignored, and absent required ones are zero.
 pub fn from_api<T: Typed>(reply: &Json, case: Case) -> Result<T, Mismatch> {
     from_value(&read(Block::of::<T>(), reply, Form::Reply(case))?)
+}
+
+/// The members of a reply that `T` has no field for, as `a.b.c` under the API's names.
+pub fn unknown_members<T: Typed>(reply: &Json, case: Case) -> Vec<String> {
+    fn within(block: &Block, reply: &Json, form: Form) -> Vec<String> {
+        if let Json::Array(elements) = reply {
+            let each = elements
+                .iter()
+                .flat_map(|element| within(block, element, form));
+            return each.collect();
+        }
+        let members = reply.as_object().into_iter().flatten();
+        let unknown = members.flat_map(|(name, member)| match form.field(block, name) {
+            None => vec![name.clone()],
+            Some(field) => {
+                let inner = field
+                    .nested()
+                    .map(|nested| within(&nested.block, member, form));
+                let inner = inner.into_iter().flatten();
+                inner.map(|inner| format!("{name}.{inner}")).collect()
+            }
+        });
+        unknown.collect()
+    }
+    within(Block::of::<T>(), reply, Form::Reply(case))
+}
+
+/// Copies into `request` each member of `held` that `T` has no field for, so that a write which
+/// replaces the object keeps it. Inside a block that the request drops, it goes with the block.
+/// An element of a list is recognised by the members that we know.
+pub fn carry_unknown<T: Typed>(held: &Json, request: &mut Json, case: Case) {
+    fn within(block: &Block, held: &Json, request: &mut Json, form: Form) {
+        match (held, request) {
+            (Json::Array(held), Json::Array(elements)) => {
+                for element in elements {
+                    let ours = read(block, element, form).ok();
+                    let is_same = |theirs: &&Json| read(block, theirs, form).ok() == ours;
+                    if let Some(theirs) = held.iter().find(is_same) {
+                        within(block, theirs, element, form);
+                    }
+                }
+            }
+            (Json::Object(held), Json::Object(members)) => {
+                for (name, theirs) in held {
+                    match (
+                        form.field(block, name).map(Field::nested),
+                        members.get_mut(name),
+                    ) {
+                        (None, None) => drop(members.insert(name.clone(), theirs.clone())),
+                        (Some(Some(nested)), Some(ours)) => {
+                            within(&nested.block, theirs, ours, form)
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    within(Block::of::<T>(), held, request, Form::Reply(case));
 }
 
 pub fn to_value<T: Typed>(spec: &T) -> Result<Value, Mismatch> {

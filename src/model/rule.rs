@@ -88,6 +88,7 @@ pub struct Rule {
     pub shared: bool,
     pub volatile: bool,
     pub notable: bool,
+    pub instead: Option<&'static str>,
 }
 
 /// Starts a field's rule. It goes on the field, never on the struct.
@@ -117,6 +118,14 @@ impl Rule {
     pub fn computed(self) -> Self {
         Self {
             origin: Origin::Computed,
+            ..self
+        }
+    }
+
+    /// What to tell someone who writes this computed attribute.
+    pub fn instead(self, advice: &'static str) -> Self {
+        Self {
+            instead: Some(advice),
             ..self
         }
     }
@@ -255,7 +264,8 @@ impl Rule {
     }
 
     /// Others add to this map or repeated block too. `read` returns all of it, and only what state
-    /// or config holds is ours. An import claims none of it.
+    /// or config holds is ours. An import brings what `Live` has as set, so the service's own
+    /// entries belong in `Live::effective`. Those that the config then lacks are left alone.
     pub fn shared(self) -> Self {
         Self {
             shared: true,

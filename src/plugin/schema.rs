@@ -85,10 +85,12 @@ fn wire_block(block: &Block, description: String, enclosing: Option<Cost>) -> pr
 
 fn wire_nested(field: &Field, nested: &Nested, cost: Option<Cost>) -> proto::NestedBlock {
     let limits = &field.rule.limits;
+    // The CLI would hold an existing object to a cloud's limit too. A limit of one shapes bindings.
+    let only_one = limits.max_items.filter(|most| *most == 1);
     let (nesting, max_items) = match nested.nesting {
         Nesting::Single => (nested_block::Nesting::Single, None),
-        Nesting::One | Nesting::List => (nested_block::Nesting::List, limits.max_items),
-        Nesting::Set => (nested_block::Nesting::Set, limits.max_items),
+        Nesting::One | Nesting::List => (nested_block::Nesting::List, only_one),
+        Nesting::Set => (nested_block::Nesting::Set, only_one),
     };
     proto::NestedBlock {
         name: field.name.clone(),

@@ -11,7 +11,7 @@ use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Certificate, Client, Response, StatusCode, Url};
 use url::Host;
 
-use super::{Repeat, Reply, Request};
+use super::{Reply, Request};
 use crate::engine::{Error, Result};
 
 /// Several times the largest real reply, which is a list of thousands of objects.
@@ -24,6 +24,9 @@ pub struct Options {
     pub user_agent: String,
     /// For one request, reply included.
     pub timeout: Duration,
+    /// How long one request is repeated while the service says that it is unavailable.
+    /// `None` leaves that to the operation's time limit.
+    pub outage_limit: Option<Duration>,
     /// Requests a second to each host.
     pub rate_limit: Option<NonZeroU32>,
     /// A PEM file of roots to trust beside the system's.
@@ -36,6 +39,7 @@ impl Options {
         Self {
             user_agent: user_agent.into(),
             timeout: Duration::from_secs(60),
+            outage_limit: Some(Duration::from_secs(90)),
             rate_limit: None,
             ca_bundle: None,
             skip_verify: false,
@@ -91,7 +95,7 @@ impl Http {
         }
     }
 
-    /// The pooled client for `url`, for a vendor's login library. Our own requests use `send`.
+    /// The pooled client for `url`, for a vendor's login library. Our own requests use `read` and `write`.
     pub fn client(&self, url: &Url) -> Result<&Client> {
         let route = match (is_loopback(url), url.scheme()) {
             (true, "http") => Route::LocalWithoutTls,
@@ -104,8 +108,8 @@ impl Http {
             .map_err(Error::clone)
     }
 
-    pub(super) fn timeout(&self) -> Duration {
-        self.options.timeout
+    pub(super) fn options(&self) -> &Options {
+        &self.options
     }
 
     /// Changes whenever a write starts or ends.
@@ -157,8 +161,9 @@ impl Http {
         &self,
         client: &Client,
         request: &Request,
+        is_write: bool,
     ) -> Result<Reply, Broken> {
-        let is_write = u64::from(request.repeat != Repeat::Read);
+        let is_write = u64::from(is_write);
         let started = Instant::now();
         self.writes.fetch_add(is_write, Ordering::SeqCst);
         let reply = receive(client, request).await;

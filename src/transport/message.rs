@@ -9,11 +9,9 @@ use crate::model::{Secret, redact};
 
 const EXCERPT_CHARACTERS: usize = 300;
 
-/// Whether a request may be sent twice. There is no default.
+/// Whether a write may be sent twice. There is no default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Repeat {
-    /// Changes nothing, so Ctrl-C may also drop it.
-    Read,
     /// A write whose repeat does no harm.
     Safe,
     /// A write that is repeated only when the cloud is known to have turned it away.
@@ -26,26 +24,24 @@ pub struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
-    pub repeat: Repeat,
 }
 
 impl Request {
-    pub fn new(method: Method, url: Url, repeat: Repeat) -> Self {
+    pub fn new(method: Method, url: Url) -> Self {
         Self {
             method,
             url,
             headers: HeaderMap::new(),
             body: Vec::new(),
-            repeat,
         }
     }
 
     pub fn get(url: Url) -> Self {
-        Self::new(Method::GET, url, Repeat::Read)
+        Self::new(Method::GET, url)
     }
 
-    pub fn post(url: Url, repeat: Repeat) -> Self {
-        Self::new(Method::POST, url, repeat)
+    pub fn post(url: Url) -> Self {
+        Self::new(Method::POST, url)
     }
 
     pub fn query(mut self, name: &str, value: &str) -> Self {

@@ -1,6 +1,6 @@
 //! Sends a request until the cloud has really answered, repeating it only where that is safe.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -8,12 +8,14 @@ use reqwest::StatusCode;
 use reqwest::header::LOCATION;
 
 use super::http::Broken;
-use super::{Http, Repeat, Reply, Request};
-use crate::engine::{Error, ErrorKind, Op, Result};
+use super::{Http, Options, Repeat, Reply, Request};
+use crate::engine::{Error, ErrorKind, Op, Result, WriteOp};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 /// Jitter stretches each pause to as much as twice its length.
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// How long a request is repeated after faults that may be its own doing, such as a 500.
+const PASSING_FAULT_LIMIT: Duration = Duration::from_secs(30);
 
 /// How one API logs in and reports trouble.
 #[async_trait]
@@ -21,7 +23,12 @@ pub trait Dialect: Sync {
     /// Adds credentials. It runs before every attempt, so a signature is always fresh.
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()>;
 
-    /// Judges a reply whose status is 400 or above.
+    /// Whether the reply is an error. An API may send one under any status.
+    fn is_refusal(&self, reply: &Reply) -> bool {
+        !reply.status.is_success()
+    }
+
+    /// Judges such a reply.
     fn judge(&self, reply: &Reply) -> Verdict;
 
     /// The cloud's own reason and code in such a reply.
@@ -42,7 +49,7 @@ pub enum Verdict {
     Final,
     /// Turned away before any work: any request is repeated, until the time limit.
     Throttled,
-    /// A passing fault, perhaps after the work was done: repeated a few times, if that is safe.
+    /// A passing fault, perhaps after the work was done: repeated for a while, if that is safe.
     Transient,
     /// The credentials were refused: repeated once, with fresh ones.
     Expired,
@@ -51,22 +58,63 @@ pub enum Verdict {
 /// An attempt that did not settle the matter.
 struct Setback {
     cause: String,
-    /// Attempts in all that such a setback allows.
-    most_attempts: usize,
+    patience: Patience,
     may_have_worked: bool,
     retry_after: Option<Duration>,
 }
 
+/// For how long a kind of setback is borne.
+#[derive(Clone, Copy)]
+enum Patience {
+    /// For what is slow to fail, or most often a mistake.
+    Attempts(usize),
+    Time(Duration),
+    Endless,
+}
+
+/// One request through all its attempts.
+struct Delivery {
+    request: Request,
+    /// `None` for a read.
+    repeat: Option<Repeat>,
+    may_have_worked: bool,
+}
+
+impl Delivery {
+    fn new(request: Request, repeat: Option<Repeat>) -> Self {
+        Self {
+            request,
+            repeat,
+            may_have_worked: false,
+        }
+    }
+
+    fn is_write(&self) -> bool {
+        self.repeat.is_some()
+    }
+}
+
 impl Http {
-    /// Returns the cloud's final reply, which may be a refusal. A failure after a write that may
+    /// Sends a request that changes nothing, whatever its method: a login, a list or a poll.
+    /// Returns the cloud's final reply, which may be a refusal.
+    pub async fn read(&self, op: &Op, dialect: &dyn Dialect, request: Request) -> Result<Reply> {
+        self.persist(op, dialect, &mut Delivery::new(request, None))
+            .await
+    }
+
+    /// Returns the cloud's final reply, which may be a refusal. A failure after an attempt that may
     /// have taken effect has the kind `Uncertain`. Ctrl-C never drops a write in flight.
-    pub async fn send(&self, op: &Op, dialect: &dyn Dialect, request: Request) -> Result<Reply> {
-        let mut may_have_worked = false;
-        let sent = self
-            .persist(op, dialect, &request, &mut may_have_worked)
-            .await;
+    pub async fn write(
+        &self,
+        op: &WriteOp,
+        dialect: &dyn Dialect,
+        repeat: Repeat,
+        request: Request,
+    ) -> Result<Reply> {
+        let mut delivery = Delivery::new(request, Some(repeat));
+        let sent = self.persist(op, dialect, &mut delivery).await;
         sent.map_err(|mut error| {
-            if may_have_worked && request.repeat != Repeat::Read {
+            if delivery.may_have_worked {
                 error.kind = ErrorKind::Uncertain;
             }
             error
@@ -77,27 +125,27 @@ impl Http {
         &self,
         op: &Op,
         dialect: &dyn Dialect,
-        request: &Request,
-        may_have_worked: &mut bool,
+        delivery: &mut Delivery,
     ) -> Result<Reply> {
         let pauses = ExponentialBuilder::new()
             .with_min_delay(FIRST_PAUSE)
             .with_max_delay(LONGEST_PAUSE);
         let mut pauses = pauses.with_jitter().without_max_times().build();
-        let (target, mut failures, mut renewed) = (request.target(), 0, false);
+        let (target, mut failures, mut renewed) = (delivery.request.target(), 0, false);
+        let mut first_failure = None;
         loop {
-            let setback = match self.attempt(op, dialect, request).await? {
-                Err(broken) => Setback::broken(&broken, self.timeout()),
+            let setback = match self.attempt(op, dialect, delivery).await? {
+                Err(broken) => Setback::broken(&broken, self.options()),
                 Ok(reply) if reply.status.is_redirection() => {
                     return Err(redirected(&target, &reply));
                 }
-                Ok(reply) => match verdict(dialect, request, &reply) {
+                Ok(reply) => match verdict(dialect, delivery, &reply) {
                     Verdict::Expired if !std::mem::replace(&mut renewed, true) => {
                         dialect.forget_credentials().await;
                         continue;
                     }
                     // A repeat that is locked out says nothing of what the first request did.
-                    verdict if *may_have_worked && is_lockout(request, &reply, verdict) => {
+                    verdict if is_lockout(delivery, &reply, verdict) => {
                         let cause = dialect.explain(&reply);
                         return Err(Error::failed(format!(
                             "{target} got no clear answer, and its repeat was refused: {}. Check the credentials.",
@@ -105,18 +153,27 @@ impl Http {
                         )));
                     }
                     Verdict::Final | Verdict::Expired => return Ok(reply),
-                    verdict => Setback::refused(dialect, &reply, verdict),
+                    verdict => Setback::refused(dialect, &reply, verdict, self.options()),
                 },
             };
-            *may_have_worked |= setback.may_have_worked;
-            failures += usize::from(setback.most_attempts != usize::MAX);
+            delivery.may_have_worked |= setback.may_have_worked;
+            let is_spent = match setback.patience {
+                Patience::Attempts(most) => {
+                    failures += 1;
+                    failures >= most
+                }
+                Patience::Time(limit) => {
+                    first_failure.get_or_insert_with(Instant::now).elapsed() >= limit
+                }
+                Patience::Endless => false,
+            };
             let failed = format!("{target} failed: {}.", setback.cause.trim_end_matches('.'));
             let pause = pauses
                 .next()
                 .unwrap_or(LONGEST_PAUSE)
                 .max(setback.retry_after.unwrap_or_default());
-            let is_unsafe = setback.may_have_worked && request.repeat == Repeat::Never;
-            if is_unsafe || failures >= setback.most_attempts {
+            let is_unsafe = setback.may_have_worked && delivery.repeat == Some(Repeat::Never);
+            if is_unsafe || is_spent {
                 if let Some(pause) = setback.retry_after.filter(|_| is_unsafe) {
                     // The caller's next step is to look for the outcome, on the same service.
                     op.sleep(&target, pause)
@@ -136,30 +193,28 @@ impl Http {
         &self,
         op: &Op,
         dialect: &dyn Dialect,
-        request: &Request,
+        delivery: &Delivery,
     ) -> Result<Result<Reply, Broken>> {
+        let mut request = delivery.request.clone();
         let client = self.client(&request.url)?;
-        let mut request = request.clone();
         op.race("a turn under the rate limit", self.admission(&request.url))
             .await?;
         op.race("credentials", dialect.authorize(op, &mut request))
             .await??;
-        let exchange = self.exchange(client, &request);
-        match request.repeat {
-            Repeat::Read => {
-                op.race(&format!("the reply to {}", request.target()), exchange)
-                    .await
-            }
-            Repeat::Safe | Repeat::Never => Ok(exchange.await),
+        let exchange = self.exchange(client, &request, delivery.is_write());
+        if delivery.is_write() {
+            return Ok(exchange.await);
         }
+        op.race(&format!("the reply to {}", request.target()), exchange)
+            .await
     }
 }
 
-fn verdict(dialect: &dyn Dialect, request: &Request, reply: &Reply) -> Verdict {
-    if !reply.status.is_success() {
+fn verdict(dialect: &dyn Dialect, delivery: &Delivery, reply: &Reply) -> Verdict {
+    if dialect.is_refusal(reply) {
         return dialect.judge(reply);
     }
-    let is_empty_receipt = reply.body.trim_ascii().is_empty() && request.repeat != Repeat::Read;
+    let is_empty_receipt = reply.body.trim_ascii().is_empty() && delivery.is_write();
     if reply.json.is_object() || is_empty_receipt || !dialect.speaks_json() {
         Verdict::Final
     } else {
@@ -167,9 +222,9 @@ fn verdict(dialect: &dyn Dialect, request: &Request, reply: &Reply) -> Verdict {
     }
 }
 
-fn is_lockout(request: &Request, reply: &Reply, verdict: Verdict) -> bool {
+fn is_lockout(delivery: &Delivery, reply: &Reply, verdict: Verdict) -> bool {
     let is_denied = verdict == Verdict::Final && reply.status == StatusCode::FORBIDDEN;
-    request.repeat != Repeat::Read && (verdict == Verdict::Expired || is_denied)
+    delivery.is_write() && delivery.may_have_worked && (verdict == Verdict::Expired || is_denied)
 }
 
 fn redirected(target: &str, reply: &Reply) -> Error {
@@ -188,35 +243,47 @@ fn redirected(target: &str, reply: &Reply) -> Error {
 }
 
 impl Setback {
-    fn broken(broken: &Broken, timeout: Duration) -> Self {
-        let (most_attempts, may_have_worked) = match broken {
+    fn broken(broken: &Broken, options: &Options) -> Self {
+        let (patience, may_have_worked) = match broken {
             // Most often a mistyped host, which should not take long to report.
-            Broken::Unreachable(_) => (4, false),
-            Broken::Dropped(_) => (8, true),
-            Broken::Stalled => (3, true),
-            Broken::Oversized => (1, true),
+            Broken::Unreachable(_) => (Patience::Attempts(4), false),
+            Broken::Dropped(_) => (Patience::for_passing_fault(options), true),
+            Broken::Stalled => (Patience::Attempts(3), true),
+            Broken::Oversized => (Patience::Attempts(1), true),
         };
         Self {
-            cause: broken.describe(timeout),
-            most_attempts,
+            cause: broken.describe(options.timeout),
+            patience,
             may_have_worked,
             retry_after: None,
         }
     }
 
-    fn refused(dialect: &dyn Dialect, reply: &Reply, verdict: Verdict) -> Self {
-        let (cause, most_attempts) = match verdict {
-            // The body is not quoted: a cut-off reply may hold secrets that we have never seen.
-            _ if reply.status.is_success() => ("the reply is not a JSON object".to_owned(), 4),
-            Verdict::Throttled => (dialect.explain(reply), usize::MAX),
-            _ => (dialect.explain(reply), 8),
+    fn refused(dialect: &dyn Dialect, reply: &Reply, verdict: Verdict, options: &Options) -> Self {
+        let patience = match verdict {
+            _ if !dialect.is_refusal(reply) => Patience::Attempts(4),
+            Verdict::Throttled => Patience::Endless,
+            _ if reply.status == StatusCode::SERVICE_UNAVAILABLE => options
+                .outage_limit
+                .map_or(Patience::Endless, Patience::Time),
+            _ => Patience::for_passing_fault(options),
         };
-        let may_have_worked = verdict != Verdict::Throttled;
         Self {
-            cause,
-            most_attempts,
-            may_have_worked,
+            cause: match dialect.is_refusal(reply) {
+                true => dialect.explain(reply),
+                // The body is not quoted: a cut-off reply may hold secrets that we have never seen.
+                false => "the reply is not a JSON object".to_owned(),
+            },
+            patience,
+            may_have_worked: verdict != Verdict::Throttled,
             retry_after: reply.retry_after(),
         }
+    }
+}
+
+impl Patience {
+    fn for_passing_fault(options: &Options) -> Self {
+        let limit = options.outage_limit.unwrap_or(Duration::MAX);
+        Self::Time(limit.min(PASSING_FAULT_LIMIT))
     }
 }

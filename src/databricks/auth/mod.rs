@@ -184,6 +184,7 @@ fn http_options(settings: &Settings, user_agent: &str) -> Options {
     Options {
         rate_limit: u32::try_from(rate_limit).ok().and_then(NonZeroU32::new),
         timeout: Duration::from_secs(timeout.unsigned_abs()),
+        outage_limit: None,
         skip_verify: settings.skip_verify.unwrap_or(false),
         ..Options::new(format!("{user_agent} {extra}").trim_end())
     }

@@ -5,17 +5,17 @@ use reqwest::{StatusCode, Url};
 
 use super::Context;
 use crate::engine::{Error, Op, Result};
-use crate::transport::{Dialect, Http, Repeat, Reply, Request, Verdict};
+use crate::transport::{Dialect, Http, Reply, Request, Verdict};
 
 /// Asking for a token changes nothing, so it may be repeated, or dropped on Ctrl-C.
 pub fn post(url: Url) -> Request {
-    Request::post(url, Repeat::Read)
+    Request::post(url)
 }
 
 /// A successful reply. A refusal becomes an error in the service's own words.
 pub async fn send(op: &Op, http: &Http, request: Request) -> Result<Reply> {
     let place = format!("{}{}", request.url.authority(), request.url.path());
-    let reply = http.send(op, &TokenService, request).await?;
+    let reply = http.read(op, &TokenService, request).await?;
     if reply.status.is_success() {
         return Ok(reply);
     }

@@ -40,12 +40,17 @@ pub fn covers(written: &str, live: &str) -> bool {
 /// Going from a named mode to `AUTO` is a change, although `AUTO` covers that mode.
 pub fn review(plan: &mut Review) {
     const FIELD: &str = "data_security_mode";
-    let is_named = |mode: Option<&str>| mode.is_some_and(|mode| mode != AUTO);
-    if !plan.adopted
-        && plan.config.at(FIELD).as_str() == Some(AUTO)
-        && is_named(plan.prior.at(FIELD).as_str())
-        && is_named(plan.live.at(FIELD).as_str())
-    {
+    let is_covered =
+        |mode: Option<&str>| mode.is_some_and(|mode| mode != AUTO && covers(AUTO, mode));
+    if !is_covered(plan.prior.at(FIELD).as_str()) || !is_covered(plan.live.at(FIELD).as_str()) {
+        return;
+    }
+    plan.end_adoption();
+    if plan.config.at(FIELD).as_str() == Some(AUTO) {
         plan.changes.add(FIELD, Cost::Restart);
+        plan.take_on_trust(
+            FIELD,
+            "The cluster shows a mode that Databricks may have picked, so this one is recorded and not sent.",
+        );
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value as Json, json};
 
-use crate::databricks::client::Api;
+use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::ApiError;
 use crate::engine::{Error, Result};
 use crate::transport::{Page, Repeat, pages};
@@ -138,7 +138,7 @@ pub async fn ids(api: &Api<'_>, filters: &[(&str, &str)]) -> Result<Option<BTree
 }
 
 pub async fn post(
-    api: &Api<'_>,
+    api: &WriteApi<'_>,
     route: &str,
     body: &Json,
     repeat: Repeat,
@@ -147,7 +147,7 @@ pub async fn post(
         .await
 }
 
-pub async fn set_pinned(api: &Api<'_>, id: &str, pinned: bool) -> Result<()> {
+pub async fn set_pinned(api: &WriteApi<'_>, id: &str, pinned: bool) -> Result<()> {
     let route = if pinned { "pin" } else { "unpin" };
     let sent = post(api, route, &json!({"cluster_id": id}), Repeat::Safe).await;
     sent.map(drop)
@@ -155,7 +155,7 @@ pub async fn set_pinned(api: &Api<'_>, id: &str, pinned: bool) -> Result<()> {
 }
 
 /// The route named `delete` only stops a cluster.
-pub async fn delete(api: &Api<'_>, id: &str) -> Result<()> {
+pub async fn delete(api: &WriteApi<'_>, id: &str) -> Result<()> {
     let body = json!({"cluster_id": id});
     let mut deleted = post(api, "permanent-delete", &body, Repeat::Safe).await;
     if deleted.as_ref().is_err_and(ApiError::is_cluster_pinned) {

@@ -14,7 +14,7 @@ use super::api::{self, Details};
 use super::request::Settings;
 use super::spec::Cluster;
 use super::token::Tokens;
-use crate::databricks::client::Api;
+use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::ApiError;
 use crate::databricks::has_tags;
 use crate::engine::{Attempt, Error, ErrorKind, Result};
@@ -44,7 +44,7 @@ pub struct Creations {
 impl Creations {
     pub async fn create(
         &self,
-        api: &Api<'_>,
+        api: &WriteApi<'_>,
         cluster: &Cluster,
         attempt: &mut Attempt,
     ) -> Result<String> {
@@ -89,7 +89,12 @@ impl Creations {
         }
     }
 
-    async fn send(&self, api: &Api<'_>, cluster: &Cluster, attempt: &Attempt) -> Result<String> {
+    async fn send(
+        &self,
+        api: &WriteApi<'_>,
+        cluster: &Cluster,
+        attempt: &Attempt,
+    ) -> Result<String> {
         let token = self.tokens.choose(api, cluster, attempt).await?;
         let settings = Settings::of(api, cluster).await?;
         let reply = settings

@@ -25,9 +25,11 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::client::{Api, Workspace};
+use super::client::{Api, Workspace, WriteApi};
 use super::scope::{ProviderConfig, workspace_id};
-use crate::engine::{Attempt, Listed, Live, Op, Resource, Result, Review, Update};
+use crate::engine::{
+    Attempt, Deleted, Listed, Live, Op, Recovered, Resource, Result, Review, Update, WriteOp,
+};
 use crate::model::{Cost, Node, Problems, Value};
 use creation::Creations;
 use query::ClusterFilter;
@@ -60,6 +62,14 @@ impl Clusters {
 
     async fn api<'a>(&'a self, op: &'a Op, scope: &'a Option<ProviderConfig>) -> Result<Api<'a>> {
         self.workspace.api(op, workspace_id(scope)).await
+    }
+
+    async fn write_api<'a>(
+        &'a self,
+        op: &'a WriteOp,
+        scope: &'a Option<ProviderConfig>,
+    ) -> Result<WriteApi<'a>> {
+        self.workspace.write_api(op, workspace_id(scope)).await
     }
 }
 
@@ -130,11 +140,11 @@ impl Resource for Clusters {
 
     async fn create(
         &self,
-        op: &Op,
+        op: &WriteOp,
         cluster: &Cluster,
         attempt: &mut Attempt,
     ) -> Result<ClusterKey> {
-        let api = self.api(op, &cluster.provider_config).await?;
+        let api = self.write_api(op, &cluster.provider_config).await?;
         let id = self.creations.create(&api, cluster, attempt).await?;
         Ok(ClusterKey::new(&id, &cluster.provider_config))
     }
@@ -144,14 +154,19 @@ impl Resource for Clusters {
         op: &Op,
         cluster: &Cluster,
         attempt: &Attempt,
-    ) -> Result<Option<ClusterKey>> {
+    ) -> Result<Recovered<ClusterKey>> {
         let api = self.api(op, &cluster.provider_config).await?;
         let id = self.creations.recover(&api, cluster, attempt).await?;
-        Ok(id.map(|id| ClusterKey::new(&id, &cluster.provider_config)))
+        Ok(id
+            .map(|id| ClusterKey::new(&id, &cluster.provider_config))
+            .into())
     }
 
-    async fn settle(&self, op: &Op, key: &ClusterKey, cluster: &Cluster) -> Result<()> {
-        let (api, id) = (self.api(op, &key.provider_config).await?, &key.cluster_id);
+    async fn settle(&self, op: &WriteOp, key: &ClusterKey, cluster: &Cluster) -> Result<()> {
+        let (api, id) = (
+            self.write_api(op, &key.provider_config).await?,
+            &key.cluster_id,
+        );
         if cluster.waits() {
             wait::started(&api, id).await?;
         }
@@ -165,13 +180,18 @@ impl Resource for Clusters {
         Ok(())
     }
 
-    async fn update(&self, op: &Op, key: &ClusterKey, update: &Update<Cluster>) -> Result<()> {
-        let api = self.api(op, &key.provider_config).await?;
+    async fn update(&self, op: &WriteOp, key: &ClusterKey, update: &Update<Cluster>) -> Result<()> {
+        let api = self.write_api(op, &key.provider_config).await?;
         Updater::new(api, &key.cluster_id, update).run().await
     }
 
-    async fn delete(&self, op: &Op, key: &ClusterKey, _: &Cluster) -> Result<()> {
-        api::delete(&self.api(op, &key.provider_config).await?, &key.cluster_id).await
+    async fn delete(&self, op: &WriteOp, key: &ClusterKey, _: &Cluster) -> Result<Deleted> {
+        api::delete(
+            &self.write_api(op, &key.provider_config).await?,
+            &key.cluster_id,
+        )
+        .await?;
+        Ok(Deleted::Gone)
     }
 
     async fn list(

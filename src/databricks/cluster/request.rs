@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::api;
 use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use crate::databricks::client::Api;
+use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::ApiError;
 use crate::engine::Result;
 use crate::model::json::{Case, to_api};
@@ -58,7 +58,7 @@ impl Settings {
     }
 
     /// A default of ours that the policy refuses is dropped, so that the policy's value applies.
-    pub async fn send(mut self, api: &Api<'_>, route: &str) -> Result<Json, ApiError> {
+    pub async fn send(mut self, api: &WriteApi<'_>, route: &str) -> Result<Json, ApiError> {
         loop {
             let error = match api::post(api, route, &self.body, Repeat::Never).await {
                 Ok(reply) => return Ok(reply),

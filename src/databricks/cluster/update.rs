@@ -7,7 +7,7 @@ use super::libraries::{self, Difference};
 use super::request::{self, Settings};
 use super::spec::Cluster;
 use super::{costs, wait};
-use crate::databricks::client::Api;
+use crate::databricks::client::WriteApi;
 use crate::databricks::error::ApiError;
 use crate::engine::{Error, ErrorKind, Result, Update};
 use crate::model::Cost;
@@ -31,14 +31,14 @@ impl Step {
 }
 
 pub struct Updater<'a> {
-    api: Api<'a>,
+    api: WriteApi<'a>,
     id: &'a str,
     update: &'a Update<Cluster>,
     libraries: Difference,
 }
 
 impl<'a> Updater<'a> {
-    pub fn new(api: Api<'a>, id: &'a str, update: &'a Update<Cluster>) -> Self {
+    pub fn new(api: WriteApi<'a>, id: &'a str, update: &'a Update<Cluster>) -> Self {
         let libraries = Difference::between(&update.desired, &update.prior, &update.live);
         Self {
             api,

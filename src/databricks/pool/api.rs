@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value as Json, json};
 
-use crate::databricks::client::Api;
+use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::ApiError;
 use crate::engine::{Error, ErrorKind, Result};
 use crate::transport::Repeat;
@@ -50,7 +50,7 @@ pub async fn list(api: &Api<'_>) -> Result<Listing, ApiError> {
         .collect())
 }
 
-pub async fn create(api: &Api<'_>, body: &Json) -> Result<String> {
+pub async fn create(api: &WriteApi<'_>, body: &Json) -> Result<String> {
     let reply = api
         .post("/api/2.0/instance-pools/create", body, Repeat::Never)
         .await?;
@@ -65,13 +65,13 @@ pub async fn create(api: &Api<'_>, body: &Json) -> Result<String> {
     })
 }
 
-pub async fn edit(api: &Api<'_>, body: &Json) -> Result<()> {
+pub async fn edit(api: &WriteApi<'_>, body: &Json) -> Result<()> {
     api.post("/api/2.0/instance-pools/edit", body, Repeat::Safe)
         .await?;
     Ok(())
 }
 
-pub async fn delete(api: &Api<'_>, id: &str) -> Result<()> {
+pub async fn delete(api: &WriteApi<'_>, id: &str) -> Result<()> {
     match api
         .post(
             "/api/2.0/instance-pools/delete",

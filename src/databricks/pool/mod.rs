@@ -14,11 +14,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::client::{Api, Workspace};
+use super::client::{Api, Workspace, WriteApi};
 use super::has_tags;
 use super::scope::{ProviderConfig, workspace_id};
 use crate::engine::{
-    Attempt, Error, ErrorKind, Listed, Live, Op, Resource, Result, Review, Update, describes,
+    Attempt, Deleted, Error, ErrorKind, Listed, Live, Op, Recovered, Resource, Result, Review,
+    Update, WriteOp, describes,
 };
 use crate::model::json::{Case, from_api, to_api};
 use crate::model::{Cost, Node, Problems, Value};
@@ -82,6 +83,14 @@ impl Pools {
     async fn api<'a>(&'a self, op: &'a Op, scope: &'a Option<ProviderConfig>) -> Result<Api<'a>> {
         self.workspace.api(op, workspace_id(scope)).await
     }
+
+    async fn write_api<'a>(
+        &'a self,
+        op: &'a WriteOp,
+        scope: &'a Option<ProviderConfig>,
+    ) -> Result<WriteApi<'a>> {
+        self.workspace.write_api(op, workspace_id(scope)).await
+    }
 }
 
 #[async_trait]
@@ -132,8 +141,8 @@ impl Resource for Pools {
         }
     }
 
-    async fn create(&self, op: &Op, pool: &Pool, attempt: &mut Attempt) -> Result<PoolKey> {
-        let api = self.api(op, &pool.provider_config).await?;
+    async fn create(&self, op: &WriteOp, pool: &Pool, attempt: &mut Attempt) -> Result<PoolKey> {
+        let api = self.write_api(op, &pool.provider_config).await?;
         self.census
             .claim(&api, &pool.instance_pool_name, attempt)
             .await?;
@@ -147,24 +156,26 @@ impl Resource for Pools {
         }
     }
 
-    async fn recover(&self, op: &Op, pool: &Pool, attempt: &Attempt) -> Result<Option<PoolKey>> {
+    async fn recover(&self, op: &Op, pool: &Pool, attempt: &Attempt) -> Result<Recovered<PoolKey>> {
         let pools = api::list(&self.api(op, &pool.provider_config).await?).await?;
         let Some((id, found)) = pools
             .iter()
             .find(|(_, found)| api::name(found) == pool.instance_pool_name)
         else {
-            return Ok(None);
+            return Ok(Recovered::Nothing);
         };
         let is_ours = census::is_new(attempt, id)?
             && describes(
                 &without_default_capacity(pool.clone()),
                 &without_default_capacity(from_api(found, Case::Snake)?),
             )?;
-        Ok(is_ours.then(|| PoolKey::new(id, &pool.provider_config)))
+        Ok(is_ours
+            .then(|| PoolKey::new(id, &pool.provider_config))
+            .into())
     }
 
-    async fn update(&self, op: &Op, key: &PoolKey, update: &Update<Pool>) -> Result<()> {
-        let api = self.api(op, &key.provider_config).await?;
+    async fn update(&self, op: &WriteOp, key: &PoolKey, update: &Update<Pool>) -> Result<()> {
+        let api = self.write_api(op, &key.provider_config).await?;
         let current = api::get(&api, &key.instance_pool_id).await?;
         let current = current.ok_or_else(|| {
             Error::failed("The pool has been deleted since the plan. Plan again.")
@@ -172,12 +183,13 @@ impl Resource for Pools {
         api::edit(&api, &edit_request(&update.desired, &current)?).await
     }
 
-    async fn delete(&self, op: &Op, key: &PoolKey, _: &Pool) -> Result<()> {
+    async fn delete(&self, op: &WriteOp, key: &PoolKey, _: &Pool) -> Result<Deleted> {
         api::delete(
-            &self.api(op, &key.provider_config).await?,
+            &self.write_api(op, &key.provider_config).await?,
             &key.instance_pool_id,
         )
-        .await
+        .await?;
+        Ok(Deleted::Gone)
     }
 
     async fn list(&self, op: &Op, filter: &PoolFilter, _: usize) -> Result<Vec<Listed<PoolKey>>> {

@@ -20,6 +20,8 @@ pub fn written_as_family(prior: &Node) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn review(plan: &mut Review) {
+    // Any image may have come from such a name.
+    plan.end_adoption();
     review_family(plan, MASTER_IMAGE);
     review_family(plan, WORKER_IMAGE);
     review_preview(plan);
@@ -36,13 +38,12 @@ fn review_family(plan: &mut Review, image: &str) {
     let prior = plan.prior.at(image).as_str().unwrap_or_default();
     if same_resource(family, prior) {
         plan.changes.reprice(image, Cost::StateOnly);
-    } else if plan.adopted && !is_family(prior) {
-        plan.changes.reprice(image, Cost::StateOnly);
-        let detail = format!(
+    } else if !is_family(prior) {
+        let why = format!(
             "The cluster runs {prior}, which is taken to be of this family. If it is not, apply \
-                 with -replace."
+             with -replace."
         );
-        plan.problems.doubt(&written, detail);
+        plan.take_on_trust(image, &why);
     }
 }
 
@@ -54,14 +55,10 @@ fn review_preview(plan: &mut Review) {
     if !is_preview(written.as_str()) || is_preview(prior.as_str()) {
         return;
     }
-    if !plan.adopted {
-        plan.changes.add(VERSION, Cost::Replace);
-    } else if !plan.changes.touch(VERSION) {
-        let detail = format!(
-            "The cluster runs {}, which is taken to be the preview. If it is not, apply with \
-             -replace.",
-            plan.live.at(VERSION).value
-        );
-        plan.problems.doubt(&written, detail);
-    }
+    let why = format!(
+        "The cluster runs {}, which is taken to be the preview. If it is not, apply with -replace.",
+        plan.live.at(VERSION).value
+    );
+    plan.changes.add(VERSION, Cost::Replace);
+    plan.take_on_trust(VERSION, &why);
 }

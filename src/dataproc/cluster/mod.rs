@@ -23,7 +23,10 @@ use serde_json::{Value as Json, json};
 
 use super::api::{Api, Creation, Deletion, LONGEST_POLL, Patch};
 use super::names::Place;
-use crate::engine::{Attempt, Error, Listed, Live, Op, Resource, Result, Review, Update};
+use crate::engine::{
+    Attempt, Deleted, Error, ErrorKind, Listed, Live, Op, Recovered, Resource, Result, Review,
+    Update, WriteOp,
+};
 use crate::model::{Cost, Diagnostic, Node, Problems, Value};
 use key::Key;
 use query::Filter;
@@ -107,31 +110,34 @@ impl Resource for Clusters {
         observe(cluster, prior).map(Some)
     }
 
-    async fn create(&self, op: &Op, spec: &Cluster, attempt: &mut Attempt) -> Result<Key> {
+    async fn create(&self, op: &WriteOp, spec: &Cluster, attempt: &mut Attempt) -> Result<Key> {
         let place = self.api.place(&spec.project, &spec.region)?;
         self.send_create(op, &place, spec, attempt)
             .await?
             .ok_or_else(|| {
                 let id = place.cluster_id(&spec.name);
-                Error::failed(format!(
-                    "Another cluster of this name exists (ALREADY_EXISTS), and is left alone. \
+                Error::new(
+                    ErrorKind::NameTaken,
+                    format!(
+                        "Another cluster of this name exists (ALREADY_EXISTS), and is left alone. \
                  Choose another name, or import it with the id {id}."
-                ))
+                    ),
+                )
                 .at("name")
             })
     }
 
-    /// While the name is taken, a repeat of the request cannot create anything. It returns the
-    /// first operation if the cluster is ours, and is refused if it is a namesake.
-    async fn recover(&self, op: &Op, spec: &Cluster, attempt: &Attempt) -> Result<Option<Key>> {
+    /// No read shows a request id. A repeat of the request returns the first operation if the
+    /// cluster is ours, and is refused if it is a namesake.
+    async fn recover(&self, op: &Op, spec: &Cluster, _: &Attempt) -> Result<Recovered<Key>> {
         let place = self.api.place(&spec.project, &spec.region)?;
-        match self.api.get(op, &place, &spec.name).await? {
-            Some(_) => self.send_create(op, &place, spec, attempt).await,
-            None => Ok(None),
-        }
+        Ok(match self.api.get(op, &place, &spec.name).await? {
+            Some(_) => Recovered::Undecided,
+            None => Recovered::Nothing,
+        })
     }
 
-    async fn settle(&self, op: &Op, key: &Key, _spec: &Cluster) -> Result<()> {
+    async fn settle(&self, op: &WriteOp, key: &Key, _spec: &Cluster) -> Result<()> {
         match &key.creation {
             Some(creation) => {
                 self.api
@@ -142,7 +148,7 @@ impl Resource for Clusters {
         }
     }
 
-    async fn update(&self, op: &Op, key: &Key, update: &Update<Cluster>) -> Result<()> {
+    async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Cluster>) -> Result<()> {
         let place = self.place(key)?;
         for patch in patches::for_config(update)? {
             self.await_running(op, &place, key).await?;
@@ -156,11 +162,14 @@ impl Resource for Clusters {
         Ok(())
     }
 
-    async fn delete(&self, op: &Op, key: &Key, prior: &Cluster) -> Result<()> {
+    async fn delete(&self, op: &WriteOp, key: &Key, prior: &Cluster) -> Result<Deleted> {
         match prior.deletion_policy.as_deref() {
             Some("PREVENT") => Err(Error::failed(review::PROTECTED)),
-            Some("ABANDON") => Ok(()),
-            _ => self.remove(op, &self.place(key)?, key).await,
+            Some("ABANDON") => Ok(Deleted::Released),
+            _ => self
+                .remove(op, &self.place(key)?, key)
+                .await
+                .map(|()| Deleted::Gone),
         }
     }
 
@@ -219,7 +228,7 @@ impl Clusters {
     /// `None` if someone else's cluster has the name.
     async fn send_create(
         &self,
-        op: &Op,
+        op: &WriteOp,
         place: &Place,
         spec: &Cluster,
         attempt: &Attempt,
@@ -267,13 +276,13 @@ impl Clusters {
         Ok(cluster)
     }
 
-    async fn patch(&self, op: &Op, place: &Place, key: &Key, patch: &Patch) -> Result<()> {
+    async fn patch(&self, op: &WriteOp, place: &Place, key: &Key, patch: &Patch) -> Result<()> {
         let operation = self.api.patch(op, place, &key.name, patch).await?;
         let doing = format!("update {}", patch.mask.join(" and "));
         self.api.finish(op, place, &operation, &doing).await
     }
 
-    async fn remove(&self, op: &Op, place: &Place, key: &Key) -> Result<()> {
+    async fn remove(&self, op: &WriteOp, place: &Place, key: &Key) -> Result<()> {
         let send = || {
             self.api
                 .delete(op, place, &key.name, key.cluster_uuid.as_deref())

@@ -7,6 +7,10 @@ use crate::model::{Cost, Diagnostic, Node};
 pub const ALLOW_ZERO_WORKERS: &str = "dataproc:dataproc.allow.zero.workers";
 pub const POLICY: &str = "cluster_config.autoscaling_config.policy_uri";
 const WORKERS: &str = "cluster_config.worker_config";
+const SIZED_BY_POLICY: &str = "An autoscaling policy sizes this group, so the number is recorded and \
+    the group is not resized. Changing it after this apply does resize the group.";
+const NO_WORKERS_TO_SEE: &str = "Dataproc does not show the shape of workers that do not exist, so \
+    it is recorded as written.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
@@ -114,8 +118,9 @@ pub fn review(plan: &mut Review) {
     for group in Group::BOTH {
         if was_autoscaled && !stays_or_arrives {
             take_back_from_autoscaler(plan, group);
-        } else if was_autoscaled && plan.adopted {
-            record_written_count(plan, group);
+        } else if was_autoscaled && !plan.config.at(group.count_path()).is_unset() {
+            // An import or a takeover knows only the autoscaler's count.
+            plan.take_on_trust(group.count_path(), SIZED_BY_POLICY);
         } else if stays_or_arrives && plan.config.at(group.count_path()).is_unset() {
             // The count is handed to the autoscaler, not put back to its default.
             plan.changes.reprice(group.count_path(), Cost::StateOnly);
@@ -127,14 +132,11 @@ pub fn review(plan: &mut Review) {
             }
         }
     }
-    if was_autoscaled && plan.adopted {
-        // Only an apply ends the adoption. Without one, the next edit of a count would be recorded
-        // too, and not carried out.
-        plan.recompute("effective_labels");
+    if was_autoscaled {
+        plan.end_adoption();
     }
-    if plan.adopted && !has_workers(plan) && !plan.changes.touch(Group::Primary.count_path()) {
-        // An import cannot see the shape of workers that do not exist.
-        plan.changes.reprice(WORKERS, Cost::StateOnly);
+    if !has_workers(plan) && !plan.changes.touch(Group::Primary.count_path()) {
+        plan.take_on_trust(WORKERS, NO_WORKERS_TO_SEE);
     }
 }
 
@@ -152,17 +154,6 @@ fn take_back_from_autoscaler(plan: &mut Review, group: Group) {
     let wanted = written.as_i64().unwrap_or(group.default_count());
     if !stays_empty && actual.as_i64() != Some(wanted) {
         plan.changes.add(group.count_path(), Cost::InPlace);
-    }
-}
-
-/// An import or a takeover knows only the autoscaler's count, so the written one is no change.
-fn record_written_count(plan: &mut Review, group: Group) {
-    let written = plan.config.at(group.count_path());
-    if plan.changes.touch(group.count_path()) && written.is_set() {
-        plan.changes.reprice(group.count_path(), Cost::StateOnly);
-        let detail = "An autoscaling policy sizes this group, so the number is recorded and the \
-                      group is not resized. Changing it after this apply does resize the group.";
-        plan.problems.doubt(&written, detail);
     }
 }
 

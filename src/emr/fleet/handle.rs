@@ -10,7 +10,7 @@ use super::progress::{Outcome, Progress};
 use super::reading::{Phase, Reading};
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::{Failure, Refusal};
-use crate::engine::{Error, Op, Result};
+use crate::engine::{Error, Op, Result, WriteOp};
 
 /// A region allows one list in two seconds, and the CLI works on ten resources at once.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -67,8 +67,8 @@ impl Handle<'_> {
     }
 
     /// Sends the change, waits for it, and checks that it took.
-    pub async fn apply(&self, change: &Change, before: &Reading) -> Result<()> {
-        if !change.is_empty() && !self.send(change, before).await? {
+    pub async fn apply(&self, op: &WriteOp, change: &Change, before: &Reading) -> Result<()> {
+        if !change.is_empty() && !self.send(op, change, before).await? {
             return Err(cluster_ended(&self.cluster));
         }
         let after = self.finish(change.progress(before)?).await?;
@@ -76,18 +76,14 @@ impl Handle<'_> {
     }
 
     /// False if the cluster has ended. A cluster that is still starting is waited for.
-    pub async fn send(&self, change: &Change, before: &Reading) -> Result<bool> {
+    pub async fn send(&self, op: &WriteOp, change: &Change, before: &Reading) -> Result<bool> {
         let body = change.body(before)?;
         let mut waiter = self.op.waiter(
             format!("cluster {} to start", self.cluster.id),
             LONGEST_PAUSE,
         );
         loop {
-            match self
-                .client
-                .modify_fleet(self.op, &self.cluster, &body)
-                .await
-            {
+            match self.client.modify_fleet(op, &self.cluster, &body).await {
                 Ok(()) => return Ok(true),
                 Err(Failure::Refused(Refusal::ClusterEnded | Refusal::ClusterUnknown, _)) => {
                     return Ok(false);

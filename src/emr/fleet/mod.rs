@@ -20,7 +20,9 @@ use async_trait::async_trait;
 
 use super::Settings;
 use super::client::{Client, Cluster};
-use crate::engine::{Attempt, Listed, Live, Op, Resource, Result, Review, Setup, Update};
+use crate::engine::{
+    Attempt, Deleted, Listed, Live, Op, Recovered, Resource, Result, Review, Setup, Update, WriteOp,
+};
 use crate::model::{Cost, Node, Problems, Value};
 use change::Change;
 use handle::{Handle, Lookup};
@@ -149,21 +151,23 @@ impl Resource for Fleets {
         Ok(Some(live.effective(reading.fleet)))
     }
 
-    async fn create(&self, op: &Op, spec: &Fleet, _: &mut Attempt) -> Result<Key> {
+    async fn create(&self, op: &WriteOp, spec: &Fleet, _: &mut Attempt) -> Result<Key> {
         let cluster = self
             .cluster(op, &spec.cluster_id, spec.region.as_deref())
             .await?;
         ownership::add_or_adopt(&self.client, op, &self.claims, &cluster, spec).await
     }
 
-    async fn recover(&self, op: &Op, spec: &Fleet, _: &Attempt) -> Result<Option<Key>> {
+    async fn recover(&self, op: &Op, spec: &Fleet, _: &Attempt) -> Result<Recovered<Key>> {
         let cluster = self
             .cluster(op, &spec.cluster_id, spec.region.as_deref())
             .await?;
-        ownership::find_own(&self.client, op, &cluster, spec).await
+        ownership::find_own(&self.client, op, &cluster, spec)
+            .await
+            .map(Recovered::from)
     }
 
-    async fn settle(&self, op: &Op, key: &Key, spec: &Fleet) -> Result<()> {
+    async fn settle(&self, op: &WriteOp, key: &Key, spec: &Fleet) -> Result<()> {
         let handle = self.handle(op, key).await?;
         if key.is_new {
             return handle
@@ -176,22 +180,22 @@ impl Resource for Fleets {
             .lock(&handle.cluster)
             .await
             .insert(handle.id.to_owned());
-        ownership::align(&handle, spec).await
+        ownership::align(op, &handle, spec).await
     }
 
-    async fn update(&self, op: &Op, key: &Key, update: &Update<Fleet>) -> Result<()> {
+    async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Fleet>) -> Result<()> {
         let handle = self.handle(op, key).await?;
         let before = handle.require().await?;
         handle
-            .apply(&Change::planned(update, &before), &before)
+            .apply(op, &Change::planned(update, &before), &before)
             .await
     }
 
-    async fn delete(&self, op: &Op, key: &Key, prior: &Fleet) -> Result<()> {
-        if matches!(prior.fleet_type(), MASTER | CORE) {
-            return Ok(());
+    async fn delete(&self, op: &WriteOp, key: &Key, prior: &Fleet) -> Result<Deleted> {
+        if !matches!(prior.fleet_type(), MASTER | CORE) {
+            ownership::drain(op, &self.handle(op, key).await?, &self.claims).await?;
         }
-        ownership::drain(&self.handle(op, key).await?, &self.claims).await
+        Ok(Deleted::Released)
     }
 
     async fn list(&self, op: &Op, filter: &list::Filter, limit: usize) -> Result<Vec<Listed<Key>>> {

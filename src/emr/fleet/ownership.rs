@@ -15,7 +15,7 @@ use super::reading::{Phase, Reading};
 use super::spec::{Fleet, TASK, Units};
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::{Failure, Refusal};
-use crate::engine::{Error, Op, Result};
+use crate::engine::{Error, Op, Result, WriteOp};
 use crate::model::json::{Case, to_api};
 
 type FleetIds = BTreeSet<String>;
@@ -38,7 +38,7 @@ impl Claims {
 
 pub async fn add_or_adopt(
     client: &Client,
-    op: &Op,
+    op: &WriteOp,
     claims: &Claims,
     cluster: &Cluster,
     spec: &Fleet,
@@ -78,7 +78,7 @@ pub async fn find_own(
 }
 
 /// Brings an adopted fleet into line with the config, as far as EMR allows.
-pub async fn align(handle: &Handle<'_>, spec: &Fleet) -> Result<()> {
+pub async fn align(op: &WriteOp, handle: &Handle<'_>, spec: &Fleet) -> Result<()> {
     let before = handle.require().await?;
     for field in fixed_differences(&before, spec)? {
         handle.op.warn(
@@ -93,11 +93,11 @@ pub async fn align(handle: &Handle<'_>, spec: &Fleet) -> Result<()> {
             "The fleet already existed, with other configurations than those written.",
         );
     }
-    handle.apply(&change, &before).await
+    handle.apply(op, &change, &before).await
 }
 
 /// Scales a TASK fleet to zero, which is as near as EMR comes to deleting it.
-pub async fn drain(handle: &Handle<'_>, claims: &Claims) -> Result<()> {
+pub async fn drain(op: &WriteOp, handle: &Handle<'_>, claims: &Claims) -> Result<()> {
     let claimed = claims.lock(&handle.cluster).await;
     if claimed.contains(handle.id) {
         return Ok(());
@@ -111,7 +111,7 @@ pub async fn drain(handle: &Handle<'_>, claims: &Claims) -> Result<()> {
     let change = Change::scale_to_zero();
     let is_empty =
         before.fleet.targets() == Units::NONE && before.fleet.provisioned() == Units::NONE;
-    if !is_empty && !handle.send(&change, &before).await? {
+    if !is_empty && !handle.send(op, &change, &before).await? {
         return Ok(());
     }
     drop(claimed);
@@ -147,7 +147,7 @@ async fn existing(
         .find(|fleet| fleet.fleet.fleet_type() == spec.fleet_type()))
 }
 
-async fn add(client: &Client, op: &Op, cluster: &Cluster, spec: &Fleet) -> Result<Key> {
+async fn add(client: &Client, op: &WriteOp, cluster: &Cluster, spec: &Fleet) -> Result<Key> {
     if spec.fleet_type() != TASK {
         let detail = format!(
             "Cluster {} has no {} fleet, and EMR can add only a TASK fleet. Give the cluster this fleet when it is created.",

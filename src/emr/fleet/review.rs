@@ -84,7 +84,8 @@ pub fn update(plan: &mut Review) {
 
 /// The plan shows the block going away, and the fleet keeps it.
 fn kept_block(plan: &mut Review, block: &str) {
-    if !plan.adopted && plan.prior.at(block).is_set() && plan.config.at(block).is_unset() {
+    if !plan.follows_takeover() && plan.prior.at(block).is_set() && plan.config.at(block).is_unset()
+    {
         let detail = "EMR has no way to remove these settings, so only state changes. To undo them, write the values that you want.";
         plan.problems.push(Diagnostic::warning(
             format!("Fleet {} keeps its {block}", id(&plan.live)),
@@ -144,22 +145,22 @@ fn fleet_type(plan: &mut Review) {
 fn fixed_field(plan: &mut Review, field: &str, advice: &str) {
     if is_certain_change(plan, field) {
         let (id, written) = (id(&plan.live), plan.config.at(field));
-        let diagnostic = if plan.adopted || written.is_unset() {
-            let detail = format!(
-                "The config differs from the fleet, and EMR cannot change a fleet's {field}. Only state changes.{advice}"
-            );
-            Diagnostic::warning(format!("Fleet {id} keeps its own {field}"), detail)
-        } else {
+        let kept = format!(
+            "The config differs from the fleet, and EMR cannot change a fleet's {field}. Only state changes.{advice}"
+        );
+        if written.is_unset() {
+            let summary = format!("Fleet {id} keeps its own {field}");
+            plan.problems
+                .push(Diagnostic::warning(summary, kept).at(field));
+        } else if !plan.take_on_trust(field, &kept) {
             let detail = format!(
                 "It is fixed for the life of the cluster, and EMR cannot delete a fleet to make another. \
                  Put the value back, add {field} to ignore_changes, or replace the cluster.{advice}"
             );
-            Diagnostic::error(
-                format!("EMR cannot change the {field} of fleet {id}"),
-                detail,
-            )
-        };
-        plan.problems.push(diagnostic.at(field));
+            let summary = format!("EMR cannot change the {field} of fleet {id}");
+            plan.problems
+                .push(Diagnostic::error(summary, detail).at(field));
+        }
     }
     plan.changes.reprice(field, Cost::StateOnly);
 }

@@ -1,13 +1,13 @@
-//! Update and delete, and what state holds when an apply fails.
+//! Update, and what state holds when an apply fails.
 
 use std::time::Duration;
 
-use super::memo::{Memo, Source, as_remembered};
+use super::memo::{Memo, as_remembered};
 use super::read::Reading;
-use super::{Managed, Object, ResourceType};
+use super::{Managed, ResourceType, Stored};
 use crate::engine::op::guarded;
-use crate::engine::planner::{Existing, Observed, claim_shared, fill};
-use crate::engine::{Changes, Error, Op, Resource, Result, Update};
+use crate::engine::planner::{Existing, Observed, Provenance, claim_shared, disclaim_shared, fill};
+use crate::engine::{Changes, Error, Op, Resource, Result, Update, WriteOp};
 use crate::model::json::{self, Mismatch};
 use crate::model::{Cost, Value};
 
@@ -15,16 +15,16 @@ use crate::model::{Cost, Value};
 const READ_BACKS: usize = 5;
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
-pub type Outcome = Result<Object, Failure>;
+pub(super) type Outcome = Result<Stored, Failure>;
 
-pub struct Failure {
+pub(super) struct Failure {
     pub error: Error,
     /// What exists now. `None` keeps the prior state.
-    pub left: Option<Box<Object>>,
+    pub left: Option<Box<Stored>>,
 }
 
 impl Failure {
-    pub fn leaving(error: Error, object: Object) -> Self {
+    pub fn leaving(error: Error, object: Stored) -> Self {
         Self {
             error,
             left: Some(Box::new(object)),
@@ -44,58 +44,57 @@ impl From<Mismatch> for Failure {
     }
 }
 
-/// The prior state, without the live view, which the failed apply may have outdated.
-pub fn untouched(prior: Value, planned: &Object) -> Object {
-    let before = Memo::decode(&planned.private);
-    let mut memo = Memo::new(before.source);
-    memo.pending = before.pending;
-    Object {
-        state: prior,
-        private: memo.encode(),
-    }
-}
-
 fn foreign_plan() -> Error {
     Error::failed("The saved plan was not made by this release of the provider. Plan again.")
 }
 
 impl<R: Resource> Managed<R> {
-    pub(super) fn planned_config(&self, planned: &Object, raw: &Value) -> Result<Value> {
-        Memo::decode(&planned.private)
-            .config(self.schema(), &planned.state, raw)
-            .ok_or_else(foreign_plan)
+    pub(super) fn planned_config(&self, planned: &Stored, raw: &Value) -> Result<Value> {
+        let config = planned.memo.config(self.schema(), &planned.state, raw);
+        config.ok_or_else(foreign_plan)
     }
 
     pub(super) async fn update(
         &self,
-        op: &Op,
+        op: &WriteOp,
         prior: &Value,
-        planned: &Object,
+        planned: &Stored,
         config: &Value,
     ) -> Outcome {
-        let (block, model, memo) = (self.schema(), self.model(), Memo::decode(&planned.private));
+        let (block, model, memo) = (self.schema(), self.model(), &planned.memo);
         let config = self.planned_config(planned, config)?;
+        if memo.pending.is_some() {
+            return self.claim(op, prior, planned).await;
+        }
         let live = memo.live(block, prior).ok_or_else(foreign_plan)?;
         let existing = Existing {
             state: prior,
             live: &live,
-            adopted: memo.source != Source::Applied,
+            provenance: memo.provenance,
+            notes: &memo.notes,
         };
-        let changes = self.decide(&config, Some(existing)).changes;
-        if changes.cost() == Cost::StateOnly {
+        let plan = self.decide(&config, Some(existing));
+        *op.notes() = plan.notes;
+        if plan.changes.cost() == Cost::StateOnly {
             let state = fill(block, &planned.state, &live);
-            return Ok(Object {
-                private: Memo::default().with_live(block, &state, &live).encode(),
+            let mut applied = Memo::default().with_live(block, &state, &live);
+            applied.unserved = memo.unserved.clone();
+            return Ok(Stored {
                 state,
+                memo: applied,
             });
         }
 
         let key = self.key(prior)?;
+        let claimed = match memo.provenance.is_import() {
+            true => &disclaim_shared(block, prior),
+            false => prior,
+        };
         let update = Update {
             desired: json::from_value(&model.desired(&config))?,
-            prior: json::from_value(&model.canonical(prior))?,
+            prior: json::from_value(&model.canonical(claimed))?,
             live: json::from_value(&model.canonical(&live.set))?,
-            changes,
+            changes: plan.changes,
         };
         match guarded(self.0.update(op, &key, &update)).await {
             Ok(()) => {
@@ -106,12 +105,14 @@ impl<R: Resource> Managed<R> {
                 let mut ours = prior.clone();
                 claim_shared(block, &mut ours, &planned.state);
                 let left = match self.observe(&op.with_grace(), &key, Some(&ours)).await {
-                    Ok(Some(reading)) => reading.object(
-                        block,
-                        reading.state(block, &ours, Source::Applied),
-                        memo.source,
-                    ),
-                    _ => untouched(ours, planned),
+                    Ok(Some(reading)) => {
+                        let state = reading.state(block, &ours, Provenance::Applied);
+                        reading.stored(block, state, memo.provenance)
+                    }
+                    _ => Stored {
+                        state: ours,
+                        memo: memo.without_views(),
+                    },
                 };
                 Err(Failure::leaving(error, left))
             }
@@ -137,16 +138,16 @@ impl<R: Resource> Managed<R> {
                 Ok(Some(reading)) => reading,
                 unread => {
                     self.warn_unread(op, &known, unread.err());
-                    return Ok(Object {
+                    return Ok(Stored {
                         state: known,
-                        private: Memo::default().encode(),
+                        memo: Memo::default(),
                     });
                 }
             };
             let promised = fill(block, planned, &reading.live);
-            let (actual, left) = self.audit(config, &promised, &reading);
+            let (actual, left) = self.audit(op, config, &promised, &reading);
             let Some(missing) = left.left_over_from(sent) else {
-                return Ok(reading.object(block, promised, Source::Applied));
+                return Ok(reading.stored(block, promised, Provenance::Applied));
             };
             if reads == READ_BACKS || waiter.pause().await.is_err() {
                 let error = Error::failed(format!(
@@ -162,27 +163,24 @@ impl<R: Resource> Managed<R> {
     /// What the next refresh would store, and what the plan after it would change.
     pub(super) fn audit(
         &self,
+        op: &Op,
         config: &Value,
         promised: &Value,
         reading: &Reading,
-    ) -> (Object, Changes) {
-        let block = self.schema();
-        let actual = reading.object(
+    ) -> (Stored, Changes) {
+        let (block, provenance) = (self.schema(), Provenance::Applied);
+        let actual = reading.stored(
             block,
-            reading.state(block, promised, Source::Applied),
-            Source::Applied,
+            reading.state(block, promised, provenance),
+            provenance,
         );
-        let live = &as_remembered(block, &actual.state, &reading.live);
-        let left = self
-            .decide(
-                config,
-                Some(Existing {
-                    state: &actual.state,
-                    live,
-                    adopted: false,
-                }),
-            )
-            .changes;
+        let existing = Existing {
+            state: &actual.state,
+            live: &as_remembered(block, &actual.state, &reading.live),
+            provenance,
+            notes: &op.notes().clone(),
+        };
+        let left = self.decide(config, Some(existing)).changes;
         (actual, left)
     }
 
@@ -194,16 +192,5 @@ impl<R: Resource> Managed<R> {
             "{cause}\n\nThe change was accepted and is in state. The next plan reads it again."
         );
         op.warn(format!("Could not read {} back", self.label(state)), detail);
-    }
-
-    pub(super) async fn delete(&self, op: &Op, prior: &Value, planned: &Object) -> Outcome {
-        if let Some(key) = self
-            .locate(op, prior, &Memo::decode(&planned.private))
-            .await?
-        {
-            let spec = json::from_value(&self.model().desired(prior))?;
-            guarded(self.0.delete(op, &key, &spec)).await?;
-        }
-        Ok(Object::default())
     }
 }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::apply::{Failure, Outcome};
-use super::memo::{Memo, Source};
+use super::memo::Memo;
 use super::read::Reading;
-use super::{Managed, Object, ResourceType};
+use super::{Managed, ResourceType, Stored};
 use crate::engine::op::guarded;
-use crate::engine::planner::{Observed, fill};
-use crate::engine::{Attempt, Error, ErrorKind, Op, Resource};
+use crate::engine::planner::{Observed, Provenance, fill};
+use crate::engine::{Attempt, Error, ErrorKind, Op, Resource, WriteOp};
 use crate::model::{Value, json};
 
 const MOST_SENDS: usize = 8;
@@ -21,7 +21,7 @@ enum Sent<K> {
 }
 
 impl<R: Resource> Managed<R> {
-    pub(super) async fn create(&self, op: &Op, planned: &Object, config: &Value) -> Outcome {
+    pub(super) async fn create(&self, op: &WriteOp, planned: &Stored, config: &Value) -> Outcome {
         let block = self.schema();
         let config = self.planned_config(planned, config)?;
         let spec = json::from_value(&self.model().desired(&config))?;
@@ -38,9 +38,9 @@ impl<R: Resource> Managed<R> {
                 ));
                 return Err(Failure::leaving(
                     error,
-                    Object {
+                    Stored {
                         state,
-                        private: Memo::pending(attempt).encode(),
+                        memo: Memo::pending(attempt),
                     },
                 ));
             }
@@ -54,16 +54,16 @@ impl<R: Resource> Managed<R> {
                 if settled.is_ok() {
                     self.warn_overridden(op, &config, &promised, &reading);
                 }
-                reading.object(block, promised, Source::Applied)
+                reading.stored(block, promised, Provenance::Applied)
             }
             // An error would taint an object that is probably sound.
             unread => {
                 if settled.is_ok() {
                     self.warn_unread(op, &known, unread.err());
                 }
-                Object {
+                Stored {
                     state: known,
-                    private: Memo::default().encode(),
+                    memo: Memo::default(),
                 }
             }
         };
@@ -81,7 +81,7 @@ impl<R: Resource> Managed<R> {
     }
 
     fn warn_overridden(&self, op: &Op, config: &Value, promised: &Value, reading: &Reading) {
-        let (_, left) = self.audit(config, promised, reading);
+        let (_, left) = self.audit(op, config, promised, reading);
         if let Some(fields) = left.left_over_from(&left) {
             op.warn(
                 format!("The cloud did not create {} as written", self.label(promised)),
@@ -90,7 +90,7 @@ impl<R: Resource> Managed<R> {
         }
     }
 
-    async fn send(&self, op: &Op, spec: &R::Spec, attempt: &mut Attempt) -> Sent<R::Key> {
+    async fn send(&self, op: &WriteOp, spec: &R::Spec, attempt: &mut Attempt) -> Sent<R::Key> {
         let mut waiter = op.waiter(format!("the {} to be created", R::NOUN), LONGEST_PAUSE);
         let mut sends = 0;
         loop {
@@ -105,7 +105,10 @@ impl<R: Resource> Managed<R> {
                 return Sent::NotMade(error);
             }
             let may_go_on = waiter.pause().await.is_ok();
-            match guarded(self.0.recover(&op.with_grace(), spec, attempt)).await {
+            match self
+                .find_own(&WriteOp(op.with_grace()), spec, attempt)
+                .await
+            {
                 Ok(Some(key)) => return Sent::Made(key),
                 Ok(None) if uncertain && may_go_on && sends < MOST_SENDS => {}
                 // There is no time to see whether the request takes effect late.

@@ -3,10 +3,9 @@
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 
-use super::memo::Source;
 use super::{Found, Managed, READ_LIMIT, ResourceType, reported};
 use crate::engine::op::guarded;
-use crate::engine::planner::Model;
+use crate::engine::planner::{Model, Provenance};
 use crate::engine::{Call, Listed, Op, Resource, Result};
 use crate::model::{Value, json};
 
@@ -60,7 +59,7 @@ impl<R: Resource> Managed<R> {
         let reading = self.observe(op, &key, None).await?;
         Ok(reading.map(|reading| Found {
             name,
-            state: reading.state(self.schema(), &state, Source::Imported),
+            state: reading.state(self.schema(), &state, Provenance::UnreadImport),
         }))
     }
 }

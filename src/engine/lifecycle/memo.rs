@@ -1,16 +1,20 @@
 //! A resource's private data. It is plain text in state and plan files, so it holds no secret.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use super::patch::Patch;
-use crate::engine::Attempt;
-use crate::engine::planner::{Observed, graft, resolve_aliases};
+use crate::engine::planner::{Observed, Provenance, graft, resolve_aliases};
+use crate::engine::{Attempt, Error, Notes, Result};
 use crate::model::{Block, Field, Origin, Value};
+
+const KEY: &str = "sparkfleet";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memo {
-    pub source: Source,
+    #[serde(rename = "source")]
+    pub provenance: Provenance,
     /// A create whose outcome is unknown. State then has no `id`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<Attempt>,
@@ -21,32 +25,22 @@ pub struct Memo {
     /// the one from before `ignore_changes`.
     #[serde(skip_serializing_if = "Option::is_none")]
     config: Option<Patch>,
+    /// The names of the live settings that the schema cannot say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unserved: Vec<String>,
+    #[serde(skip_serializing_if = "Notes::is_empty")]
+    pub notes: Notes,
 }
 
-/// Where the state came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Source {
-    /// We applied it.
-    #[default]
-    Applied,
-    /// An import that has not been read yet.
-    Imported,
-    /// Another provider's state that has not been read yet.
-    Foreign,
-    /// Either of those two, since read.
-    Adopted,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Envelope<T> {
-    sparkfleet: T,
+#[derive(Serialize)]
+struct Envelope<'a> {
+    sparkfleet: &'a Memo,
 }
 
 impl Memo {
-    pub fn new(source: Source) -> Self {
+    pub fn new(provenance: Provenance) -> Self {
         Self {
-            source,
+            provenance,
             ..Self::default()
         }
     }
@@ -58,14 +52,29 @@ impl Memo {
         }
     }
 
-    pub fn decode(bytes: &[u8]) -> Self {
-        serde_json::from_slice(bytes).map_or(Self::new(Source::Foreign), |ours: Envelope<_>| {
-            ours.sparkfleet
-        })
+    /// Data without our key is another provider's. Ours must open, or an edit could pass for a takeover.
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let unreadable =
+            |cause: serde_json::Error| Error::unreadable_private_data(&cause.to_string());
+        match serde_json::from_slice::<Json>(bytes).map(|mut all| all.get_mut(KEY).map(Json::take))
+        {
+            Ok(Some(ours)) => serde_json::from_value(ours).map_err(unreadable),
+            Err(cause) if String::from_utf8_lossy(bytes).contains(KEY) => Err(unreadable(cause)),
+            Ok(None) | Err(_) => Ok(Self::new(Provenance::UnreadTakeover)),
+        }
     }
 
     pub fn encode(&self) -> Vec<u8> {
         serde_json::to_vec(&Envelope { sparkfleet: self }).unwrap_or_default()
+    }
+
+    /// What still holds after a failed apply, which may have outdated the live view.
+    pub fn without_views(&self) -> Self {
+        Self {
+            live: None,
+            config: None,
+            ..self.clone()
+        }
     }
 
     pub fn with_live(self, block: &Block, state: &Value, live: &Observed) -> Self {

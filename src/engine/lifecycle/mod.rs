@@ -2,11 +2,14 @@
 
 mod apply;
 mod create;
+mod delete;
 mod list;
 mod memo;
 mod patch;
+mod pending;
 mod plan;
 mod read;
+mod rules;
 mod upgrade;
 
 use std::time::Duration;
@@ -14,10 +17,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 
-use super::planner::{self, Model};
-use super::{Call, Error, Resource, Result, timeouts};
+use super::planner::{self, Model, Provenance};
+use super::{Call, Error, Op, Resource, Result, WriteOp, timeouts};
 use crate::model::json;
 use crate::model::{Block, Cost, Path, Problems, Value};
+use memo::Memo;
 
 pub use upgrade::SCHEMA_VERSION;
 
@@ -29,6 +33,40 @@ pub(super) const READ_LIMIT: Duration = Duration::from_secs(20 * 60);
 pub struct Object {
     pub state: Value,
     pub private: Vec<u8>,
+}
+
+/// An [`Object`] with its private data open.
+#[derive(Clone, Debug, Default)]
+struct Stored {
+    state: Value,
+    memo: Memo,
+}
+
+impl Stored {
+    fn open(object: &Object) -> Result<Self> {
+        Ok(Self {
+            state: object.state.clone(),
+            memo: Memo::decode(&object.private)?,
+        })
+    }
+
+    fn op(&self, call: &Call, limit: Duration) -> Op {
+        let is_unread_takeover = self.memo.provenance == Provenance::UnreadTakeover;
+        call.op(limit)
+            .on_object(self.memo.notes.clone(), is_unread_takeover)
+    }
+
+    /// The object with the notes that `op` ended with.
+    fn close(mut self, op: &Op) -> Object {
+        if self.state.is_null() {
+            return Object::default();
+        }
+        self.memo.notes = op.notes().clone();
+        Object {
+            state: self.state,
+            private: self.memo.encode(),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -56,6 +94,7 @@ pub trait ResourceType: Send + Sync {
     fn cost(&self) -> Cost;
     fn timeout(&self) -> Duration;
     fn id_forms(&self) -> &'static str;
+    /// What the CLI is told at validation, which also precedes a refresh, an import and a destroy.
     fn check(&self, config: &Value) -> Problems;
     /// Opens stored state of the type `source_type`: our own, or an official provider's.
     fn upgrade(&self, call: &Call, source_type: &str, version: i64, json: &[u8]) -> Option<Value>;
@@ -104,7 +143,7 @@ impl<R: Resource> ResourceType for Managed<R> {
     }
 
     fn check(&self, config: &Value) -> Problems {
-        planner::validate(self.schema(), config, R::validate)
+        self.check_form(config)
     }
 
     fn upgrade(&self, call: &Call, source_type: &str, version: i64, json: &[u8]) -> Option<Value> {
@@ -127,15 +166,17 @@ impl<R: Resource> ResourceType for Managed<R> {
     }
 
     async fn read(&self, call: &Call, current: Object) -> Object {
-        let refreshed = self
-            .refresh(&call.op(READ_LIMIT).refreshing(), &current)
-            .await;
-        reported(call, refreshed, || self.could_not("read", &current.state)).unwrap_or(current)
+        let refreshed = self.refresh(call, &current).await;
+        let refreshed = reported(call, refreshed, || self.could_not("read", &current.state));
+        identify(call, &[&current.state]);
+        refreshed.unwrap_or(current)
     }
 
     async fn plan(&self, call: &Call, prior: Object, config: &Value) -> Planned {
         let planned = self.plan_change(call, &prior, config).await;
-        reported(call, planned, || self.could_not("plan", config)).unwrap_or_default()
+        let planned = reported(call, planned, || self.could_not("plan", config));
+        identify(call, &[&prior.state]);
+        planned.unwrap_or_default()
     }
 
     async fn apply(&self, call: &Call, prior: Value, planned: Object, config: &Value) -> Object {
@@ -144,19 +185,30 @@ impl<R: Resource> ResourceType for Managed<R> {
             (Value::Null, state) => ("create", state),
             (_, state) => ("update", state),
         };
-        let op = call.op(timeouts::written(subject, action).unwrap_or(R::TIMEOUT));
+        let limit = timeouts::written(subject, action).unwrap_or(R::TIMEOUT);
         let headline = self.could_not(action, subject);
+        let Some(planned) = reported(call, Stored::open(&planned), || headline.clone()) else {
+            return Object {
+                state: prior,
+                private: planned.private,
+            };
+        };
+        let op = WriteOp(planned.op(call, limit));
         let outcome = match (&prior, &planned.state) {
-            (_, Value::Null) => self.delete(&op, &prior, &planned).await,
+            (_, Value::Null) => self.delete(&op, &prior, &planned.memo).await,
             (Value::Null, _) => self.create(&op, &planned, config).await,
             _ => self.update(&op, &prior, &planned, config).await,
         };
-        outcome.unwrap_or_else(|failure| {
+        let left = outcome.unwrap_or_else(|failure| {
             call.report(failure.error.diagnostic(headline));
-            failure
-                .left
-                .map_or_else(|| apply::untouched(prior, &planned), |left| *left)
-        })
+            let untouched = || Stored {
+                state: prior.clone(),
+                memo: planned.memo.without_views(),
+            };
+            failure.left.map_or_else(untouched, |left| *left)
+        });
+        identify(call, &[&prior, &left.state]);
+        left.close(&op)
     }
 
     async fn list<'a>(
@@ -214,6 +266,12 @@ impl<R: Resource> Managed<R> {
 
     fn could_not(&self, action: &str, object: &Value) -> String {
         format!("Could not {action} {}", self.label(object))
+    }
+}
+
+fn identify(call: &Call, states: &[&Value]) {
+    if let Some(id) = states.iter().find_map(|state| state.get("id").as_str()) {
+        call.identify(id);
     }
 }
 

@@ -1,8 +1,11 @@
-use super::memo::{Memo, Source, as_remembered};
-use super::{Managed, Object, Planned, READ_LIMIT, ResourceType};
+use super::memo::{Memo, as_remembered};
+use super::{Managed, Object, Planned, READ_LIMIT, ResourceType, Stored};
 use crate::engine::planner::{self, Existing, Observed, Plan};
-use crate::engine::{Call, Changes, Resource, Result};
+use crate::engine::{Call, Changes, Recovered, Resource, Result};
 use crate::model::{Cost, Diagnostic, Node, Problems, Value};
+
+const PAST_DESTROY: &str = "A destroy makes this plan first. To destroy the object as it is, run \
+    `terraform destroy -refresh=false`.";
 
 impl<R: Resource> Managed<R> {
     pub(super) async fn plan_change(
@@ -24,25 +27,27 @@ impl<R: Resource> Managed<R> {
                 replace: Vec::new(),
             });
         }
-        let block = self.schema();
-        let (plan, memo) = if prior.state.is_null() {
-            (self.decide(config, None), Memo::default())
-        } else {
-            let (live, memo) = self.recall(call, prior).await?;
-            let existing = Existing {
-                state: &prior.state,
-                live: &live,
-                adopted: memo.source != Source::Applied,
-            };
-            (self.decide(config, Some(existing)), memo)
+        let (mut plan, memo) = match prior.state.is_null() {
+            true => (self.decide(config, None), Memo::default()),
+            false => {
+                self.plan_update(call, &Stored::open(prior)?, config)
+                    .await?
+            }
         };
-        call.report(plan.problems);
-        call.report(Problems(
-            self.announcement(&prior.state, &plan.changes)
-                .into_iter()
-                .collect(),
-        ));
-        let private = memo.with_config(block, &plan.state, config).encode();
+        let mut problems = self.broken_rules(config, &prior.state, &plan.changes);
+        problems.0.append(&mut plan.problems.0);
+        problems
+            .0
+            .extend(self.announcement(&prior.state, &plan.changes));
+        problems.0.extend(self.losses(&prior.state, &plan, &memo));
+        let errors = problems.0.iter_mut().filter(|problem| problem.is_error());
+        for error in errors.filter(|_| !prior.state.is_null()) {
+            error.detail += &format!("\n\n{PAST_DESTROY}");
+        }
+        call.report(problems);
+        let private = memo
+            .with_config(self.schema(), &plan.state, config)
+            .encode();
         Ok(Planned {
             object: Object {
                 state: plan.state,
@@ -52,26 +57,63 @@ impl<R: Resource> Managed<R> {
         })
     }
 
+    async fn plan_update(
+        &self,
+        call: &Call,
+        prior: &Stored,
+        config: &Value,
+    ) -> Result<(Plan, Memo)> {
+        let (live, memo) = self.recall(call, prior).await?;
+        let existing = Existing {
+            state: &prior.state,
+            live: &live,
+            provenance: memo.provenance,
+            notes: &memo.notes,
+        };
+        let mut plan = self.decide(config, Some(existing));
+        if memo.pending.is_some() {
+            self.plan_claim(&mut plan, config);
+        }
+        Ok((plan, memo))
+    }
+
     pub(super) fn decide(&self, config: &Value, existing: Option<Existing>) -> Plan {
         planner::plan(self.model(), config, existing, &|plan| self.0.review(plan))
     }
 
     /// The live object to plan against, and a memo that holds it. Under `-refresh=false` we may never
     /// have read it, and state alone could make a spelling look like a replacement, so we read it now.
-    async fn recall(&self, call: &Call, prior: &Object) -> Result<(Observed, Memo)> {
-        let (block, state, memo) = (self.schema(), &prior.state, Memo::decode(&prior.private));
+    async fn recall(&self, call: &Call, prior: &Stored) -> Result<(Observed, Memo)> {
+        let (block, state, mut memo) = (self.schema(), &prior.state, prior.memo.clone());
         if let Some(live) = memo.live(block, state) {
             return Ok((live, memo));
         }
-        let op = call.op(READ_LIMIT).refreshing();
+        let op = prior.op(call, READ_LIMIT).refreshing();
         let reading = match self.locate(&op, state, &memo).await? {
-            Some(key) => self.observe(&op, &key, Some(state)).await?,
-            None => None,
+            Recovered::Ours(key) => self.observe(&op, &key, Some(state)).await?,
+            Recovered::Nothing | Recovered::Undecided => None,
         };
         let read = reading.map(|reading| as_remembered(block, state, &reading.live));
         let live = read.unwrap_or_else(|| Observed::new(state.clone()));
-        let memo = Memo::new(memo.source).with_live(block, state, &live);
+        memo.notes = op.notes().clone();
+        let memo = memo.with_live(block, state, &live);
         Ok((live, memo))
+    }
+
+    fn losses(&self, state: &Value, plan: &Plan, memo: &Memo) -> Option<Diagnostic> {
+        if plan.changes.cost() != Cost::Replace {
+            return None;
+        }
+        let lost = [&plan.losses[..], &memo.unserved].concat().join(", ");
+        (!lost.is_empty()).then(|| {
+            Diagnostic::warning(
+                format!("The replacement of {} loses settings", self.label(state)),
+                format!(
+                    "The old {} has these, and the config does not: {lost}.",
+                    R::NOUN
+                ),
+            )
+        })
     }
 
     fn announcement(&self, state: &Value, changes: &Changes) -> Option<Diagnostic> {

@@ -1,10 +1,10 @@
 //! Refresh and import.
 
-use super::memo::{Memo, Source};
-use super::{Managed, Object, ResourceType};
+use super::memo::Memo;
+use super::{Managed, Object, READ_LIMIT, ResourceType, Stored};
 use crate::engine::op::guarded;
-use crate::engine::planner::{Observed, Showing, reconcile};
-use crate::engine::{Error, Op, Resource, Result};
+use crate::engine::planner::{Observed, Provenance, Showing, reconcile};
+use crate::engine::{Call, Error, Op, Recovered, Resource, Result};
 use crate::model::{Block, Value, json};
 
 /// Far above the longest id of any cloud.
@@ -14,35 +14,24 @@ const LONGEST_ID: usize = 1024;
 pub struct Reading {
     pub live: Observed,
     drift_ignored: Vec<&'static str>,
+    unserved: Vec<String>,
 }
 
 impl Reading {
     /// State as the cloud has it, in the spelling of `prior`.
-    pub fn state(&self, block: &Block, prior: &Value, source: Source) -> Value {
-        let every_block = matches!(source, Source::Imported | Source::Foreign);
-        reconcile(
-            block,
-            prior,
-            &self.live,
-            Showing {
-                every_block,
-                drift_ignored: &self.drift_ignored,
-            },
-        )
+    pub fn state(&self, block: &Block, prior: &Value, provenance: Provenance) -> Value {
+        let showing = Showing {
+            every_block: provenance != provenance.once_read(),
+            shared_entries: provenance == Provenance::UnreadImport,
+            drift_ignored: &self.drift_ignored,
+        };
+        reconcile(block, prior, &self.live, showing)
     }
 
-    pub fn object(&self, block: &Block, state: Value, source: Source) -> Object {
-        let source = if source == Source::Applied {
-            source
-        } else {
-            Source::Adopted
-        };
-        Object {
-            private: Memo::new(source)
-                .with_live(block, &state, &self.live)
-                .encode(),
-            state,
-        }
+    pub(super) fn stored(&self, block: &Block, state: Value, provenance: Provenance) -> Stored {
+        let mut memo = Memo::new(provenance.once_read()).with_live(block, &state, &self.live);
+        memo.unserved = self.unserved.clone();
+        Stored { state, memo }
     }
 }
 
@@ -67,51 +56,47 @@ impl<R: Resource> Managed<R> {
         Ok(Some(Reading {
             live: Observed { set, effective },
             drift_ignored: live.drift_ignored,
+            unserved: live.unserved,
         }))
     }
 
-    pub(super) async fn refresh(&self, op: &Op, current: &Object) -> Result<Object> {
-        let (block, memo) = (self.schema(), Memo::decode(&current.private));
-        let Some(key) = self.locate(op, &current.state, &memo).await? else {
-            return Ok(Object::default());
+    pub(super) async fn refresh(&self, call: &Call, object: &Object) -> Result<Object> {
+        let (block, current) = (self.schema(), Stored::open(object)?);
+        let op = current.op(call, READ_LIMIT).refreshing();
+        let key = match self.locate(&op, &current.state, &current.memo).await? {
+            Recovered::Ours(key) => key,
+            Recovered::Nothing => return Ok(Object::default()),
+            Recovered::Undecided => return Ok(object.clone()),
         };
-        let importing = memo.source == Source::Imported;
-        match self.observe(op, &key, (!importing).then_some(&current.state)).await? {
-            Some(reading) => Ok(reading.object(block, reading.state(block, &current.state, memo.source), memo.source)),
-            None if importing => Err(Error::failed(format!(
-                "There is no {} {key}. Check the id, and that the provider points at the right place.",
-                R::NOUN
-            ))
-            .summary(format!("Could not import {} {key}", R::NOUN))),
-            None => Ok(Object::default()),
+        let provenance = current.memo.provenance;
+        let importing = provenance == Provenance::UnreadImport;
+        let prior = (!importing).then_some(&current.state);
+        let Some(reading) = self.observe(&op, &key, prior).await? else {
+            return match importing {
+                true => Err(Self::nothing_to_import(&key)),
+                false => Ok(Object::default()),
+            };
+        };
+        let state = reading.state(block, &current.state, provenance);
+        if importing && !reading.unserved.is_empty() {
+            op.warn(
+                format!("No config can hold all the settings of {}", self.label(&state)),
+                format!(
+                    "This release does not serve {}. The {} keeps them, and a replacement would not.",
+                    reading.unserved.join(", "),
+                    R::NOUN
+                ),
+            );
         }
+        Ok(reading.stored(block, state, provenance).close(&op))
     }
 
-    /// The key of the object in state. `None` if an unconfirmed create turns out to have made none.
-    pub(super) async fn locate(
-        &self,
-        op: &Op,
-        state: &Value,
-        memo: &Memo,
-    ) -> Result<Option<R::Key>> {
-        match &memo.pending {
-            Some(attempt) => {
-                let spec = json::from_value(&self.model().desired(state))?;
-                let found = guarded(self.0.recover(op, &spec, attempt)).await;
-                found.map_err(|error| {
-                    error.and(format!(
-                        "An earlier create was never confirmed, and this was the search for it. To give up \
-                         the search, run `terraform state rm`. Then look for the {} yourself, and import it if it exists.",
-                        R::NOUN
-                    ))
-                })
-            }
-            None if state.get("id").is_null() => Err(Error::failed(
-                "State has no id for it, because its creation was never confirmed. \
-                 Run again without -refresh=false, so that it can be looked for.",
-            )),
-            None => self.key(state).map(Some),
-        }
+    fn nothing_to_import(key: &R::Key) -> Error {
+        Error::failed(format!(
+            "There is no {} {key}. Check the id, and that the provider points at the right place.",
+            R::NOUN
+        ))
+        .summary(format!("Could not import {} {key}", R::NOUN))
     }
 
     pub(super) fn imported(&self, id: &str, identity: &Value) -> Result<Object> {
@@ -122,7 +107,7 @@ impl<R: Resource> Managed<R> {
         };
         Ok(Object {
             state: self.state_of(&key),
-            private: Memo::new(Source::Imported).encode(),
+            private: Memo::new(Provenance::UnreadImport).encode(),
         })
     }
 

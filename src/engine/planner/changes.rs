@@ -35,6 +35,13 @@ impl Changes {
         })
     }
 
+    /// Whether a real change lies in the block that holds this field. The body is no such block.
+    pub(super) fn touch_block_of(&self, field: &Path) -> bool {
+        let dotted = field.to_string();
+        let block = dotted.rsplit_once('.');
+        block.is_some_and(|(block, _)| self.touch(block))
+    }
+
     /// Sets the cost of the changes at or inside a field. An unknown block around the field may
     /// hide such a change, so it costs at least as much.
     pub fn reprice(&mut self, dotted: &str, cost: Cost) {

@@ -15,8 +15,8 @@ pub struct Diff {
     /// The values were sent already, so a zero that the reply leaves out counts as there.
     sent: bool,
     pub changes: Changes,
-    /// Values taken on trust, because the cloud does not show them.
-    pub unverified: Vec<Path>,
+    /// What may be no change, because the cloud does not show the value and state never had it.
+    pub unverified: Changes,
 }
 
 /// One place in the three trees.
@@ -86,6 +86,21 @@ impl<'a> Site<'a> {
     fn prior(&self) -> &'a Value {
         self.prior.unwrap_or(Value::NULL)
     }
+
+    fn change(&self, field: &Field) -> Change {
+        let certain = !self.config.has_unknown();
+        // An update must not become a replacement at apply, so an unknown costs the most it could.
+        let cost = if certain {
+            self.cost
+        } else {
+            dearest(field, self.config, self.cost)
+        };
+        Change {
+            path: self.path.clone(),
+            cost,
+            certain,
+        }
+    }
 }
 
 impl Diff {
@@ -121,7 +136,7 @@ impl Diff {
         // Where state has no value, `prior` holds the field's default, if it has one.
         let never_seen = site.prior() == field.default() && site.live.value().is_null();
         if self.adopted && field.rule.origin == Origin::Unreadable && never_seen {
-            return self.unverified.push(site.path.clone());
+            return self.unverified.0.push(site.change(field));
         }
         match field.nested() {
             None if agrees(field, site.config, site.prior(), site.live) => {}
@@ -190,18 +205,7 @@ impl Diff {
     }
 
     fn change(&mut self, field: &Field, site: &Site) {
-        let certain = !site.config.has_unknown();
-        // An update must not become a replacement at apply, so an unknown costs the most it could.
-        let cost = if certain {
-            site.cost
-        } else {
-            dearest(field, site.config, site.cost)
-        };
-        self.changes.0.push(Change {
-            path: site.path.clone(),
-            cost,
-            certain,
-        });
+        self.changes.0.push(site.change(field));
     }
 }
 

@@ -6,14 +6,17 @@
 mod changes;
 mod diff;
 mod generate;
+mod losses;
 mod meaning;
 mod normalize;
 mod observed;
 mod pairing;
 mod plan;
 mod planned;
+mod provenance;
 mod reconcile;
 mod review;
+mod shared;
 mod validate;
 
 pub use changes::{Change, Changes};
@@ -24,6 +27,8 @@ pub use observed::Observed;
 pub use pairing::graft;
 pub use plan::{Existing, Plan, plan};
 pub use planned::{fill, planned_create};
-pub use reconcile::{Showing, claim_shared, reconcile};
+pub use provenance::Provenance;
+pub use reconcile::{Showing, reconcile};
 pub use review::Review;
-pub use validate::validate;
+pub use shared::{claim_shared, disclaim_shared};
+pub use validate::{examine, validate};

@@ -1,14 +1,22 @@
 use super::diff::{Diff, diff};
+use super::losses::losses;
 use super::planned::Outlook;
-use super::{Changes, Model, Observed, Review};
-use crate::model::{Cost, Diagnostic, Node, Path, Problems, Step, Value};
+use super::review::taken_on_trust;
+use super::shared::{disclaim_shared, shared_entries_beyond};
+use super::{Change, Changes, Model, Observed, Provenance, Review};
+use crate::engine::Notes;
+use crate::model::{Block, Cost, Diagnostic, Node, Origin, Path, Problems, Step, Value};
+
+const NOT_SHOWN: &str = "The cloud does not show this value, so it is recorded as written and not \
+    sent. If the object holds another, change it again after this apply.";
 
 /// An object that is in state.
 #[derive(Clone, Copy, Debug)]
 pub struct Existing<'a> {
     pub state: &'a Value,
     pub live: &'a Observed,
-    pub adopted: bool,
+    pub provenance: Provenance,
+    pub notes: &'a Notes,
 }
 
 #[derive(Debug)]
@@ -17,6 +25,9 @@ pub struct Plan {
     pub changes: Changes,
     pub replace: Vec<Path>,
     pub problems: Problems,
+    pub notes: Notes,
+    /// For a replacement: the old object's settings that go without showing in the diff.
+    pub losses: Vec<String>,
 }
 
 pub fn plan(
@@ -25,60 +36,120 @@ pub fn plan(
     existing: Option<Existing>,
     review: &dyn Fn(&mut Review),
 ) -> Plan {
-    let nothing = Observed::default();
+    let (nothing, no_notes) = (Observed::default(), Notes::default());
     let Existing {
         state,
         live,
-        adopted,
+        provenance,
+        notes,
     } = existing.unwrap_or(Existing {
         state: Value::NULL,
         live: &nothing,
-        adopted: false,
+        provenance: Provenance::Applied,
+        notes: &no_notes,
     });
-    let (desired, prior) = (model.desired(config), model.desired(state));
+    let (block, desired, stored) = (model.block, model.desired(config), model.desired(state));
+    let disclaimed = provenance
+        .is_import()
+        .then(|| disclaim_shared(block, &stored));
+    let prior = disclaimed.as_ref().unwrap_or(&stored);
     let canonical = live.map(|tree| model.canonical(tree));
-    let found = match existing {
-        Some(_) => diff(model, &desired, &prior, &canonical, adopted),
+    let mut found = match existing {
+        Some(_) => diff(model, &desired, prior, &canonical, provenance.is_adopted()),
         None => Diff::default(),
     };
 
-    let mut draft = Review {
-        config: Node::root(&desired),
-        prior: Node::root(&prior),
-        live: Node::root(&canonical.set),
-        effective: Node::root(&canonical.effective),
-        adopted,
-        changes: found.changes,
-        problems: Problems(found.unverified.into_iter().map(taken_on_trust).collect()),
-        foreseen: Vec::new(),
+    let mut draft = loop {
+        let mut draft = Review {
+            config: Node::root(&desired),
+            prior: Node::root(prior),
+            live: Node::root(&canonical.set),
+            effective: Node::root(&canonical.effective),
+            changes: found.changes.clone(),
+            problems: Problems::default(),
+            notes: notes.clone(),
+            provenance,
+            needs_apply: false,
+            foreseen: Vec::new(),
+        };
+        review(&mut draft);
+        // A change to its block acts on whatever the object really has, so trust ends there.
+        let is_acted_on = |change: &mut Change| draft.changes.touch_block_of(&change.path);
+        let distrusted: Vec<_> = found.unverified.0.extract_if(.., is_acted_on).collect();
+        if distrusted.is_empty() {
+            break draft;
+        }
+        found.changes.0.extend(distrusted);
     };
-    review(&mut draft);
-    let Review {
-        changes,
-        problems,
-        foreseen,
-        ..
-    } = draft;
+    for change in found.unverified.0 {
+        draft.problems.push(taken_on_trust(change.path, NOT_SHOWN));
+    }
+    let replaces = draft.changes.cost() == Cost::Replace;
+    if *prior != stored && !replaces {
+        draft.end_adoption();
+        draft
+            .problems
+            .0
+            .extend(left_alone(block, &stored, &desired));
+    }
+    if provenance.is_adopted() && lacks_a_secret(block, prior) {
+        draft.end_adoption();
+    }
 
     let outlook = Outlook {
         creating: existing.is_none(),
-        changes: &changes,
-        foreseen: &foreseen,
+        changes: &draft.changes,
+        foreseen: &draft.foreseen,
     };
-    let mut planned = outlook.state(model.block, config, state, live);
-    let replace = replace_paths(&changes, state, &mut planned);
+    let mut planned = outlook.state(block, config, state, live);
+    if draft.needs_apply && planned == *state {
+        unsettle(block, &mut planned);
+    }
     Plan {
+        replace: replace_paths(&draft.changes, state, &mut planned),
         state: planned,
-        changes,
-        replace,
-        problems,
+        changes: draft.changes,
+        problems: draft.problems,
+        notes: draft.notes,
+        losses: match replaces {
+            true => losses(block, &desired, prior, &canonical.set),
+            false => Vec::new(),
+        },
     }
 }
 
-fn taken_on_trust(path: Path) -> Diagnostic {
-    let detail = "The cloud does not show this value, so it is recorded as written and not sent. \
-                  If the object holds another, change it again after this apply.";
-    Diagnostic::warning(format!("{path} is taken on trust"), detail).at(path)
+/// The diff shows these entries going away, and they only leave state.
+fn left_alone(block: &Block, imported: &Value, config: &Value) -> Option<Diagnostic> {
+    let entries = shared_entries_beyond(block, imported, &[config], &Path::default());
+    let detail = format!(
+        "The import found these, and the config lacks them: {}. They only leave state. To manage \
+         one, or to keep it through a replacement, add it to the config.",
+        entries.join(", ")
+    );
+    (!entries.is_empty())
+        .then(|| Diagnostic::warning("The object keeps what the config lacks", detail))
+}
+
+/// Whether a block is there without its secret, which a config could then have taken on trust.
+fn lacks_a_secret(block: &Block, object: &Value) -> bool {
+    block.fields.iter().any(|field| {
+        let value = object.get(&field.name);
+        match field.nested() {
+            Some(nested) => {
+                let mut elements = value.items().iter();
+                elements.any(|element| lacks_a_secret(&nested.block, element))
+            }
+            None => field.sensitive && field.rule.origin == Origin::Unreadable && value.is_null(),
+        }
+    })
+}
+
+/// Turns an empty plan into an update. An unknown `id` would replace whatever refers to it.
+fn unsettle(block: &Block, planned: &mut Value) {
+    let mut fields = block.fields.iter();
+    if let Some(field) = fields.find(|field| field.rule.volatile && field.is_computed()) {
+        planned.set(&field.name, Value::Unknown);
+    }
 }
 
 /// The CLI ignores a path whose value stays the same, so each is cut back to where it differs.

@@ -4,7 +4,7 @@ use super::diff::{all_fit, fits};
 use super::meaning::{agrees, departs, is_omitted_zero};
 use super::normalize::resolve_aliases;
 use super::observed::{Observed, Seen};
-use super::pairing::{pair, partners, with_effective};
+use super::pairing::{pair, with_effective};
 use super::planned::from_cloud;
 use crate::model::{Block, Field, Nested, Origin, Path, Unset, Value};
 
@@ -12,6 +12,8 @@ use crate::model::{Block, Field, Nested, Origin, Path, Unset, Value};
 pub struct Showing<'a> {
     /// After an import there is no config to go by, so every block that the cloud has is shown.
     pub every_block: bool,
+    /// An import brings the shared entries that someone set, so that generated config has them.
+    pub shared_entries: bool,
     /// Fields whose prior state stands.
     pub drift_ignored: &'a [&'static str],
 }
@@ -68,6 +70,9 @@ impl Showing<'_> {
             // The config may give this secret as write-only, so the cloud's echo is not stored.
             _ if field.sensitive && prior.is_null() => Value::Null,
             _ if ignored && !(self.every_block && prior.is_null()) => prior.clone(),
+            (_, None) if field.rule.shared && self.shared_entries && !live.set.is_empty() => {
+                live.set.clone()
+            }
             (_, None) => attribute(field, prior, live),
             (_, Some(_))
                 if prior.is_null()
@@ -134,8 +139,8 @@ impl Showing<'_> {
             .iter()
             .zip(&indexes)
             .filter_map(|(prior, index)| Some((prior, (*index)?)));
-        let new =
-            (0..live.len()).filter(|index| !field.rule.shared && !indexes.contains(&Some(*index)));
+        let shows_new = !field.rule.shared || self.shared_entries;
+        let new = (0..live.len()).filter(|index| shows_new && !indexes.contains(&Some(*index)));
         Value::blocks(
             ours.chain(new.map(|index| (Value::NULL, index)))
                 .map(|(prior, index)| {
@@ -170,41 +175,5 @@ fn attribute(field: &Field, prior: &Value, live: Seen) -> Value {
         live.set.clone()
     } else {
         Value::Null
-    }
-}
-
-/// Counts the shared entries of `planned` as ours too, since a failed update may have added some.
-pub fn claim_shared(block: &Block, prior: &mut Value, planned: &Value) {
-    for field in &block.fields {
-        let wanted = planned.get(&field.name);
-        match field.nested() {
-            _ if wanted.is_empty() => {}
-            None if field.rule.shared => {
-                let entries = wanted.entries().chain(prior.get(&field.name).entries());
-                let both: Value = entries.map(|(key, value)| (key, value.clone())).collect();
-                prior.set(&field.name, both);
-            }
-            Some(nested) if field.rule.shared => {
-                let had = prior.get(&field.name).items();
-                let known = partners(field, &nested.block, wanted.items(), had);
-                let added = wanted
-                    .items()
-                    .iter()
-                    .zip(known)
-                    .filter(|(_, known)| known.is_none());
-                let both =
-                    Value::blocks(had.iter().chain(added.map(|(element, _)| element)).cloned());
-                prior.set(&field.name, both);
-            }
-            Some(nested) if !nested.repeats() => {
-                if let Some(element) = prior
-                    .get_mut(&field.name)
-                    .and_then(|had| had.items_mut().first_mut())
-                {
-                    claim_shared(&nested.block, element, wanted.first());
-                }
-            }
-            _ => {}
-        }
     }
 }

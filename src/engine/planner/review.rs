@@ -1,5 +1,6 @@
-use super::Changes;
-use crate::model::{Node, Problems, Value};
+use super::{Changes, Provenance};
+use crate::engine::Notes;
+use crate::model::{Cost, Diagnostic, Node, Path, Problems, Value};
 
 /// A plan, open for the resource to adjust. The trees are in canonical form.
 #[derive(Debug)]
@@ -10,16 +11,23 @@ pub struct Review<'a> {
     pub prior: Node<'a>,
     pub live: Node<'a>,
     pub effective: Node<'a>,
-    /// Whether this is the first plan since an import or a takeover.
-    pub adopted: bool,
     pub changes: Changes,
     pub problems: Problems,
+    /// Edits reach `update` and state only if the plan is applied, which an empty one never is.
+    pub notes: Notes,
+    pub(super) provenance: Provenance,
+    pub(super) needs_apply: bool,
     pub(super) foreseen: Vec<(String, Value)>,
 }
 
 impl Review<'_> {
     pub fn is_create(&self) -> bool {
         self.prior.value.is_null()
+    }
+
+    /// Whether state is still the official provider's, with no apply of ours since.
+    pub fn follows_takeover(&self) -> bool {
+        self.provenance.is_takeover()
     }
 
     /// Plans a value for the filled-in attribute at `a.b.c`, where the config leaves it out.
@@ -31,4 +39,27 @@ impl Review<'_> {
     pub fn recompute(&mut self, dotted: &str) {
         self.foresee(dotted, Value::Unknown);
     }
+
+    /// After an import or a takeover, records the change at `a.b.c` without sending it, and warns.
+    /// For a field in which the cloud cannot show whether the config describes the object.
+    /// False if there is no such change, or if we have applied before: it is then a real edit.
+    pub fn take_on_trust(&mut self, dotted: &str, why: &str) -> bool {
+        let is_trusted = self.provenance.is_adopted() && self.changes.touch(dotted);
+        if is_trusted {
+            self.changes.reprice(dotted, Cost::StateOnly);
+            self.problems.push(taken_on_trust(dotted.into(), why));
+        }
+        is_trusted
+    }
+
+    /// Call this whenever the object has a field that some config could have taken on trust.
+    /// The plan after an import or a takeover is then at least an update of state, so that a later
+    /// edit of that field is known for one. The resource needs a `volatile` attribute.
+    pub fn end_adoption(&mut self) {
+        self.needs_apply |= self.provenance.is_adopted();
+    }
+}
+
+pub(super) fn taken_on_trust(path: Path, why: &str) -> Diagnostic {
+    Diagnostic::warning(format!("{path} is taken on trust"), why).at(path)
 }

@@ -4,21 +4,47 @@ use std::collections::BTreeSet;
 
 use super::meaning::same;
 use super::normalize::without_blanks;
-use crate::model::{Block, Check, Field, Node, Problems, Secret, Shape, Type, Value};
+use crate::model::{Block, Check, Field, Node, Origin, Problems, Secret, Shape, Type, Value};
 
 /// More elements than any API here takes in one block. Pairing them is quadratic.
 const MOST_ELEMENTS: usize = 1000;
 
-/// `across_fields` runs last, on the whole config.
-pub fn validate(block: &Block, config: &Value, across_fields: Check) -> Problems {
-    let config = without_blanks(block, config);
-    let mut problems = Problems::default();
-    object(block, &Node::root(&config), &mut problems);
-    across_fields(&Node::root(&config), &mut problems);
-    problems
+/// What is wrong with a config.
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// Errors that make it meaningless to the provider, whatever the cloud allows.
+    pub malformed: Problems,
+    /// Warnings, and the errors of the cloud's rules. An object that exists may break those.
+    pub rules: Problems,
 }
 
-fn object(block: &Block, parent: &Node, problems: &mut Problems) {
+/// For a config that describes no stored object, so that every finding counts.
+pub fn validate(block: &Block, config: &Value, across_fields: Check) -> Problems {
+    let mut findings = examine(block, config, across_fields);
+    findings.malformed.0.append(&mut findings.rules.0);
+    findings.malformed
+}
+
+/// `across_fields` runs last, on the whole config.
+pub fn examine(block: &Block, config: &Value, across_fields: Check) -> Findings {
+    let config = without_blanks(block, config);
+    let mut findings = Findings::default();
+    object(block, &Node::root(&config), &mut findings);
+    across_fields(&Node::root(&config), &mut findings.rules);
+    findings
+}
+
+impl Findings {
+    /// The cloud never sees a field that only steers the provider, so its rules are ours.
+    fn of_rules_for(&mut self, field: &Field) -> &mut Problems {
+        match field.rule.origin {
+            Origin::Local => &mut self.malformed,
+            _ => &mut self.rules,
+        }
+    }
+}
+
+fn object(block: &Block, parent: &Node, findings: &mut Findings) {
     for field in &block.fields {
         let value = parent.value.get(&field.name);
         if value.is_null() || value.is_unknown() {
@@ -28,34 +54,44 @@ fn object(block: &Block, parent: &Node, problems: &mut Problems) {
             value,
             path: parent.path.name(&field.name),
         };
-        if let Some(target) = field.rule.alias_of {
-            problems.at_most_one(parent, &[target, &field.name]);
-        }
-        if !count(field, &node, problems) {
+        if field.is_computed() {
+            let advice = field.rule.instead.unwrap_or_default();
+            let detail = format!("It is read-only: only the cloud sets it. Remove it. {advice}");
+            findings.malformed.refuse(&node, detail.trim_end());
             continue;
         }
+        if let Some(target) = field.rule.alias_of {
+            findings
+                .malformed
+                .at_most_one(parent, &[target, &field.name]);
+        }
+        if field.nested().is_some() && value.items().len() > MOST_ELEMENTS {
+            too_many(
+                &node,
+                value.items().len(),
+                MOST_ELEMENTS,
+                &mut findings.malformed,
+            );
+            continue;
+        }
+        count(field, &node, findings.of_rules_for(field));
+        let check = |node: &Node, findings: &mut Findings| {
+            for check in &field.rule.limits.checks {
+                check(node, findings.of_rules_for(field));
+            }
+        };
         match &field.shape {
             Shape::Attribute(kind) => {
-                attribute(field, kind, &node, problems);
-                field
-                    .rule
-                    .limits
-                    .checks
-                    .iter()
-                    .for_each(|check| check(&node, problems));
+                attribute(field, kind, &node, findings);
+                check(&node, findings);
             }
             Shape::Block(nested) => {
                 if field.rule.set {
-                    twins(&nested.block, &node, problems);
+                    twins(&nested.block, &node, &mut findings.malformed);
                 }
                 for element in node.items() {
-                    object(&nested.block, &element, problems);
-                    field
-                        .rule
-                        .limits
-                        .checks
-                        .iter()
-                        .for_each(|check| check(&element, problems));
+                    object(&nested.block, &element, findings);
+                    check(&element, findings);
                 }
             }
         }
@@ -79,67 +115,63 @@ fn twins(block: &Block, set: &Node, problems: &mut Problems) {
     }
 }
 
-/// Whether the number of elements is within the limits.
-fn count(field: &Field, node: &Node, problems: &mut Problems) -> bool {
+fn count(field: &Field, node: &Node, problems: &mut Problems) {
     let limits = &field.rule.limits;
-    let most = limits
-        .max_items
-        .or(field.nested().map(|_| MOST_ELEMENTS))
-        .unwrap_or(usize::MAX);
     let count = node.value.items().len() + node.value.entries().count();
     // Unknown parts of a set or map may turn out equal or null.
     let may_shrink = node.value.has_unknown() && (field.rule.set || node.value.items().is_empty());
-    if count > most && !(may_shrink && count <= MOST_ELEMENTS) {
-        problems.refuse(
-            node,
-            format!("It has {count} entries, and at most {most} are allowed. Remove some."),
-        );
-        return false;
+    if let Some(most) = limits.max_items.filter(|most| count > *most && !may_shrink) {
+        too_many(node, count, most, problems);
     }
     if count < limits.min_items {
+        let least = limits.min_items;
         problems.refuse(
             node,
-            format!(
-                "It has {count} entries, and needs at least {}.",
-                limits.min_items
-            ),
+            format!("It has {count} entries, and needs at least {least}."),
         );
     }
-    true
 }
 
-fn attribute(field: &Field, kind: &Type, node: &Node, problems: &mut Problems) {
+fn too_many(node: &Node, count: usize, most: usize, problems: &mut Problems) {
+    problems.refuse(
+        node,
+        format!("It has {count} entries, and at most {most} are allowed. Remove some."),
+    );
+}
+
+fn attribute(field: &Field, kind: &Type, node: &Node, findings: &mut Findings) {
     match (kind, node.value) {
         (Type::List(inner) | Type::Set(inner), _) => {
             for item in node.items() {
                 if item.value.is_null() {
-                    problems.refuse(
+                    findings.malformed.refuse(
                         &item,
                         "The list holds a null. Remove it, for example with compact().",
                     );
                 }
-                attribute(field, inner, &item, problems);
+                attribute(field, inner, &item, findings);
             }
         }
         (Type::Map(inner), _) => node
             .entries()
-            .for_each(|(_, entry)| attribute(field, inner, &entry, problems)),
-        (_, Value::Number(_)) => number(field, kind, node, problems),
-        (_, Value::String(written)) => text(field, written, node, problems),
+            .for_each(|(_, entry)| attribute(field, inner, &entry, findings)),
+        (_, Value::Number(_)) => number(field, kind, node, findings),
+        (_, Value::String(written)) => text(field, written, node, findings.of_rules_for(field)),
         _ => {}
     }
 }
 
-fn number(field: &Field, kind: &Type, node: &Node, problems: &mut Problems) {
+fn number(field: &Field, kind: &Type, node: &Node, findings: &mut Findings) {
     let (limits, number) = (&field.rule.limits, node.as_f64().unwrap_or_default());
     let too_low = limits.least.is_some_and(|least| number < least as f64);
     let too_high = limits.most.is_some_and(|most| number > most as f64);
-    let wanted = match limits.range() {
-        Some(range) if too_low || too_high => range,
+    let (wanted, problems) = match limits.range() {
         _ if *kind == Type::Integer && node.as_i64().is_none() => {
-            "a whole number that fits in 64 bits".into()
+            let wanted = "a whole number that fits in 64 bits";
+            (wanted.into(), &mut findings.malformed)
         }
-        _ if !number.is_finite() => "a finite number".into(),
+        _ if !number.is_finite() => ("a finite number".into(), &mut findings.malformed),
+        Some(range) if too_low || too_high => (range, findings.of_rules_for(field)),
         _ => return,
     };
     problems.refuse(node, format!("It is {}, and must be {wanted}.", node.value));

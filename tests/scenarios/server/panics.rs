@@ -7,7 +7,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sparkfleet::engine::{Attempt, Catalog, Listed, Live, Op, Provider, Resource, Result, Update};
+use sparkfleet::engine::{
+    Attempt, Catalog, Deleted, Listed, Live, Op, Provider, Recovered, Resource, Result, Update,
+    WriteOp,
+};
 use sparkfleet::model::{Cost, Node, Problems, rule};
 use sparkfleet::provider::{PROVIDER, SOURCE};
 
@@ -61,27 +64,27 @@ impl Resource for Fragile {
         Ok(prior.cloned().map(Live::new))
     }
 
-    async fn create(&self, _: &Op, spec: &Spec, _: &mut Attempt) -> Result<Key> {
+    async fn create(&self, _: &WriteOp, spec: &Spec, _: &mut Attempt) -> Result<Key> {
         reach("create", &spec.breaks_in);
         Ok(Key { id: "made".into() })
     }
 
-    async fn recover(&self, _: &Op, _: &Spec, _: &Attempt) -> Result<Option<Key>> {
-        Ok(Some(Key { id: "found".into() }))
+    async fn recover(&self, _: &Op, _: &Spec, _: &Attempt) -> Result<Recovered<Key>> {
+        Ok(Recovered::Ours(Key { id: "found".into() }))
     }
 
-    async fn settle(&self, _: &Op, _: &Key, spec: &Spec) -> Result<()> {
+    async fn settle(&self, _: &WriteOp, _: &Key, spec: &Spec) -> Result<()> {
         reach("settle", &spec.breaks_in);
         Ok(())
     }
 
-    async fn update(&self, _: &Op, _: &Key, update: &Update<Spec>) -> Result<()> {
+    async fn update(&self, _: &WriteOp, _: &Key, update: &Update<Spec>) -> Result<()> {
         reach("update", &update.desired.breaks_in);
         Ok(())
     }
 
-    async fn delete(&self, _: &Op, _: &Key, _: &Spec) -> Result<()> {
-        Ok(())
+    async fn delete(&self, _: &WriteOp, _: &Key, _: &Spec) -> Result<Deleted> {
+        Ok(Deleted::Released)
     }
 
     async fn list(&self, _: &Op, _: &Key, _: usize) -> Result<Vec<Listed<Key>>> {

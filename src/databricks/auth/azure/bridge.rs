@@ -15,7 +15,7 @@ use reqwest::header::{HeaderName, HeaderValue};
 use crate::databricks::auth::{Context, token_service};
 use crate::engine::Op;
 use crate::model::Secret;
-use crate::transport::{Http, Repeat, Request};
+use crate::transport::{Http, Request};
 
 pub fn client_options(context: &Context<'_>) -> ClientOptions {
     let bridge = Bridge {
@@ -37,7 +37,7 @@ struct Bridge {
 impl Bridge {
     async fn send(&self, theirs: &azure_core::http::Request) -> anyhow::Result<AsyncRawResponse> {
         let method = theirs.method().as_str().parse()?;
-        let mut request = Request::new(method, theirs.url().clone(), Repeat::Read);
+        let mut request = Request::new(method, theirs.url().clone());
         for (name, value) in theirs.headers().iter() {
             let name = HeaderName::try_from(name.as_str())?;
             request

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::spec::Library;
 use super::wait;
-use crate::databricks::client::Api;
+use crate::databricks::client::{Api, WriteApi};
 use crate::engine::{Error, Result};
 use crate::model::json::{Case, from_api, to_api};
 use crate::transport::Repeat;
@@ -95,12 +95,12 @@ pub async fn of_all_clusters(api: &Api<'_>) -> Result<Listing> {
     items(&reply["statuses"]).map(entry).collect()
 }
 
-pub async fn install(api: &Api<'_>, id: &str, libraries: &[Library]) -> Result<()> {
+pub async fn install(api: &WriteApi<'_>, id: &str, libraries: &[Library]) -> Result<()> {
     send(api, "/api/2.0/libraries/install", id, libraries).await
 }
 
 /// A refresh reads the libraries only if state has some, so the plan may not know what is there.
-pub async fn install_missing(api: &Api<'_>, id: &str, libraries: &[Library]) -> Result<()> {
+pub async fn install_missing(api: &WriteApi<'_>, id: &str, libraries: &[Library]) -> Result<()> {
     if libraries.is_empty() {
         return Ok(());
     }
@@ -111,11 +111,11 @@ pub async fn install_missing(api: &Api<'_>, id: &str, libraries: &[Library]) -> 
     install(api, id, &missing).await
 }
 
-pub async fn uninstall(api: &Api<'_>, id: &str, libraries: &[Library]) -> Result<()> {
+pub async fn uninstall(api: &WriteApi<'_>, id: &str, libraries: &[Library]) -> Result<()> {
     send(api, "/api/2.0/libraries/uninstall", id, libraries).await
 }
 
-async fn send(api: &Api<'_>, path: &str, id: &str, libraries: &[Library]) -> Result<()> {
+async fn send(api: &WriteApi<'_>, path: &str, id: &str, libraries: &[Library]) -> Result<()> {
     if libraries.is_empty() {
         return Ok(());
     }
@@ -126,7 +126,12 @@ async fn send(api: &Api<'_>, path: &str, id: &str, libraries: &[Library]) -> Res
 }
 
 /// Waits until `awaited` have finished installing, and fails if one of `added` could not.
-pub async fn settle(api: &Api<'_>, id: &str, awaited: &[Library], added: &[Library]) -> Result<()> {
+pub async fn settle(
+    api: &WriteApi<'_>,
+    id: &str,
+    awaited: &[Library],
+    added: &[Library],
+) -> Result<()> {
     let mut statuses = finished(api, id, awaited).await?;
     statuses
         .retain(|status| status.progress == Progress::Failed && added.contains(&status.library));

@@ -83,7 +83,7 @@ pub struct Cluster {
     pub terraform_labels: Option<TextMap>,
 
     /// All labels on the cluster, whoever set them.
-    #[schemars(transform = rule().computed().api("labels"))]
+    #[schemars(transform = rule().computed().volatile().api("labels"))]
     pub effective_labels: Option<TextMap>,
 }
 

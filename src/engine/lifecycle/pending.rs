@@ -1,0 +1,107 @@
+//! An entry in state whose create was never confirmed. It has no id.
+
+use super::apply::Outcome;
+use super::memo::Memo;
+use super::{Managed, ResourceType, Stored};
+use crate::engine::op::guarded;
+use crate::engine::planner::{Plan, Provenance, fill, planned_create};
+use crate::engine::{Attempt, Error, ErrorKind, Op, Recovered, Resource, Result, WriteOp};
+use crate::model::{Cost, Value, json};
+
+impl<R: Resource> Managed<R> {
+    /// The key of the object in state, as far as reads can tell.
+    pub(super) async fn locate(
+        &self,
+        op: &Op,
+        state: &Value,
+        memo: &Memo,
+    ) -> Result<Recovered<R::Key>> {
+        let Some(attempt) = &memo.pending else {
+            return self.confirmed_key(state).map(Recovered::Ours);
+        };
+        let spec = json::from_value(&self.model().desired(state))?;
+        let found = guarded(self.0.recover(op, &spec, attempt)).await;
+        found.map_err(Self::search_failed)
+    }
+
+    /// The key of the object in state. `None` if an unconfirmed create turns out to have made none.
+    pub(super) async fn locate_for_apply(
+        &self,
+        op: &WriteOp,
+        state: &Value,
+        memo: &Memo,
+    ) -> Result<Option<R::Key>> {
+        let Some(attempt) = &memo.pending else {
+            return self.confirmed_key(state).map(Some);
+        };
+        let spec = json::from_value(&self.model().desired(state))?;
+        let found = self.find_own(op, &spec, &mut attempt.clone()).await;
+        found.map_err(Self::search_failed)
+    }
+
+    /// What an attempt made. Where reads cannot tell, the request is repeated.
+    pub(super) async fn find_own(
+        &self,
+        op: &WriteOp,
+        spec: &R::Spec,
+        attempt: &mut Attempt,
+    ) -> Result<Option<R::Key>> {
+        match guarded(self.0.recover(op, spec, attempt)).await? {
+            Recovered::Ours(key) => Ok(Some(key)),
+            Recovered::Nothing => Ok(None),
+            Recovered::Undecided => match guarded(self.0.create(op, spec, attempt)).await {
+                Err(error) if error.kind == ErrorKind::NameTaken => Ok(None),
+                repeated => repeated.map(Some),
+            },
+        }
+    }
+
+    /// Someone has lifted the entry's taint, so it gets an update that learns whose the object is.
+    /// That update changes nothing, so a config that has moved on replaces the object.
+    pub(super) fn plan_claim(&self, plan: &mut Plan, config: &Value) {
+        plan.state = planned_create(self.schema(), config);
+        if plan.changes.cost() > Cost::StateOnly {
+            plan.changes.add("id", Cost::Replace);
+            plan.replace = vec!["id".into()];
+        }
+    }
+
+    pub(super) async fn claim(&self, op: &WriteOp, prior: &Value, planned: &Stored) -> Outcome {
+        let block = self.schema();
+        let reading = match self.locate_for_apply(op, prior, &planned.memo).await? {
+            Some(key) => {
+                let spec = json::from_value(&self.model().desired(prior))?;
+                guarded(self.0.settle(op, &key, &spec)).await?;
+                self.observe(op, &key, Some(prior)).await?
+            }
+            None => None,
+        };
+        let Some(reading) = reading else {
+            let error = Error::failed(format!(
+                "The earlier create made no {}. Run `terraform taint` on it, and apply again.",
+                R::NOUN
+            ));
+            return Err(error.into());
+        };
+        let state = fill(block, &planned.state, &reading.live);
+        Ok(reading.stored(block, state, Provenance::Applied))
+    }
+
+    fn confirmed_key(&self, state: &Value) -> Result<R::Key> {
+        if state.get("id").is_null() {
+            return Err(Error::failed(
+                "State has no id for it, because its creation was never confirmed. \
+                 Run again without -refresh=false, so that it can be looked for.",
+            ));
+        }
+        self.key(state)
+    }
+
+    fn search_failed(error: Error) -> Error {
+        error.and(format!(
+            "An earlier create was never confirmed, and this was the search for it. To give up \
+             the search, run `terraform state rm`. Then look for the {} yourself, and import it if it exists.",
+            R::NOUN
+        ))
+    }
+}
