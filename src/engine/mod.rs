@@ -24,6 +24,6 @@ pub use lifecycle::{Found, Object, Planned, ResourceType, SCHEMA_VERSION};
 pub use notes::{Note, Notes};
 pub use op::{Call, Op, Waiter, WriteOp};
 pub use planner::{Change, Changes, Review, describes, validate};
-pub use resource::{Attempt, Deleted, Listed, Live, Recovered, Resource, Update};
+pub use resource::{Attempt, Deleted, Listed, Live, Proposal, Recovered, Resource, Update};
 pub use setup::{Configuration, Setup};
 pub use timeouts::{Timeouts, parse_duration};

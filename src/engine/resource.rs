@@ -61,6 +61,13 @@ pub trait Resource: Send + Sync + 'static {
     /// function of its input and the provider's settings: it runs again at apply.
     fn review(&self, _plan: &mut Review) {}
 
+    /// Holds a plan against the cloud. It may read, and cannot change the plan. It is called only
+    /// for a plan that would send something and has no error, and again at apply. A replacement comes
+    /// twice, the second time as a create. A read that fails must not fail the plan.
+    async fn check_plan(&self, _op: &Op, _plan: &Proposal<'_>) -> Problems {
+        Problems::default()
+    }
+
     /// Warns of a destroy, or refuses it. The destroy half of a replacement does not come here.
     fn review_destroy(_state: &Node, _problems: &mut Problems) {}
 
@@ -121,6 +128,23 @@ pub trait Resource: Send + Sync + 'static {
         filter: &Self::Filter,
         limit: usize,
     ) -> Result<Vec<Listed<Self::Key>>>;
+}
+
+/// A finished plan that would send something. The trees are in canonical form.
+#[derive(Debug)]
+pub struct Proposal<'a> {
+    /// With defaults, after `ignore_changes`. Any part may be unknown.
+    pub config: Node<'a>,
+    /// Null for a create.
+    pub prior: Node<'a>,
+    /// Empty for a create.
+    pub changes: &'a Changes,
+}
+
+impl Proposal<'_> {
+    pub fn is_create(&self) -> bool {
+        self.prior.value.is_null()
+    }
 }
 
 /// What the search for a lost create found.

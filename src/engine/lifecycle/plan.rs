@@ -1,8 +1,13 @@
+use std::time::Duration;
+
 use super::memo::{Memo, as_remembered};
 use super::{Managed, Object, Planned, READ_LIMIT, ResourceType, Stored};
 use crate::engine::planner::{self, Existing, Observed, Plan};
-use crate::engine::{Call, Changes, Recovered, Resource, Result};
+use crate::engine::{Call, Changes, Proposal, Recovered, Resource, Result};
 use crate::model::{Cost, Diagnostic, Node, Problems, Value};
+
+/// A plan can do without its check, so it does not sit out an outage for it.
+const CHECK_LIMIT: Duration = Duration::from_secs(30);
 
 const PAST_DESTROY: &str = "A destroy makes this plan first. To destroy the object as it is, run \
     `terraform destroy -refresh=false`.";
@@ -36,6 +41,10 @@ impl<R: Resource> Managed<R> {
         };
         let mut problems = self.broken_rules(config, &prior.state, &plan.changes);
         problems.0.append(&mut plan.problems.0);
+        if !problems.has_errors() {
+            let checked = self.check_with_cloud(call, &prior.state, config, &plan);
+            problems.0.extend(checked.await.0);
+        }
         problems
             .0
             .extend(self.announcement(&prior.state, &plan.changes));
@@ -55,6 +64,27 @@ impl<R: Resource> Managed<R> {
             },
             replace: plan.replace,
         })
+    }
+
+    async fn check_with_cloud(
+        &self,
+        call: &Call,
+        state: &Value,
+        config: &Value,
+        plan: &Plan,
+    ) -> Problems {
+        if !state.is_null() && plan.changes.cost() == Cost::StateOnly {
+            return Problems::default();
+        }
+        let (config, prior) = (self.model().desired(config), self.model().canonical(state));
+        let proposal = Proposal {
+            config: Node::root(&config),
+            prior: Node::root(&prior),
+            changes: &plan.changes,
+        };
+        let op = call.op(CHECK_LIMIT).refreshing();
+        let op = op.on_object(plan.notes.clone(), false);
+        self.0.check_plan(&op, &proposal).await
     }
 
     async fn plan_update(
