@@ -17,6 +17,8 @@ mod provenance;
 mod reconcile;
 mod review;
 mod shared;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 pub use changes::{Change, Changes};

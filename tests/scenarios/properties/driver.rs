@@ -73,8 +73,37 @@ impl Driver {
     /// Whether the config passes validation, and the plan of a create.
     pub fn accepts(&self, config: &Value) -> bool {
         hints::is_complete(self.schema(), config)
-            && !self.resource.check(config).has_errors()
+            && self.is_well_formed(config)
             && self.propose(&Object::default(), config).is_ok()
+    }
+
+    pub fn is_well_formed(&self, config: &Value) -> bool {
+        !self.resource.check(config).has_errors()
+    }
+
+    /// The state of an object that is just as the config says, whether or not a plan would make it.
+    pub fn as_if_created(&self, config: &Value) -> Value {
+        let (call, config) = (Call::default(), self.wire(config));
+        let planned = self
+            .runtime
+            .block_on(self.resource.plan(&call, Object::default(), &config));
+        let mut state = planned.object.state.without_unknowns();
+        state.set("id", "existing");
+        state.set("effective_labels", state.get("terraform_labels").clone());
+        self.wire(&state)
+    }
+
+    pub fn plan_destroy(&self) -> Result<Object, Refusal> {
+        let call = Call::default();
+        let planned =
+            self.runtime
+                .block_on(self.resource.plan(&call, self.stored.clone(), Value::NULL));
+        refusal(&call.take_problems()).map(|()| planned.object)
+    }
+
+    pub fn destroy(&mut self) {
+        let planned = self.plan_destroy().unwrap();
+        self.carry_out(planned, Value::NULL).unwrap();
     }
 
     /// Plans against the stored state, without a refresh.
@@ -116,14 +145,7 @@ impl Driver {
         self.resource = configured(self.kind, &self.sandbox.url());
         (0..refreshes).for_each(|_| self.refresh());
         if plan.action == Action::Replace {
-            let private = self.stored.private.clone();
-            self.carry_out(
-                Object {
-                    state: Value::Null,
-                    private,
-                },
-                Value::NULL,
-            )?;
+            self.carry_out(self.plan_destroy()?, Value::NULL)?;
         }
         if plan.action != Action::NoOp {
             self.carry_out(plan.planned.clone(), config)?;

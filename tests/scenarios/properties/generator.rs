@@ -52,12 +52,17 @@ impl Generator {
 
     /// A config that the provider accepts, with the case's field set.
     pub fn config(&mut self, driver: &Driver) -> Value {
-        let schema = driver.schema();
-        let candidates = (0..MOST_TRIES).map(|_| schema.sorted(self.object(schema, "")));
+        let candidates = (0..MOST_TRIES).map(|_| self.unfiltered());
         let mut valid = candidates.filter(|config| driver.accepts(config));
         let config = valid.next().expect("no valid config sets this field");
         assert_ne!(values_at(&config, &self.focus), [Value::NULL; 0]);
         config
+    }
+
+    /// A config with the case's field set, which may break the rules across fields.
+    pub fn unfiltered(&mut self) -> Value {
+        let schema = self.kind.schema();
+        schema.sorted(self.object(schema, ""))
     }
 
     /// Two valid configs that differ in the case's field. Mostly they differ in little else, since

@@ -3,6 +3,8 @@
 //! Each has a case for every field that a config can set, and fails if no valid config sets it.
 //! [`crate::trials`] tells how to run them all, rerun one, or use another seed.
 
+mod adoption;
+mod blanks;
 mod codec;
 mod corners;
 mod driver;
@@ -10,6 +12,7 @@ mod generator;
 mod hints;
 mod history;
 mod import;
+mod locked_in;
 mod real_cli;
 mod rules;
 mod shared_reads;
@@ -17,7 +20,7 @@ mod unknowns;
 
 use std::{env, fmt, thread};
 
-use sparkfleet::model::{Block, Cost};
+use sparkfleet::model::{Block, Cost, Field, Value};
 
 use crate::harness::{Output, Scratch};
 use crate::trials::{self, Kind};
@@ -36,6 +39,26 @@ struct Case {
     /// As `a.b.c`.
     field: String,
     round: usize,
+}
+
+impl Case {
+    fn schema_field(&self) -> &'static Field {
+        let mut names = self.field.split('.');
+        let first = self.kind.schema().field(names.next().unwrap()).unwrap();
+        names.fold(first, |outer, name| {
+            outer.nested().unwrap().block.field(name).unwrap()
+        })
+    }
+
+    /// Sets the field in the first element of each block around it.
+    fn rewrite(&self, config: &mut Value, value: Value) {
+        let (blocks, name) = self.field.rsplit_once('.').unwrap_or(("", &self.field));
+        let blocks = blocks.split_terminator('.');
+        let object = blocks.fold(config, |outer, block| {
+            &mut outer.get_mut(block).unwrap().items_mut()[0]
+        });
+        object.set(name, value);
+    }
 }
 
 impl fmt::Display for Case {
@@ -68,6 +91,25 @@ fn for_each_field<T: Send>(
         }));
     }
     trials::run_all(&cases, AT_ONCE, property)
+}
+
+/// Runs `property` once with each settable field that `is_chosen` picks.
+fn for_each_chosen_field<T: Send>(
+    kind: Kind,
+    is_chosen: impl Fn(&Case) -> bool,
+    property: impl Fn(&Case) -> T + Sync,
+) -> Vec<T> {
+    let case = |field| Case {
+        kind,
+        field,
+        round: 1,
+    };
+    let cases = generator::settable_fields(kind).into_iter().map(case);
+    trials::run_all(
+        &cases.filter(is_chosen).collect::<Vec<_>>(),
+        AT_ONCE,
+        property,
+    )
 }
 
 /// Whether the field is marked as changing in place. Such a change has a route of its own.

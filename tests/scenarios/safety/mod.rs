@@ -2,6 +2,7 @@
 
 mod limits;
 mod secrets;
+mod state;
 mod text;
 
 use crate::trials::Kind;

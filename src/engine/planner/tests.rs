@@ -1,0 +1,346 @@
+//! The planner on a toy resource: config, state and live value in; cost and planned value out.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::{Existing, Model, Observed, Plan, Provenance, Review, Showing, plan, reconcile};
+use crate::engine::Notes;
+use crate::model::Cost::{self, InPlace, Replace, Restart, StateOnly};
+use crate::model::{Block, Secret, Value, json::from_state, rule};
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Toy {
+    #[schemars(transform = rule().computed())]
+    id: Option<String>,
+    #[schemars(transform = rule().computed().volatile())]
+    status: Option<String>,
+    plain: Option<String>,
+    #[schemars(transform = rule().default_to("low"))]
+    defaulted: Option<String>,
+    #[schemars(transform = rule().assumed("low"))]
+    assumed: Option<String>,
+    #[schemars(transform = rule().server_chooses().cost(Replace))]
+    chosen: Option<String>,
+    #[schemars(transform = rule().derived())]
+    derived: Option<String>,
+    #[schemars(transform = rule().unset_as(""))]
+    blank: Option<String>,
+    #[schemars(transform = rule().same_text(str::eq_ignore_ascii_case).cost(Restart))]
+    spelled: Option<String>,
+    #[schemars(transform = rule().local())]
+    local: Option<String>,
+    #[schemars(transform = rule().set())]
+    members: Option<Vec<String>>,
+    ordered: Option<Vec<String>>,
+    #[schemars(transform = rule().shared())]
+    labels: Option<BTreeMap<String, String>>,
+    #[schemars(transform = rule().set().shared())]
+    plugin: Vec<Plugin>,
+    group: Option<Group>,
+    login: Option<Login>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Plugin {
+    name: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Group {
+    size: Option<i64>,
+    #[schemars(transform = rule().unreadable().cost(Replace))]
+    shape: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+struct Login {
+    user: String,
+    password: Option<Secret>,
+}
+
+/// In a table, stands for a value that is not known until apply.
+const UNKNOWN: &str = "?";
+
+fn tree(json: &Json) -> Value {
+    let block = Block::of::<Toy>();
+    let mut members = json.as_object().unwrap().clone();
+    members.retain(|_, member| member != UNKNOWN);
+    let mut value = from_state(block, &members.into()).unwrap();
+    for field in block
+        .fields
+        .iter()
+        .filter(|field| json[&field.name] == UNKNOWN)
+    {
+        value.set(&field.name, Value::Unknown);
+    }
+    value
+}
+
+/// The toy always has these.
+fn existing(json: &Json) -> Value {
+    let mut value = tree(json);
+    for (name, usual) in [("id", "t1"), ("status", "up"), ("defaulted", "low")] {
+        if value.get(name).is_null() {
+            value.set(name, usual);
+        }
+    }
+    value
+}
+
+fn planned_after(
+    provenance: Provenance,
+    [config, state, live]: [Json; 3],
+    review: &dyn Fn(&mut Review),
+) -> Plan {
+    let model = Model {
+        cost: InPlace,
+        ..Model::plain(Block::of::<Toy>())
+    };
+    let stored = Existing {
+        state: &existing(&state),
+        live: &Observed::new(existing(&live)),
+        provenance,
+        notes: &Notes::default(),
+    };
+    plan(model, &tree(&config), Some(stored), review)
+}
+
+/// Each row is the field's config, state and live value, then its cost and its planned value.
+#[track_caller]
+fn assert_rows(field: &str, rows: &[(Json, Cost, Json)]) {
+    for (values, cost, expected) in rows {
+        let objects = [0, 1, 2].map(|index| json!({field: values[index]}));
+        let plan = planned_after(Provenance::Applied, objects, &|_| {});
+        assert_eq!(plan.changes.cost(), *cost, "{field} {values}");
+        let expected = tree(&json!({field: expected}));
+        assert_eq!(
+            plan.state.get(field),
+            expected.get(field),
+            "{field} {values}"
+        );
+        assert_eq!(
+            plan.replace.is_empty(),
+            *cost != Replace,
+            "{field} {values}"
+        );
+    }
+}
+
+#[test]
+fn a_plain_setting_is_added_changed_and_removed() {
+    assert_rows(
+        "plain",
+        &[
+            (json!(["a", "a", "a"]), StateOnly, json!("a")),
+            (json!(["a", null, null]), InPlace, json!("a")),
+            (json!(["b", "a", "a"]), InPlace, json!("b")),
+            (json!([null, "a", "a"]), InPlace, json!(null)),
+            (json!(["a", null, "a"]), StateOnly, json!("a")),
+        ],
+    );
+}
+
+#[test]
+fn removing_a_setting_with_a_default_restores_it() {
+    assert_rows(
+        "defaulted",
+        &[
+            (json!([null, "low", "low"]), StateOnly, json!("low")),
+            (json!([null, "high", "high"]), InPlace, json!("low")),
+        ],
+    );
+    assert_rows(
+        "assumed",
+        &[
+            (json!([null, "low", "low"]), StateOnly, json!(null)),
+            (json!(["low", null, null]), StateOnly, json!("low")),
+            (json!([null, "high", "high"]), InPlace, json!(null)),
+        ],
+    );
+}
+
+#[test]
+fn removing_a_chosen_value_keeps_it_and_removing_a_derived_one_resets_it() {
+    assert_rows(
+        "chosen",
+        &[
+            (json!([null, "a", "a"]), StateOnly, json!("a")),
+            (json!(["b", "a", "a"]), Replace, json!("b")),
+        ],
+    );
+    assert_rows(
+        "derived",
+        &[
+            (json!([null, "a", null]), StateOnly, json!("a")),
+            (json!([null, "a", "a"]), InPlace, json!(UNKNOWN)),
+        ],
+    );
+}
+
+#[test]
+fn blanks_spellings_and_local_settings_send_nothing() {
+    assert_rows(
+        "blank",
+        &[
+            (json!(["", null, null]), StateOnly, json!("")),
+            (json!(["", "a", "a"]), InPlace, json!("")),
+        ],
+    );
+    assert_rows(
+        "spelled",
+        &[
+            (json!(["ABC", "abc", "abc"]), StateOnly, json!("abc")),
+            (json!(["ABD", "abc", "abc"]), Restart, json!("ABD")),
+        ],
+    );
+    assert_rows("local", &[(json!(["b", "a", null]), StateOnly, json!("b"))]);
+}
+
+#[test]
+fn an_unknown_costs_the_most_that_it_could() {
+    let unknown = |held: Json, cost| [(json!([UNKNOWN, held, held]), cost, json!(UNKNOWN))];
+    assert_rows("plain", &unknown(json!("a"), InPlace));
+    assert_rows("chosen", &unknown(json!("a"), Replace));
+    assert_rows("group", &unknown(json!([{"size": 1}]), Replace));
+    assert_rows("local", &unknown(json!("a"), StateOnly));
+}
+
+#[test]
+fn order_counts_in_a_list_and_not_in_a_set() {
+    let values = json!([["a", "b"], null, ["b", "a"]]);
+    assert_rows(
+        "members",
+        &[
+            (values.clone(), StateOnly, json!(["a", "b"])),
+            (
+                json!([["a"], ["a", "b"], ["a", "b"]]),
+                InPlace,
+                json!(["a"]),
+            ),
+        ],
+    );
+    assert_rows("ordered", &[(values, InPlace, json!(["a", "b"]))]);
+}
+
+#[test]
+fn only_our_own_shared_entries_are_compared() {
+    let (ours, both) = (json!({"a": "1"}), json!({"a": "1", "b": "2"}));
+    assert_rows(
+        "labels",
+        &[
+            (json!([ours, null, both]), StateOnly, ours.clone()),
+            (json!([ours, both, both]), InPlace, ours.clone()),
+            (json!([both, ours, ours]), InPlace, both.clone()),
+        ],
+    );
+    let (ours, both) = (
+        json!([{"name": "a"}]),
+        json!([{"name": "a"}, {"name": "b"}]),
+    );
+    assert_rows(
+        "plugin",
+        &[
+            (json!([ours, null, both]), StateOnly, ours.clone()),
+            (json!([ours, both, both]), InPlace, ours.clone()),
+            (json!([both, ours, ours]), InPlace, both.clone()),
+        ],
+    );
+}
+
+#[test]
+fn an_import_brings_shared_entries_and_never_removes_one() {
+    let live = json!({"labels": {"a": "1", "b": "2"}, "plugin": [{"name": "p"}]});
+    let showing = Showing {
+        shared_entries: true,
+        ..Showing::default()
+    };
+    let state = reconcile(
+        Block::of::<Toy>(),
+        &Value::object(),
+        &Observed::new(existing(&live)),
+        showing,
+    );
+    assert_eq!(state, existing(&live));
+
+    let after = |provenance, config| {
+        planned_after(provenance, [config, live.clone(), live.clone()], &|_| {})
+    };
+    let fewer = json!({"labels": {"a": "1"}});
+    let plan = after(Provenance::Import, fewer.clone());
+    assert_eq!(plan.changes.cost(), StateOnly);
+    assert!(
+        plan.problems.0[0]
+            .detail
+            .contains(r#"labels["b"], plugin p."#)
+    );
+    for claimed in [
+        Provenance::Applied,
+        Provenance::Takeover,
+        Provenance::Adopted,
+    ] {
+        assert_eq!(after(claimed, fewer.clone()).changes.cost(), InPlace);
+    }
+    // Until an apply, a removal could not be told from a config that never had the entry.
+    assert!(
+        after(Provenance::Import, live.clone())
+            .state
+            .get("status")
+            .is_unknown()
+    );
+}
+
+#[test]
+fn an_unreadable_value_is_trusted_once_and_not_beside_a_change_to_its_block() {
+    let held = json!({"group": [{"size": 1}]});
+    let after = |provenance, size| {
+        let config = json!({"plain": "new", "group": [{"size": size, "shape": "tall"}]});
+        let plan = planned_after(provenance, [config, held.clone(), held.clone()], &|_| {});
+        (plan.changes.cost(), plan.problems.0.len())
+    };
+    assert_eq!(after(Provenance::Import, 1), (InPlace, 1));
+    assert_eq!(after(Provenance::Import, 2), (Replace, 0));
+    assert_eq!(after(Provenance::Applied, 1), (Replace, 0));
+}
+
+#[test]
+fn an_adoption_is_ended_only_where_something_could_be_trusted() {
+    let is_update = |provenance, object: Json, review: &dyn Fn(&mut Review)| {
+        let plan = planned_after(provenance, [0; 3].map(|_| object.clone()), review);
+        assert_eq!(plan.changes.cost(), StateOnly);
+        assert_eq!(plan.state.get("id").as_str(), Some("t1"));
+        plan.state != existing(&object)
+    };
+    let (plain, login) = (json!({"plain": "a"}), json!({"login": [{"user": "etl"}]}));
+    assert!(!is_update(Provenance::Import, plain.clone(), &|_| {}));
+    assert!(is_update(Provenance::Import, login.clone(), &|_| {}));
+    assert!(!is_update(Provenance::Applied, login, &|_| {}));
+    assert!(is_update(Provenance::Takeover, plain.clone(), &|plan| plan
+        .end_adoption()));
+    assert!(!is_update(Provenance::Applied, plain, &|plan| plan.end_adoption()));
+}
+
+#[test]
+fn a_replacement_names_what_no_diff_shows() {
+    let config = json!({"chosen": "new", "labels": {"ours": "1"}});
+    let state = json!({"chosen": "old", "labels": {"ours": "1"}, "blank": "shown"});
+    let live = json!({
+        "chosen": "old",
+        "labels": {"ours": "1", "theirs": "2"},
+        "plugin": [{"name": "https://example.com/p?signature=1"}],
+        "blank": "shown",
+        "assumed": "low",
+        "group": [{"size": 3}],
+    });
+    let plan = planned_after(Provenance::Applied, [config, state, live], &|_| {});
+    assert_eq!(
+        plan.losses,
+        [
+            r#"labels["theirs"]"#,
+            "plugin https://example.com/p",
+            "group.size"
+        ]
+    );
+}
