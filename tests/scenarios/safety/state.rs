@@ -120,12 +120,9 @@ fn a_delete_that_a_gateway_only_claims_leaves_the_object_in_state() {
         }
         let destroy = world.try_destroy().failed();
         for kind in kinds {
-            let errors = destroy.errors().about(&address(*kind));
-            assert!(
-                errors.iter().any(|error| error.mentions(cause)),
-                "{kind}\n{destroy}"
-            );
-            assert!(world.state().addresses().contains(&address(*kind)));
+            destroy
+                .errors()
+                .expect(&[&world.state().id(&address(*kind)), cause]);
         }
     }
     world.sandbox.clear_faults();
