@@ -22,6 +22,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(100);
 pub struct Call {
     stop: CancellationToken,
     problems: Arc<Mutex<Problems>>,
+    module: Arc<str>,
 }
 
 impl Call {
@@ -29,7 +30,14 @@ impl Call {
         Self {
             stop,
             problems: Arc::default(),
+            module: Arc::default(),
         }
+    }
+
+    /// Its requests add `module` to their `User-Agent`.
+    pub fn for_module(self, module: &str) -> Self {
+        let module = module.into();
+        Self { module, ..self }
     }
 
     pub fn op(&self, limit: Duration) -> Op {
@@ -176,6 +184,11 @@ impl Op {
     /// Whether this read is one of many that the CLI makes together, and so may use a shared list.
     pub fn is_refresh(&self) -> bool {
         self.refresh
+    }
+
+    /// How the object's module names itself in `provider_meta`, or nothing.
+    pub fn module(&self) -> &str {
+        &self.call.module
     }
 
     pub fn warn(&self, summary: impl Into<String>, detail: impl Into<String>) {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use futures_util::StreamExt;
 
 use super::diagnostics::{wire_diagnostics, wire_path};
-use super::{codec, proto};
+use super::proto::diagnostic::Severity;
+use super::{codec, module, proto};
 use crate::engine::{Call, Error, Found, Object, ResourceType, Result};
 use crate::model::{Block, Value, json};
 
@@ -108,7 +109,8 @@ impl Exchange {
         })
     }
 
-    pub async fn read(self, request: proto::ReadRequest) -> Result<proto::ReadReply> {
+    pub async fn read(mut self, request: proto::ReadRequest) -> Result<proto::ReadReply> {
+        self.call = module::on_behalf(self.call, request.provider_meta)?;
         let current = Object {
             state: self.unpack(request.state)?,
             private: request.private,
@@ -122,7 +124,8 @@ impl Exchange {
         })
     }
 
-    pub async fn plan(self, request: proto::PlanRequest) -> Result<proto::PlanReply> {
+    pub async fn plan(mut self, request: proto::PlanRequest) -> Result<proto::PlanReply> {
+        self.call = module::on_behalf(self.call, request.provider_meta)?;
         let prior = Object {
             state: self.unpack(request.prior_state)?,
             private: request.prior_private,
@@ -145,7 +148,8 @@ impl Exchange {
         })
     }
 
-    pub async fn apply(self, request: proto::ApplyRequest) -> Result<proto::ApplyReply> {
+    pub async fn apply(mut self, request: proto::ApplyRequest) -> Result<proto::ApplyReply> {
+        self.call = module::on_behalf(self.call, request.provider_meta)?;
         let (prior, config) = (
             self.unpack(request.prior_state)?,
             self.unpack(request.config)?,
@@ -174,7 +178,8 @@ impl Exchange {
         })
     }
 
-    /// The results, and then one event with the diagnostics if there are any.
+    /// The CLI stops reading at the limit, at an error, and at an event with no result. So warnings
+    /// go with the first result, and errors after the last: a query with one is under its limit.
     pub async fn list(self, request: proto::ListRequest) -> Result<Vec<proto::ListEvent>> {
         let filter = unpack(self.resource.filter_schema(), request.config)?;
         let limit = usize::try_from(request.limit)
@@ -192,7 +197,11 @@ impl Exchange {
             diagnostics: Vec::new(),
         };
         let mut events: Vec<_> = found.map(event).collect().await;
-        let diagnostics = wire_diagnostics(None, self.call.take_problems());
+        let mut diagnostics = wire_diagnostics(None, self.call.take_problems());
+        if let Some(first) = events.first_mut() {
+            let is_warning = |it: &mut proto::Diagnostic| it.severity() == Severity::Warning;
+            first.diagnostics = diagnostics.extract_if(.., is_warning).collect();
+        }
         if !diagnostics.is_empty() {
             events.push(proto::ListEvent {
                 diagnostics,

@@ -2,9 +2,28 @@
 
 use serde_json::{Value as Json, json};
 
+use super::module;
 use super::proto::{self, TextKind, nested_block};
 use crate::engine::{Catalog, SCHEMA_VERSION};
 use crate::model::{Block, Cost, Field, Nested, Nesting, Origin, Shape, Type};
+
+const CAPABILITIES: proto::Capabilities = proto::Capabilities {
+    plan_destroy: true,
+    get_provider_schema_optional: true,
+    move_resource_state: true,
+    generate_resource_config: true,
+};
+
+pub fn metadata(catalog: &Catalog) -> proto::MetadataReply {
+    let named = |&name: &&str| proto::TypeName { name: name.into() };
+    let resources: Vec<_> = catalog.resources.keys().map(named).collect();
+    proto::MetadataReply {
+        capabilities: Some(CAPABILITIES),
+        data_sources: catalog.data_sources.keys().map(named).collect(),
+        lists: resources.clone(),
+        resources,
+    }
+}
 
 pub fn provider(settings: &Block, catalog: &Catalog) -> proto::SchemaReply {
     let schema = |version, block: &Block, cost| proto::Schema {
@@ -13,12 +32,8 @@ pub fn provider(settings: &Block, catalog: &Catalog) -> proto::SchemaReply {
     };
     let mut reply = proto::SchemaReply {
         provider: Some(schema(0, settings, None)),
-        capabilities: Some(proto::Capabilities {
-            plan_destroy: true,
-            get_provider_schema_optional: true,
-            move_resource_state: true,
-            generate_resource_config: true,
-        }),
+        provider_meta: Some(schema(0, module::schema(), None)),
+        capabilities: Some(CAPABILITIES),
         ..Default::default()
     };
     for (&name, resource) in &catalog.resources {

@@ -10,7 +10,7 @@ use tonic::{Request, Response, Status};
 use super::diagnostics::wire_diagnostics;
 use super::exchange::{Exchange, pack, unpack};
 use super::proto::{self, Nothing};
-use super::{logs, schema};
+use super::{logs, module, schema};
 use crate::engine::{self, Call, Catalog, Configuration, DataSourceType, Error, Provider, Result};
 use crate::model::{Diagnostic, Problems};
 
@@ -182,6 +182,15 @@ impl Reply for Vec<proto::ListEvent> {
 impl proto::provider_server::Provider for Service {
     type ListResourceStream = BoxStream<'static, Result<proto::ListEvent, Status>>;
 
+    async fn get_metadata(&self, _: Request<Nothing>) -> Answer<proto::MetadataReply> {
+        Ok(Response::new(schema::metadata(&self.session().catalog)))
+    }
+
+    /// There are none.
+    async fn get_functions(&self, _: Request<Nothing>) -> Answer<Nothing> {
+        Ok(Response::new(Nothing {}))
+    }
+
     async fn get_provider_schema(&self, _: Request<Nothing>) -> Answer<proto::SchemaReply> {
         Ok(Response::new(schema::provider(
             (self.provider.settings)(),
@@ -259,13 +268,17 @@ impl proto::provider_server::Provider for Service {
 
     async fn read_data_source(
         &self,
-        request: Request<proto::ConfigRequest>,
+        request: Request<proto::DataSourceRequest>,
     ) -> Answer<proto::ValueReply> {
-        let proto::ConfigRequest { type_name, config } = request.into_inner();
+        let proto::DataSourceRequest {
+            type_name,
+            config,
+            provider_meta,
+        } = request.into_inner();
         let source = self.data_source(&type_name);
         let call = self.session().call("ReadDataSource");
         isolated("ReadDataSource", type_name, async move {
-            let (source, call) = (source?, call?);
+            let (source, call) = (source?, module::on_behalf(call?, provider_meta)?);
             let block = source.schema();
             let state = source
                 .answer(&call, &unpack(block, config)?)

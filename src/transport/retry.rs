@@ -127,6 +127,12 @@ impl Http {
         dialect: &dyn Dialect,
         delivery: &mut Delivery,
     ) -> Result<Reply> {
+        if !op.module().is_empty()
+            && let Ok(agent) = format!("{} {}", self.options().user_agent, op.module()).parse()
+        {
+            let headers = &mut delivery.request.headers;
+            headers.insert(http::header::USER_AGENT, agent);
+        }
         let pauses = ExponentialBuilder::new()
             .with_min_delay(FIRST_PAUSE)
             .with_max_delay(LONGEST_PAUSE);

@@ -5,6 +5,7 @@ mod lifetime;
 mod logs;
 mod network;
 mod panics;
+mod protocol;
 mod tls;
 
 use crate::harness::World;
