@@ -1,6 +1,9 @@
 # Each target first puts the tools that it needs into .tools.
 
-.PHONY: demo test sweep lint docs bench dist
+.PHONY: demo test sweep replay lint docs bench dist
+
+# Tests spend much of their time waiting, so twice as many run at once as there are cores.
+export RUST_TEST_THREADS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
 # A terraform or tofu on PATH comes before the one in .tools.
 demo:
@@ -15,6 +18,11 @@ test:
 sweep:
 	@scripts/tools.sh test
 	SPARKFLEET_SWEEP=whole cargo test --locked --test scenarios -- sweep:: properties:: --nocapture
+
+# Holds the provider against the recorded replies under the folder REPLIES.
+replay:
+	@scripts/tools.sh test
+	cargo test --locked --test replay -- "$(REPLIES)"
 
 lint:
 	@scripts/tools.sh lint

@@ -32,4 +32,4 @@ check eslint --config scripts/eslint.config.cjs -- '*.ts' '*.mjs' '*.cjs'
 check mypy --strict --cache-dir .tools/mypy-cache -- '*.py' ':!tests' ':!examples/cdktf'
 
 cargo fmt --check
-cargo clippy --locked --all-targets -- -D warnings
+cargo clippy --locked --all-targets --test replay -- -D warnings

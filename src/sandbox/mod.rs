@@ -26,6 +26,7 @@ pub use cloud::{Cloud, Context, Millis, Refusal};
 pub use fault::{Fault, Gate, Moment, When};
 pub use message::{Exchange, Reply, Request};
 pub use options::{Flavour, Options};
+pub use world::Serve;
 
 use cloud::{AnyCloud, register};
 use server::Server;
@@ -123,6 +124,12 @@ impl Sandbox {
     /// Holds the requests that `when` picks until the gate is released or dropped.
     pub fn hold(&self, when: When, moment: Moment) -> Gate {
         self.shared.lock().faults.add_gate(when, moment)
+    }
+
+    /// Stands between callers and the clouds from now on, in place of any earlier interceptor. It
+    /// may answer a request itself, or change it and the reply that [`Serve`] gives.
+    pub fn intercept(&self, interceptor: impl FnMut(&Exchange, Serve) -> Reply + Send + 'static) {
+        self.shared.lock().interceptor = Some(Box::new(interceptor));
     }
 
     pub fn clear_faults(&self) {

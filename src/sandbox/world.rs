@@ -23,6 +23,7 @@ impl Shared {
             clouds,
             clock_lead: Duration::ZERO,
             faults: Faults::default(),
+            interceptor: None,
             log: BTreeMap::new(),
             arrivals: 0,
         };
@@ -43,12 +44,18 @@ impl Shared {
     }
 }
 
+/// Has a cloud do the work of a request.
+pub type Serve<'a> = &'a mut dyn FnMut(&Request) -> Reply;
+
+type Interceptor = Box<dyn FnMut(&Exchange, Serve) -> Reply + Send>;
+
 pub(super) struct World {
     pub url: String,
     pub options: Options,
     pub clouds: Vec<Box<dyn AnyCloud>>,
     pub clock_lead: Duration,
     pub faults: Faults,
+    pub interceptor: Option<Interceptor>,
     /// By number of arrival.
     pub log: BTreeMap<u64, Exchange>,
     arrivals: u64,
@@ -91,8 +98,14 @@ impl World {
     }
 
     pub fn work(&mut self, arrival: &Arrival) -> Reply {
+        let mut interceptor = self.interceptor.take();
         let (clouds, context) = self.clouds_in_context();
-        let reply = clouds[arrival.cloud].handle(&arrival.exchange.request, &context);
+        let mut serve = |request: &Request| clouds[arrival.cloud].handle(request, &context);
+        let reply = match &mut interceptor {
+            Some(intercept) => intercept(&arrival.exchange, &mut serve),
+            None => serve(&arrival.exchange.request),
+        };
+        self.interceptor = interceptor;
         if arrival.exchange.is_write
             && let Err(error) = self.save()
         {

@@ -15,7 +15,7 @@ pub struct DebugProvider {
 impl DebugProvider {
     #[track_caller]
     pub fn start(provider: &mut Command) -> Self {
-        let mut process = Process::start(provider.arg("-debug"));
+        let mut process = Process::start_server(provider.arg("-debug"));
         let mut setting = String::new();
         process.wait_until(|output| {
             let printed = output.stdout.strip_suffix("'\n");

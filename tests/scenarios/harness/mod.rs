@@ -24,7 +24,6 @@ mod process;
 mod scratch;
 mod state;
 mod step;
-mod tests;
 mod tools;
 mod world;
 

@@ -17,6 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub struct Process {
     command: String,
     child: Child,
+    /// Whether a failure may be that it has not ended.
+    should_end: bool,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
 }
@@ -35,9 +37,17 @@ impl Process {
         Process {
             command: description,
             child,
+            should_end: true,
             stdout,
             stderr,
         }
+    }
+
+    /// Starts a child that is meant to run until the test is over.
+    pub fn start_server(command: &mut Command) -> Self {
+        let mut process = Self::start(command);
+        process.should_end = false;
+        process
     }
 
     pub fn id(&self) -> u32 {
@@ -103,7 +113,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if thread::panicking() && !self.has_ended() {
+        if thread::panicking() && self.should_end && !self.has_ended() {
             eprintln!("still running: {}", self.output());
         }
         self.child.kill().and_then(|()| self.child.wait()).ok();

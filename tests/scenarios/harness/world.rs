@@ -237,7 +237,8 @@ impl World {
         self.remove(STATE_FILE);
     }
 
-    /// Runs any CLI command on the files as they are, and checks nothing.
+    /// Runs any CLI command on the files as they are. It checks only that a command which should
+    /// just read, such as `plan` or `import`, sends no write.
     #[track_caller]
     pub fn run(&self, arguments: &[&str]) -> Step {
         let mut command = self.cli(arguments);
@@ -246,7 +247,12 @@ impl World {
             let provider = self.provider.get_or_init(start);
             command.env("TF_REATTACH_PROVIDERS", &provider.setting);
         }
-        Running::start(&mut command, &self.sandbox).finish()
+        let step = Running::start(&mut command, &self.sandbox).finish();
+        assert!(
+            may_write(arguments) || step.writes().is_empty(),
+            "a command that only reads sent a write\n{step}"
+        );
+        step
     }
 
     /// Runs a command with `-json` on this config, and checks nothing.
@@ -301,6 +307,12 @@ impl World {
         command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB");
         command
     }
+}
+
+fn may_write(arguments: &[&str]) -> bool {
+    let command = arguments.iter().find(|word| !word.starts_with('-'));
+    matches!(command, Some(&("apply" | "destroy" | "test")))
+        && !arguments.contains(&"-refresh-only")
 }
 
 impl Default for World {

@@ -1,6 +1,8 @@
 //! The harness's own checks must be able to fail. The built-in `terraform_data` shows that.
 
-use super::{Action, Cli, World};
+use sparkfleet::sandbox::{Moment, When};
+
+use crate::harness::{Action, Cli, World};
 
 const ADDRESS: &str = "terraform_data.it";
 
@@ -47,4 +49,19 @@ fn a_mistyped_address_does_not_pass_as_unchanged() {
     world_without_provider(Cli::Terraform)
         .plan(&data(""))
         .action("terraform_data.typo");
+}
+
+#[test]
+#[should_panic(expected = "a command that only reads sent a write")]
+fn a_write_during_a_plan_fails_the_test() {
+    let world = World::new();
+    let path = "/api/2.1/clusters/list-zones";
+    let gate = world.sandbox.hold(When::path(path), Moment::BeforeWork);
+    let url = world.sandbox.url() + "/api/2.0/instance-pools/delete";
+    std::thread::spawn(move || {
+        gate.wait_for_request();
+        let client = reqwest::blocking::Client::builder().no_proxy().build();
+        client.unwrap().post(url).send().unwrap();
+    });
+    world.plan("data \"databricks_zones\" \"all\" {\nprovider = sparkfleet\n}");
 }
