@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use sparkfleet::engine::{Call, Configuration, Object, ResourceType, SCHEMA_VERSION};
+use sparkfleet::engine::{Call, Catalog, Configuration, Object, ResourceType, SCHEMA_VERSION};
 use sparkfleet::model::{Block, Path, Problems, Severity, Step, Value, json};
 use sparkfleet::plugin::codec;
 use sparkfleet::provider::PROVIDER;
@@ -37,6 +37,10 @@ pub type Refusal = String;
 
 /// The resource as a newly started provider serves it.
 pub fn configured(kind: Kind, url: &str) -> Arc<dyn ResourceType> {
+    catalog(url).resources[kind.name()].clone()
+}
+
+pub fn catalog(url: &str) -> Catalog {
     let settings = json!({
         "databricks": {"host": url, "token": databricks::TOKEN, "rate_limit": 1000},
         "aws": {"endpoint": url, "region": emr::REGION, "access_key": emr::ACCESS_KEY, "secret_key": emr::SECRET_KEY},
@@ -46,7 +50,7 @@ pub fn configured(kind: Kind, url: &str) -> Arc<dyn ResourceType> {
         value: json::from_state((PROVIDER.settings)(), &settings).unwrap(),
         cli_version: "1.15.0".into(),
     };
-    (PROVIDER.catalog)(&configuration).unwrap().resources[kind.name()].clone()
+    (PROVIDER.catalog)(&configuration).unwrap()
 }
 
 impl Driver {
@@ -225,7 +229,7 @@ impl Driver {
         Ok(())
     }
 
-    fn refresh(&mut self) {
+    pub fn refresh(&mut self) {
         let call = Call::default();
         let read = self
             .runtime
