@@ -1,5 +1,7 @@
 //! What earlier releases offered and wrote still works. Never edit a fixture to make these pass.
 
+mod private_data;
+
 use std::collections::BTreeSet;
 use std::fs;
 
