@@ -71,6 +71,7 @@ pub fn plan(
             provenance,
             needs_apply: false,
             foreseen: Vec::new(),
+            kept_sets: Vec::new(),
         };
         review(&mut draft);
         // A change to its block acts on whatever the object really has, so trust ends there.
@@ -102,6 +103,9 @@ pub fn plan(
         foreseen: &draft.foreseen,
     };
     let mut planned = outlook.state(block, config, state, live);
+    if draft.changes.0.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {
+        planned = state.clone();
+    }
     if draft.needs_apply && planned == *state {
         unsettle(block, &mut planned);
     }
@@ -142,6 +146,21 @@ fn lacks_a_secret(block: &Block, object: &Value) -> bool {
             None => field.sensitive && field.rule.origin == Origin::Unreadable && value.is_null(),
         }
     })
+}
+
+/// A block that is absent or not yet known is more than another spelling.
+fn differs_only_in(blocks: &[&str], planned: &Value, state: &Value) -> bool {
+    if blocks.is_empty() {
+        return false;
+    }
+    let mut respelled = planned.clone();
+    for name in blocks {
+        let (written, stored) = (planned.get(name), state.get(name));
+        if !written.is_null() && !written.has_unknown() && !stored.is_null() {
+            respelled.set(name, stored.clone());
+        }
+    }
+    respelled == *state
 }
 
 /// Turns an empty plan into an update. An unknown `id` would replace whatever refers to it.

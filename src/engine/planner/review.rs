@@ -18,6 +18,7 @@ pub struct Review<'a> {
     pub(super) provenance: Provenance,
     pub(super) needs_apply: bool,
     pub(super) foreseen: Vec<(String, Value)>,
+    pub(super) kept_sets: Vec<&'static str>,
 }
 
 impl Review<'_> {
@@ -38,6 +39,12 @@ impl Review<'_> {
     /// Plans the filled-in attribute at `a.b.c` as "known after apply".
     pub fn recompute(&mut self, dotted: &str) {
         self.foresee(dotted, Value::Unknown);
+    }
+
+    /// Leaves the top-level set block `name` as state spells it, if the plan is then empty. The CLI
+    /// does not hold a set's elements to the config, so this works for no other kind of field.
+    pub fn keep_set_as_stored(&mut self, name: &'static str) {
+        self.kept_sets.push(name);
     }
 
     /// After an import or a takeover, records the change at `a.b.c` without sending it, and warns.
