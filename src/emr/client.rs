@@ -12,9 +12,12 @@ use tokio::sync::OnceCell;
 
 use super::Settings;
 use super::login::Login;
-use super::refusal::{self, Failure};
-use crate::engine::{Error, ErrorKind, Op, Result, Setup, WriteOp};
+use super::quota::{Quota, Quotas};
+use super::refusal::{self, Failure, Refusal};
+use crate::engine::{Access, Error, ErrorKind, Op, Result, Setup, WriteOp};
 use crate::transport::{Dialect, Page, Repeat, Reply, Request, SharedRead, Verdict, pages};
+
+const LIST_FLEETS: &str = "ListInstanceFleets";
 
 /// A cluster's id means nothing outside its region.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +30,7 @@ pub struct Client {
     setup: Setup<Settings>,
     login: OnceCell<Login>,
     fleet_lists: SharedRead<Cluster, Vec<Json>>,
+    list_quotas: Quotas,
 }
 
 impl Client {
@@ -35,6 +39,7 @@ impl Client {
             setup,
             login: OnceCell::new(),
             fleet_lists: SharedRead::new(0),
+            list_quotas: Quotas::default(),
         }
     }
 
@@ -49,6 +54,13 @@ impl Client {
             Some(region) => Ok(region.to_owned()),
             None => self.login(op).await?.default_region(),
         }
+    }
+
+    /// The account that our calls reach, if that can be found out.
+    pub async fn account(&self, op: &Op, region: &str) -> Result<Option<&str>> {
+        let login = self.login(op).await?;
+        op.race("the AWS account's id", login.account(region))
+            .await?
     }
 
     /// A cluster's fleets. During a refresh they all share one call.
@@ -72,15 +84,27 @@ impl Client {
     }
 
     pub async fn list_fleets(&self, op: &Op, cluster: &Cluster) -> Result<Vec<Json>, Failure> {
+        self.list_quotas.of(&cluster.region).spend();
+        self.send_list(op, cluster).await
+    }
+
+    /// Like `list_fleets`, once the quota has room to spare.
+    pub async fn poll_fleets(
+        &self,
+        op: &Op,
+        cluster: &Cluster,
+        earlier_polls: usize,
+    ) -> Result<Vec<Json>, Failure> {
+        let quota = self.list_quotas.of(&cluster.region);
+        op.race("a turn under EMR's quota", quota.take_turn(earlier_polls))
+            .await?;
+        self.send_list(op, cluster).await
+    }
+
+    async fn send_list(&self, op: &Op, cluster: &Cluster) -> Result<Vec<Json>, Failure> {
         let input = json!({"ClusterId": cluster.id});
-        self.list(
-            op,
-            &cluster.region,
-            "ListInstanceFleets",
-            "InstanceFleets",
-            &input,
-        )
-        .await
+        self.list(op, &cluster.region, LIST_FLEETS, "InstanceFleets", &input)
+            .await
     }
 
     /// Summaries of the region's clusters that have not ended.
@@ -129,13 +153,20 @@ impl Client {
         .map(drop)
     }
 
-    /// False also when that cannot be found out: the three fleet permissions do not cover it.
-    pub async fn has_managed_scaling(&self, op: &Op, cluster: &Cluster) -> bool {
+    /// The three fleet permissions do not cover this call.
+    pub async fn has_managed_scaling(&self, op: &Op, cluster: &Cluster) -> Result<Access<bool>> {
         let input = json!({"ClusterId": cluster.id});
-        let reply = self
-            .read(op, &cluster.region, "GetManagedScalingPolicy", &input)
-            .await;
-        reply.is_ok_and(|reply| reply["ManagedScalingPolicy"]["ComputeLimits"].is_object())
+        let reply = self.read(op, &cluster.region, "GetManagedScalingPolicy", &input);
+        match reply.await {
+            Ok(reply) => Ok(Access::Known(
+                reply["ManagedScalingPolicy"]["ComputeLimits"].is_object(),
+            )),
+            // Releases without managed scaling may refuse the call, in words that are not known.
+            Err(Failure::Refused(Refusal::Denied | Refusal::Other, reason)) => {
+                Ok(Access::Denied(reason))
+            }
+            Err(failure) => Err(failure.into()),
+        }
     }
 
     async fn list(
@@ -175,10 +206,12 @@ impl Client {
         input: &Json,
     ) -> Result<Json, Failure> {
         let login = self.login(op).await?;
-        let (signer, request) = (
-            Signer { login, region },
-            request(login, region, operation, input)?,
-        );
+        let signer = Signer {
+            login,
+            region,
+            quota: (operation == LIST_FLEETS).then(|| self.list_quotas.of(region)),
+        };
+        let request = request(login, region, operation, input)?;
         accepted(operation, login.http.read(op, &signer, request).await?)
     }
 
@@ -191,10 +224,12 @@ impl Client {
         repeat: Repeat,
     ) -> Result<Json, Failure> {
         let login = self.login(op).await?;
-        let (signer, request) = (
-            Signer { login, region },
-            request(login, region, operation, input)?,
-        );
+        let signer = Signer {
+            login,
+            region,
+            quota: None,
+        };
+        let request = request(login, region, operation, input)?;
         accepted(
             operation,
             login.http.write(op, &signer, repeat, request).await?,
@@ -227,6 +262,8 @@ fn accepted(operation: &str, reply: Reply) -> Result<Json, Failure> {
 struct Signer<'a> {
     login: &'a Login,
     region: &'a str,
+    /// Is told if the call is throttled.
+    quota: Option<Arc<Quota>>,
 }
 
 #[async_trait]
@@ -246,7 +283,11 @@ impl Dialect for Signer<'_> {
     }
 
     fn judge(&self, reply: &Reply) -> Verdict {
-        refusal::verdict(reply)
+        let verdict = refusal::verdict(reply);
+        if let (Verdict::Throttled, Some(quota)) = (verdict, &self.quota) {
+            quota.note_throttling();
+        }
+        verdict
     }
 
     fn explain(&self, reply: &Reply) -> String {

@@ -14,7 +14,8 @@ use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
+use tokio::time::timeout;
 use url::Url;
 
 use super::endpoint::{self, Variant};
@@ -25,6 +26,8 @@ use crate::transport::{Http, Options, base_url};
 
 /// Credentials are renewed this long before they expire.
 const RENEWAL_MARGIN: Duration = Duration::from_secs(5 * 60);
+/// A private network may reach EMR and not STS, and a run can do without the account.
+const ACCOUNT_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Login {
     pub http: Arc<Http>,
@@ -33,6 +36,7 @@ pub struct Login {
     /// Gives the credentials that come before any of the provider block's roles.
     source: SharedCredentialsProvider,
     cached: Mutex<Option<Credentials>>,
+    account: OnceCell<Option<String>>,
 }
 
 impl Login {
@@ -67,6 +71,7 @@ impl Login {
             sdk,
             source,
             cached: Mutex::default(),
+            account: OnceCell::new(),
         })
     }
 
@@ -84,12 +89,7 @@ impl Login {
         let standard = endpoint::standard_url(region, variant).ok_or_else(|| {
             Error::failed(format!("{region:?} is not the name of an AWS region. Check the region setting, AWS_REGION and the profile."))
         })?;
-        match self
-            .settings
-            .endpoint
-            .clone()
-            .or_else(|| self.configured_endpoint())
-        {
+        match self.custom_endpoint("EMR") {
             Some(custom) => base_url("The EMR endpoint", &custom),
             None => Ok(standard),
         }
@@ -115,13 +115,31 @@ impl Login {
         *self.cached.lock().await = None;
     }
 
+    /// The account of the credentials that sign for EMR, if STS will say. It is asked only once.
+    pub async fn account(&self, region: &str) -> Result<Option<&str>> {
+        if !may_ask_sts(|service| self.custom_endpoint(service).is_some()) {
+            return Ok(None);
+        }
+        let ask = || async {
+            let (caller, sdk) = (self.credentials(region).await?, self.sdk_for_sts(region));
+            let answer = timeout(ACCOUNT_LIMIT, Box::pin(roles::account_of(caller, &sdk))).await;
+            let answer = answer.unwrap_or_else(|late| Err(late.into()));
+            if let Err(cause) = &answer {
+                tracing::warn!("The AWS account is not known: {cause:#}");
+            }
+            Ok::<_, Error>(answer.ok())
+        };
+        Ok(self.account.get_or_try_init(ask).await?.as_deref())
+    }
+
+    fn sdk_for_sts(&self, region: &str) -> SdkConfig {
+        let own = self.sdk.region().cloned();
+        let region = own.unwrap_or_else(|| Region::new(region.to_owned()));
+        self.sdk.to_builder().region(region).build()
+    }
+
     async fn fetch(&self, region: &str) -> anyhow::Result<Credentials> {
-        let region = self
-            .sdk
-            .region()
-            .cloned()
-            .unwrap_or_else(|| Region::new(region.to_owned()));
-        let sdk = self.sdk.to_builder().region(region).build();
+        let sdk = self.sdk_for_sts(region);
         let mut credentials = masked(match &self.settings.assume_role_with_web_identity {
             Some(identity) => roles::assume_with_web_identity(identity, &sdk).await?,
             None => self
@@ -136,10 +154,13 @@ impl Login {
         Ok(credentials)
     }
 
-    /// From `AWS_ENDPOINT_URL_EMR`, `AWS_ENDPOINT_URL` or the profile.
-    fn configured_endpoint(&self) -> Option<String> {
+    /// From the block, the service's own variable, `AWS_ENDPOINT_URL` or the profile.
+    fn custom_endpoint(&self, service: &str) -> Option<String> {
+        if self.settings.endpoint.is_some() {
+            return self.settings.endpoint.clone();
+        }
         let key = ServiceConfigKey::builder()
-            .service_id("EMR")
+            .service_id(service)
             .env("AWS_ENDPOINT_URL")
             .profile("endpoint_url");
         let url = self.sdk.service_config()?.load_config(key.build().ok()?);
@@ -221,6 +242,11 @@ fn source(settings: &Settings, sdk: &SdkConfig) -> Result<SharedCredentialsProvi
     Ok(SharedCredentialsProvider::new(chain))
 }
 
+/// Credentials that are meant for a stand-in of EMR must not go to AWS.
+fn may_ask_sts(is_redirected: impl Fn(&str) -> bool) -> bool {
+    is_redirected("STS") || !is_redirected("EMR")
+}
+
 fn expires_soon(credentials: &Credentials) -> bool {
     credentials
         .expiry()
@@ -237,4 +263,16 @@ fn masked(credentials: Credentials) -> Credentials {
         Secret::new(text);
     }
     credentials
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sts_is_not_asked_when_only_emr_is_redirected() {
+        let redirections: [&[&str]; 4] = [&[], &["EMR"], &["STS"], &["EMR", "STS"]];
+        let asked = redirections.map(|these| may_ask_sts(|service| these.contains(&service)));
+        assert_eq!(asked, [true, false, true, true]);
+    }
 }

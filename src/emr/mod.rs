@@ -4,6 +4,7 @@ mod client;
 pub mod endpoint;
 mod fleet;
 mod login;
+mod quota;
 mod refusal;
 mod roles;
 mod sdk_http;

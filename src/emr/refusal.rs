@@ -3,6 +3,31 @@
 use crate::engine::Error;
 use crate::transport::{Reply, Verdict};
 
+/// What AWS's own SDKs take for throttling, under any status.
+const THROTTLING: &[&str] = &[
+    "BandwidthLimitExceeded",
+    "EC2ThrottledException",
+    "LimitExceededException",
+    "ProvisionedThroughputExceededException",
+    "RequestLimitExceeded",
+    "RequestThrottled",
+    "RequestThrottledException",
+    "SlowDown",
+    "ThrottledException",
+    "Throttling",
+    "ThrottlingException",
+    "TooManyRequestsException",
+    "TransactionInProgressException",
+];
+
+const PASSING_FAULTS: &[&str] = &[
+    "InternalServerError",
+    "InternalServerException",
+    "PriorRequestNotComplete",
+    "RequestTimeout",
+    "RequestTimeoutException",
+];
+
 /// Why a call gave no result.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -70,13 +95,11 @@ pub fn is_refusal(reply: &Reply) -> bool {
 
 pub fn verdict(reply: &Reply) -> Verdict {
     match (reply.status.as_u16(), kind(reply)) {
-        (429, _) | (_, "ThrottlingException" | "Throttling" | "RequestLimitExceeded") => {
-            Verdict::Throttled
-        }
+        (429, _) => Verdict::Throttled,
+        (_, kind) if THROTTLING.contains(&kind) => Verdict::Throttled,
         (_, "ExpiredTokenException" | "ExpiredToken") => Verdict::Expired,
-        (500 | 502..=504, _) | (_, "InternalServerException" | "InternalServerError") => {
-            Verdict::Transient
-        }
+        (408 | 500 | 502..=504, _) => Verdict::Transient,
+        (_, kind) if PASSING_FAULTS.contains(&kind) => Verdict::Transient,
         _ => Verdict::Final,
     }
 }

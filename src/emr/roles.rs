@@ -1,4 +1,4 @@
-//! Takes on IAM roles through STS.
+//! Takes on IAM roles through STS, and asks it whose credentials we hold.
 //!
 //! aws-config has providers for this, but they lack source identities, transitive tags and
 //! tokens given as text, which provider blocks written for hashicorp/aws use.
@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use aws_config::SdkConfig;
+use aws_config::retry::RetryConfig;
 use aws_credential_types::Credentials;
 use aws_sdk_sts::config::{Builder, IdentityCache};
 use aws_sdk_sts::types::{PolicyDescriptorType, Tag};
@@ -69,6 +70,21 @@ pub async fn assume_with_web_identity(
             .with_context(|| format!("cannot assume role {role_arn} with the web identity"))?
             .credentials,
     )
+}
+
+/// This call needs no permission.
+pub async fn account_of(caller: Credentials, sdk: &SdkConfig) -> Result<String> {
+    let config = Builder::from(sdk)
+        .credentials_provider(caller)
+        .identity_cache(IdentityCache::no_cache())
+        .retry_config(RetryConfig::disabled());
+    let reply = aws_sdk_sts::Client::from_conf(config.build())
+        .get_caller_identity()
+        .send()
+        .await
+        .map_err(aws_sdk_sts::Error::from)?;
+    let account = reply.account.filter(|account| !account.is_empty());
+    account.context("STS replied without an account")
 }
 
 fn token(identity: &WebIdentity) -> Result<Secret> {

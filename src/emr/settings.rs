@@ -33,7 +33,7 @@ pub struct Settings {
     #[schemars(transform = rule().unset_as(""))]
     pub token: Option<Secret>,
 
-    /// Base URL for EMR, and for the STS calls of the two role blocks, such as the sandbox's. To
+    /// Base URL for EMR, and for the provider's own calls to STS, such as the sandbox's. To
     /// redirect EMR alone, set `AWS_ENDPOINT_URL_EMR` instead.
     #[schemars(transform = rule().unset_as("").check(endpoint::check_url))]
     pub endpoint: Option<String>,

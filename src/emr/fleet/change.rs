@@ -2,13 +2,14 @@
 
 use serde_json::{Value as Json, json};
 
-use super::instance_type::{FULL_PRICE, InstanceType};
+use super::instance_type::InstanceType;
+use super::kept_type::KeptType;
 use super::progress::Progress;
 use super::reading::{Phase, Reading};
 use super::spec::{Fleet, Units};
-use super::strategy::{ON_DEMAND_DEFAULT, Resize, SPOT_DEFAULT};
+use super::strategy::{ON_DEMAND_DEFAULT, Reservations, Resize, SPOT_DEFAULT};
 use crate::engine::{Result, Update, describes};
-use crate::model::json::{Case, to_api};
+use crate::model::json::{Case, carry_unknown, to_api};
 
 /// What is `None` or empty is not sent, and stays as it is.
 #[derive(Debug, Default)]
@@ -16,6 +17,8 @@ pub struct Change {
     pub targets: Option<Units>,
     types: Vec<InstanceType>,
     resize: Option<Resize>,
+    /// The types in state, which tell a removed setting from one that was never written.
+    prior_types: Vec<InstanceType>,
 }
 
 impl Change {
@@ -29,7 +32,10 @@ impl Change {
     /// Only what the plan changes, so that managed scaling is not undone.
     pub fn planned(update: &Update<Fleet>, before: &Reading) -> Self {
         let Update {
-            desired, changes, ..
+            desired,
+            prior,
+            changes,
+            ..
         } = update;
         // EMR wants both targets. The one that the plan leaves alone may have moved since.
         let mut targets = None;
@@ -39,12 +45,15 @@ impl Change {
         if changes.touch("target_spot_capacity") {
             targets.get_or_insert(before.fleet.targets()).spot = desired.targets().spot;
         }
-        Self::of(
-            desired,
-            targets,
-            changes.touch("instance_type_configs"),
-            changes.touch("resize_specifications"),
-        )
+        Self {
+            prior_types: prior.instance_type_configs.clone(),
+            ..Self::of(
+                desired,
+                targets,
+                changes.touch("instance_type_configs"),
+                changes.touch("resize_specifications"),
+            )
+        }
     }
 
     /// What it takes to make an adopted fleet as written.
@@ -76,6 +85,7 @@ impl Change {
                 .resize_specifications
                 .clone()
                 .filter(|_| with_resize),
+            prior_types: Vec::new(),
         }
     }
 
@@ -90,13 +100,51 @@ impl Change {
             body["TargetSpotCapacity"] = targets.spot.into();
         }
         if !self.types.is_empty() {
-            let types = self.types.iter().map(|config| type_body(config, before));
+            let types = self
+                .types
+                .iter()
+                .map(|config| match self.kept(config, before) {
+                    Some(kept) => kept.body(),
+                    None => Ok(to_api(config, Case::Pascal)?),
+                });
             body["InstanceTypeConfigs"] = types.collect::<Result<_>>()?;
         }
         if let Some(resize) = &self.resize {
-            body["ResizeSpecifications"] = to_api(&completed(resize, before), Case::Pascal)?;
+            let mut resize = to_api(&completed(resize, before), Case::Pascal)?;
+            carry_unknown::<Resize>(
+                &before.held["ResizeSpecifications"],
+                &mut resize,
+                Case::Pascal,
+            );
+            body["ResizeSpecifications"] = resize;
         }
         Ok(body)
+    }
+
+    pub fn changes_types(&self) -> bool {
+        !self.types.is_empty()
+    }
+
+    pub fn new_types<'a>(&'a self, before: &'a Reading) -> impl Iterator<Item = &'a InstanceType> {
+        let is_new =
+            |config: &&InstanceType| before.fleet.instance_type(&config.instance_type).is_none();
+        self.types.iter().filter(is_new)
+    }
+
+    pub fn kept_types<'a>(&'a self, before: &'a Reading) -> impl Iterator<Item = KeptType<'a>> {
+        self.types
+            .iter()
+            .filter_map(|config| self.kept(config, before))
+    }
+
+    fn kept<'a>(&'a self, config: &'a InstanceType, before: &'a Reading) -> Option<KeptType<'a>> {
+        let name = &config.instance_type;
+        Some(KeptType {
+            config,
+            prior: self.prior_types.iter().find(|it| it.instance_type == *name),
+            live: before.fleet.instance_type(name)?,
+            before,
+        })
     }
 
     pub fn progress(&self, before: &Reading) -> Result<Progress> {
@@ -109,14 +157,8 @@ impl Change {
 
     /// Whether running nodes get other application settings.
     pub fn reconfigures(&self, before: &Reading) -> Result<bool> {
-        let settings = |config: &InstanceType| InstanceType {
-            configurations: config.configurations.clone(),
-            ..InstanceType::default()
-        };
-        for config in &self.types {
-            if let Some(live) = before.fleet.instance_type(&config.instance_type)
-                && !describes(&settings(config), &settings(live))?
-            {
+        for kept in self.kept_types(before) {
+            if kept.is_reconfigured()? {
                 return Ok(before.fleet.provisioned() != Units::NONE);
             }
         }
@@ -158,46 +200,76 @@ fn only_resize(resize_specifications: Option<Resize>) -> Fleet {
     }
 }
 
-/// EMR may keep a member that is left out, or reset it. So the market that is not written is sent
-/// as it is, and a strategy that is not written is sent as its default.
+/// EMR may keep a member that is left out, or reset it. So what is not written is sent as it is,
+/// but for a strategy that the plan removes, which is sent as its default.
 fn completed(written: &Resize, before: &Reading) -> Resize {
-    let live = before.spelled_like(&only_resize(Some(written.clone())));
-    let mut resize = live.resize_specifications.unwrap_or_default();
+    let shown = before.spelled_like(&only_resize(Some(written.clone())));
+    let shown = shown.resize_specifications.unwrap_or_default();
+    let mut resize = before
+        .fleet
+        .resize_specifications
+        .clone()
+        .unwrap_or_default();
     if let Some(mut market) = written.on_demand_resize_specification.clone() {
-        let former = resize.on_demand_resize_specification;
-        if former.is_some_and(|former| former.allocation_strategy.is_some()) {
-            market
-                .allocation_strategy
-                .get_or_insert(ON_DEMAND_DEFAULT.into());
+        if let Some((live, shown)) = resize
+            .on_demand_resize_specification
+            .zip(shown.on_demand_resize_specification)
+        {
+            let strategy = (live.allocation_strategy, shown.allocation_strategy);
+            complete(
+                &mut market.allocation_strategy,
+                strategy,
+                Some(ON_DEMAND_DEFAULT),
+            );
+            if let Some((live, shown)) = live
+                .capacity_reservation_options
+                .zip(shown.capacity_reservation_options)
+            {
+                let mut options = market.capacity_reservation_options.unwrap_or_default();
+                let preference = (
+                    live.capacity_reservation_preference,
+                    shown.capacity_reservation_preference,
+                );
+                complete(
+                    &mut options.capacity_reservation_preference,
+                    preference,
+                    None,
+                );
+                let usage = (live.usage_strategy, shown.usage_strategy);
+                complete(&mut options.usage_strategy, usage, None);
+                market.capacity_reservation_options =
+                    Some(options).filter(|options| *options != Reservations::default());
+            }
         }
         resize.on_demand_resize_specification = Some(market);
     }
     if let Some(mut market) = written.spot_resize_specification.clone() {
-        let former = resize.spot_resize_specification;
-        if former.is_some_and(|former| former.allocation_strategy.is_some()) {
-            market
-                .allocation_strategy
-                .get_or_insert(SPOT_DEFAULT.into());
+        if let Some((live, shown)) = resize
+            .spot_resize_specification
+            .zip(shown.spot_resize_specification)
+        {
+            let strategy = (live.allocation_strategy, shown.allocation_strategy);
+            complete(
+                &mut market.allocation_strategy,
+                strategy,
+                Some(SPOT_DEFAULT),
+            );
         }
         resize.spot_resize_specification = Some(market);
     }
     resize
 }
 
-/// A setting that the type has and the config lacks is sent as its default, in case EMR would keep it.
-fn type_body(config: &InstanceType, before: &Reading) -> Result<Json> {
-    let mut body = to_api(config, Case::Pascal)?;
-    let Some(live) = before.fleet.instance_type(&config.instance_type) else {
-        return Ok(body);
-    };
-    if config.configurations.is_empty() && !live.configurations.is_empty() {
-        body["Configurations"] = json!([]);
+/// Gives an unwritten word its live value if a read hides that, and otherwise its default.
+fn complete(
+    word: &mut Option<String>,
+    (live, shown): (Option<String>, Option<String>),
+    default: Option<&str>,
+) {
+    if word.is_none() {
+        *word = match shown {
+            Some(_) => default.map(str::to_owned),
+            None => live,
+        };
     }
-    if config.weighted_capacity.is_none() && live.weight() != 1 {
-        body["WeightedCapacity"] = 1.into();
-    }
-    if !config.has_own_bid() && live.has_own_bid() {
-        body["BidPriceAsPercentageOfOnDemandPrice"] = FULL_PRICE.into();
-    }
-    Ok(body)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::spec::{CORE, MASTER};
+use super::role::{CORE, MASTER};
 use crate::model::{Node, Problems};
 
 const MOST_TYPES_WITHOUT_STRATEGY: usize = 5;
@@ -16,40 +16,67 @@ const STRATEGIES: [&str; 4] = [
 ];
 
 pub fn fleet(config: &Node, problems: &mut Problems) {
-    targets(config, config.at("instance_fleet_type").as_str(), problems);
     let types = config.at("instance_type_configs");
+    types_for_role(&types, config.at("instance_fleet_type").as_str(), problems);
     repeated_types(&types, problems);
     strategies(config, &types, problems);
 }
 
-pub fn targets(config: &Node, fleet_type: Option<&str>, problems: &mut Problems) {
-    let units = |target: &Node| {
-        if target.is_unset() {
-            Some(0)
-        } else {
-            target.as_i64()
-        }
-    };
-    let (on_demand, spot) = (
-        config.at("target_on_demand_capacity"),
-        config.at("target_spot_capacity"),
-    );
-    let Some(total) = units(&on_demand)
-        .zip(units(&spot))
-        .map(|(a, b)| a.saturating_add(b))
+/// For targets that would be set. Those that a fleet keeps may be left unwritten.
+pub fn targets(config: &Node, fleet_type: &str, problems: &mut Problems) {
+    let on_demand = config.at("target_on_demand_capacity");
+    let Some(units) = on_demand
+        .as_i64()
+        .zip(config.at("target_spot_capacity").as_i64())
     else {
         return;
     };
-    let detail = match fleet_type {
-        Some(MASTER) if total != 1 => {
-            "A MASTER fleet has one instance. Set one of the two targets to 1, and the other to 0."
+    let detail = match (fleet_type, units) {
+        (MASTER, (1 | 3, 0) | (0, 1 | 3)) => return,
+        (MASTER, _) => {
+            "A MASTER fleet has one instance, or three for high availability. Set one of the two \
+             targets to that number, and the other to 0."
         }
-        Some(CORE) if total == 0 => {
+        (CORE, (0, 0)) => {
             "A CORE fleet holds HDFS and cannot be empty. Set one of the two targets above 0."
         }
         _ => return,
     };
     problems.refuse(&on_demand, detail);
+}
+
+pub fn types_for_role(types: &Node, fleet_type: Option<&str>, problems: &mut Problems) {
+    for element in types.items() {
+        let weight = element.at("weighted_capacity");
+        if fleet_type == Some(MASTER) && weight.as_i64().is_some_and(|units| units > 1) {
+            let detail = "Each type of a MASTER fleet weighs 1, and EMR is likely to refuse another weight. Remove it.";
+            problems.doubt(&weight, detail);
+        }
+        if fleet_type == Some(CORE) {
+            for size in volume_sizes(&element) {
+                least_size(&size, 5, "A volume of a CORE fleet", problems);
+            }
+        }
+    }
+}
+
+/// In both spellings.
+fn volume_sizes<'a>(element: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    let long = element
+        .at("ebs_configuration.ebs_block_device_configs")
+        .items();
+    let short = element.at("ebs_config").items();
+    long.map(|group| group.at("volume_specification.size_in_gb"))
+        .chain(short.map(|group| group.at("size")))
+}
+
+fn least_size(size: &Node, least: i64, subject: &str, problems: &mut Problems) {
+    if size.as_i64().is_some_and(|gibibytes| gibibytes < least) {
+        let detail = format!(
+            "{subject} has at least {least} GiB, so AWS is likely to refuse this one. Make it larger."
+        );
+        problems.doubt(size, detail);
+    }
 }
 
 fn repeated_types(types: &Node, problems: &mut Problems) {
@@ -94,6 +121,11 @@ fn strategies(config: &Node, types: &Node, problems: &mut Problems) {
 pub fn instance_type(element: &Node, problems: &mut Problems) {
     problems.at_most_one(element, &["bid_price", PERCENTAGE]);
     problems.at_most_one(element, &["ebs_configuration", "ebs_config"]);
+    if element.at("ebs_configuration.ebs_optimized").as_bool() == Some(true) {
+        for size in volume_sizes(element) {
+            least_size(&size, 10, "A volume of an EBS-optimized instance", problems);
+        }
+    }
     for groups in [
         element.at("ebs_configuration.ebs_block_device_configs"),
         element.at("ebs_config"),
@@ -122,22 +154,56 @@ pub fn bid_price(price: &Node, problems: &mut Problems) {
     if price.as_str().is_some_and(|text| !is_decimal(text)) {
         problems.refuse(
             price,
-            format!(
-                "{} is not a decimal number. Write dollars an hour, such as \"0.25\".",
-                price.value
-            ),
+            "It is not a decimal number. Write dollars an hour, such as \"0.25\".",
         );
     }
 }
 
+pub fn short_volume(volume: &Node, problems: &mut Problems) {
+    limits_of_kind(
+        &volume.at("type"),
+        &volume.at("size"),
+        &volume.at("iops"),
+        problems,
+    );
+}
+
+/// EC2's limits, which EMR may not check until it starts an instance.
+fn limits_of_kind(kind: &Node, size: &Node, iops: &Node, problems: &mut Problems) {
+    let Some(kind) = kind.as_str() else {
+        return;
+    };
+    match kind {
+        "st1" | "sc1" => least_size(size, 125, "An st1 or sc1 volume", problems),
+        "io1" | "io2" => least_size(size, 4, "An io1 or io2 volume", problems),
+        _ => {}
+    }
+    let is_below = |least| iops.as_i64().is_some_and(|rate| rate < least);
+    let detail = match kind {
+        "io1" | "io2" if iops.is_unset() || is_below(100) => {
+            "An io1 or io2 volume must state its IOPS, and AWS is likely to refuse fewer than 100. Set iops to 100 or more."
+        }
+        "gp3" if is_below(3000) => {
+            "A gp3 volume has at least 3000 IOPS, and AWS is likely to refuse fewer. Raise iops, or remove it."
+        }
+        "gp2" | "st1" | "sc1" | "standard" if iops.is_set() => {
+            "Only gp3, io1 and io2 volumes take IOPS, so AWS is likely to refuse this one. Remove iops."
+        }
+        _ => return,
+    };
+    problems.doubt(iops, detail);
+}
+
 pub fn volume(volume: &Node, problems: &mut Problems) {
+    let kind = volume.at("volume_type");
+    limits_of_kind(
+        &kind,
+        &volume.at("size_in_gb"),
+        &volume.at("iops"),
+        problems,
+    );
     let throughput = volume.at("throughput");
-    if throughput.is_set()
-        && volume
-            .at("volume_type")
-            .as_str()
-            .is_some_and(|kind| kind != "gp3")
-    {
+    if throughput.is_set() && kind.as_str().is_some_and(|kind| kind != "gp3") {
         problems.refuse(
             &throughput,
             "Only gp3 volumes have a throughput. Remove it, or set volume_type to \"gp3\".",

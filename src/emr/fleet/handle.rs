@@ -1,78 +1,118 @@
 //! Reads, changes and waits for one fleet.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde_json::Value as Json;
+use tokio::time::Instant;
 
 use super::change::Change;
-use super::progress::{Outcome, Progress};
+use super::default_volumes::DefaultVolumes;
+use super::place;
+use super::progress::{LONGEST_LAG, Outcome, Progress};
 use super::reading::{Phase, Reading};
+use super::volumes;
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::{Failure, Refusal};
-use crate::engine::{Error, Op, Result, WriteOp};
+use crate::engine::{Access, Error, Op, Result, WriteOp};
 
 /// A region allows one list in two seconds, and the CLI works on ten resources at once.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A list just after a change may be stale, so the change is looked for this many times, which
-/// takes about eleven seconds.
-const READ_BACKS: usize = 11;
 
 pub struct Handle<'a> {
     pub client: &'a Client,
     pub op: &'a Op,
     pub cluster: Cluster,
     pub id: &'a str,
+    polls: AtomicUsize,
 }
 
 pub enum Lookup {
     Found(Box<Reading>),
     ClusterEnded,
+    /// EMR knows no such cluster, and nothing says that it is in another place.
+    ClusterUnknown,
     /// The cluster is there without this fleet.
     NotListed,
 }
 
-impl Handle<'_> {
+impl<'a> Handle<'a> {
+    pub fn new(client: &'a Client, op: &'a Op, cluster: Cluster, id: &'a str) -> Self {
+        Self {
+            client,
+            op,
+            cluster,
+            id,
+            polls: AtomicUsize::new(0),
+        }
+    }
+
     pub async fn look_up(&self) -> Result<Lookup> {
-        match self.find_in(self.client.fleets(self.op, &self.cluster).await)? {
+        let shared = self.client.fleets(self.op, &self.cluster).await;
+        match self.find_in(shared).await? {
             // A shared list may be older than the fleet.
-            Lookup::NotListed if self.op.is_refresh() => self.find_in(
-                self.client
-                    .list_fleets(self.op, &self.cluster)
-                    .await
-                    .map(Arc::new),
-            ),
+            Lookup::NotListed if self.op.is_refresh() => {
+                let listed = self.client.list_fleets(self.op, &self.cluster).await;
+                self.find_in(listed.map(Arc::new)).await
+            }
             lookup => Ok(lookup),
         }
     }
 
-    fn find_in(&self, listed: Result<Arc<Vec<Json>>, Failure>) -> Result<Lookup> {
+    async fn poll(&self) -> Result<Lookup> {
+        let earlier = self.polls.fetch_add(1, Ordering::Relaxed);
+        let listed = self
+            .client
+            .poll_fleets(self.op, &self.cluster, earlier)
+            .await;
+        self.find_in(listed.map(Arc::new)).await
+    }
+
+    async fn find_in(&self, listed: Result<Arc<Vec<Json>>, Failure>) -> Result<Lookup> {
         let listed = match listed {
-            Err(failure) if failure.is(Refusal::ClusterUnknown) => return Ok(Lookup::ClusterEnded),
+            Err(failure) if failure.is(Refusal::ClusterUnknown) => {
+                place::accept_absence(self.client, self.op, &self.cluster).await?;
+                return Ok(Lookup::ClusterUnknown);
+            }
             listed => listed?,
         };
         Ok(match Reading::find(&listed, &self.cluster, self.id)? {
             Some(reading) if reading.phase == Phase::Ended => Lookup::ClusterEnded,
-            Some(reading) => Lookup::Found(Box::new(reading)),
+            Some(reading) => Lookup::Found(Box::new(reading.with_notes(self.op)?)),
             None => Lookup::NotListed,
         })
     }
 
     pub async fn require(&self) -> Result<Reading> {
-        match self.look_up().await? {
+        self.found(self.look_up().await?)
+    }
+
+    fn found(&self, lookup: Lookup) -> Result<Reading> {
+        match lookup {
             Lookup::Found(reading) => Ok(*reading),
             Lookup::ClusterEnded => Err(cluster_ended(&self.cluster)),
+            Lookup::ClusterUnknown => {
+                Err(Error::failed(place::unknown_cluster(&self.cluster)).at("cluster_id"))
+            }
             Lookup::NotListed => Err(self.not_listed()),
         }
     }
 
+    pub async fn has_managed_scaling(&self) -> Result<Access<bool>> {
+        self.client
+            .has_managed_scaling(self.op, &self.cluster)
+            .await
+    }
+
     /// Sends the change, waits for it, and checks that it took.
     pub async fn apply(&self, op: &WriteOp, change: &Change, before: &Reading) -> Result<()> {
+        DefaultVolumes::expect(op, change.new_types(before))?;
         if !change.is_empty() && !self.send(op, change, before).await? {
             return Err(cluster_ended(&self.cluster));
         }
         let after = self.finish(change.progress(before)?).await?;
-        self.confirm(change, after).await
+        self.confirm(change, before, after).await
     }
 
     /// False if the cluster has ended. A cluster that is still starting is waited for.
@@ -92,7 +132,10 @@ impl Handle<'_> {
                 Err(failure) => return Err(failure.into()),
             }
             // EMR has used the same words for a cluster that has ended.
-            if matches!(self.look_up().await?, Lookup::ClusterEnded) {
+            if matches!(
+                self.poll().await?,
+                Lookup::ClusterEnded | Lookup::ClusterUnknown
+            ) {
                 return Ok(false);
             }
         }
@@ -116,31 +159,58 @@ impl Handle<'_> {
         );
         loop {
             waiter.pause().await?;
-            match waiter.tolerate(self.look_up().await)? {
+            match waiter.tolerate(self.poll().await)? {
                 Some(Lookup::Found(reading)) => match progress.observe(&reading) {
                     Outcome::Pending => {}
                     Outcome::Done => return Ok(Some(*reading)),
                     Outcome::Suspended => return Err(Error::failed(suspension(&reading))),
+                    Outcome::Ignored => return Err(targets_ignored(&reading)),
                 },
-                Some(Lookup::ClusterEnded) => return Ok(None),
+                Some(Lookup::ClusterEnded | Lookup::ClusterUnknown) => return Ok(None),
                 Some(Lookup::NotListed) if progress.is_overdue() => return Err(self.not_listed()),
                 Some(Lookup::NotListed) | None => {}
             }
         }
     }
 
-    async fn confirm(&self, change: &Change, mut reading: Reading) -> Result<()> {
+    async fn confirm(&self, change: &Change, before: &Reading, mut reading: Reading) -> Result<()> {
         let mut waiter = self.op.waiter("the change to show", LONGEST_PAUSE);
-        let mut reads = 1;
-        while let Some(block) = change.missing_from(&reading)? {
-            if reads == READ_BACKS {
-                return Err(not_taken(block, &reading));
+        let deadline = Instant::now() + LONGEST_LAG;
+        loop {
+            let is_last = Instant::now() > deadline;
+            let has_kept_volumes = learn_reset_volumes(change, before, &mut reading, is_last);
+            match change.missing_from(&reading)? {
+                None => {
+                    reading.defaults.save(self.op);
+                    if has_kept_volumes {
+                        self.warn_of_kept_volumes();
+                    }
+                    return Ok(());
+                }
+                Some(block) if is_last => return Err(not_taken(block, &reading)),
+                Some(_) => waiter.pause().await?,
             }
-            waiter.pause().await?;
-            reading = self.require().await?;
-            reads += 1;
+            reading = self.found(self.poll().await?)?;
         }
-        Ok(())
+    }
+
+    fn warn_of_kept_volumes(&self) {
+        self.op.warn(
+            format!("Fleet {} has the same volumes as before", self.id),
+            "A type was sent without volumes, and EMR gave it those that it had. From now on they \
+             count as EMR's default. To get others, write them.",
+        );
+    }
+
+    pub fn warn_of_unknown_cluster(&self) {
+        self.op.warn(
+            format!("Fleet {} is taken for gone", self.id),
+            format!(
+                "{} If the cluster is running, point the provider at it, and import the fleet if \
+                 it has left state.",
+                place::unknown_cluster(&self.cluster)
+            ),
+        );
     }
 
     fn warn_of_shortfall(&self, reading: &Reading) {
@@ -168,6 +238,36 @@ impl Handle<'_> {
             self.cluster.id, self.id
         ))
     }
+}
+
+/// Takes what came back for the types that were sent without volumes as their default. Volumes that
+/// have not moved may be stale, so they count only in the last reading. Says whether any such did.
+fn learn_reset_volumes(
+    change: &Change,
+    before: &Reading,
+    after: &mut Reading,
+    is_last: bool,
+) -> bool {
+    let mut has_kept_volumes = false;
+    for kept in change.kept_types(before).filter(|it| it.resets_volumes()) {
+        let Some(now) = after.fleet.instance_type(&kept.live.instance_type) else {
+            continue;
+        };
+        if volumes::of(now) != volumes::of(kept.live) {
+            after.defaults.record(now);
+        } else if is_last && !after.defaults.explain(now) && after.defaults.could_explain(now) {
+            after.defaults.record(now);
+            has_kept_volumes = true;
+        }
+    }
+    has_kept_volumes
+}
+
+fn targets_ignored(reading: &Reading) -> Error {
+    Error::failed(format!(
+        "The request was accepted, but the fleet's targets are still {}, so it stays in state. Apply again.",
+        reading.fleet.targets()
+    ))
 }
 
 pub fn cluster_ended(cluster: &Cluster) -> Error {

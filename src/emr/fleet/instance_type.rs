@@ -6,12 +6,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::checks;
+use crate::engine::describes;
+use crate::model::json::Mismatch;
 use crate::model::{Cost, rule};
 
 /// The bid of a type that has none, as a percentage.
 pub const FULL_PRICE: f64 = 100.0;
 
-const VOLUME_TYPES: &[&str] = &["gp2", "gp3", "io1", "io2", "st1", "sc1", "standard"];
+pub const VOLUME_TYPES: &[&str] = &["gp2", "gp3", "io1", "io2", "st1", "sc1", "standard"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InstanceType {
@@ -41,13 +43,13 @@ pub struct InstanceType {
     #[schemars(transform = rule().unset_as("").length(1, 256))]
     pub custom_ami_id: Option<String>,
 
-    /// EBS volumes of each instance. Without any, EMR attaches gp2 volumes to types that have no
-    /// local disks.
+    /// EBS volumes of each instance. Without any, EMR attaches gp2 or gp3 volumes to types that
+    /// have no local disks.
     pub ebs_configuration: Option<EbsConfiguration>,
 
     /// EBS volumes as `aws_emr_instance_fleet` spells them. Excludes `ebs_configuration`.
     #[serde(default)]
-    #[schemars(transform = rule().set().by_hand())]
+    #[schemars(transform = rule().set().by_hand().check(checks::short_volume))]
     pub ebs_config: Vec<EbsConfig>,
 
     /// Settings for Spark, YARN and the other applications on instances of this type. A change
@@ -60,6 +62,19 @@ pub struct InstanceType {
 impl InstanceType {
     pub fn weight(&self) -> i64 {
         self.weighted_capacity.unwrap_or(1)
+    }
+
+    /// Whether the two give applications the same settings.
+    pub fn is_configured_like(&self, live: &Self) -> Result<bool, Mismatch> {
+        let settings = |of: &Self| Self {
+            configurations: of.configurations.clone(),
+            ..Self::default()
+        };
+        describes(&settings(self), &settings(live))
+    }
+
+    pub fn ebs_optimized(&self) -> Option<bool> {
+        self.ebs_configuration.as_ref()?.ebs_optimized
     }
 
     pub fn has_own_bid(&self) -> bool {
@@ -75,7 +90,7 @@ pub struct EbsConfiguration {
     #[schemars(transform = rule().unordered())]
     pub ebs_block_device_configs: Vec<VolumeGroup>,
 
-    /// Whether instances get bandwidth of their own for EBS. Unset, EMR decides.
+    /// Whether instances get bandwidth of their own for EBS. Unset, a type keeps what it has.
     pub ebs_optimized: Option<bool>,
 }
 

@@ -34,6 +34,11 @@ impl Key {
         }
     }
 
+    /// An empty region is none.
+    pub fn region(&self) -> Option<&str> {
+        self.region.as_deref().filter(|region| !region.is_empty())
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let (ids, region) = match text.split_once('@') {
             Some((ids, region)) => (ids, Some(region)),
@@ -54,7 +59,7 @@ impl Key {
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.cluster_id, self.instance_fleet_id)?;
-        self.region
+        self.region()
             .iter()
             .try_for_each(|region| write!(f, "@{region}"))
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key::Key;
 use super::reading::{Phase, Reading};
-use super::spec::FLEET_TYPES;
+use super::role::FLEET_TYPES;
 use crate::emr::client::{Client, Cluster};
 use crate::emr::endpoint::check_region;
 use crate::emr::refusal::{Failure, Refusal};
@@ -20,17 +20,19 @@ const LISTS_AT_ONCE: usize = 4;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Filter {
     /// The region to search. Defaults to the provider's.
-    #[schemars(transform = rule().check(check_region))]
+    #[schemars(transform = rule().unset_as("").check(check_region))]
     pub region: Option<String>,
 
     /// Only this cluster's fleets. With it, the `ListClusters` permission is not needed.
+    #[schemars(transform = rule().unset_as(""))]
     pub cluster_id: Option<String>,
 
     /// Only the fleets of clusters whose name starts with this text.
+    #[schemars(transform = rule().unset_as(""))]
     pub cluster_name_prefix: Option<String>,
 
     /// Only fleets of this type.
-    #[schemars(transform = rule().one_of(FLEET_TYPES))]
+    #[schemars(transform = rule().unset_as("").one_of(FLEET_TYPES))]
     pub instance_fleet_type: Option<String>,
 }
 

@@ -1,17 +1,24 @@
 //! `emr_instance_fleet`.
 
+mod adoption;
 mod change;
 mod checks;
+mod default_volumes;
 mod handle;
 mod instance_type;
+mod kept_type;
 mod key;
 mod list;
 mod ownership;
+mod place;
 mod progress;
 mod reading;
 mod review;
+mod role;
+mod scaling;
 mod spec;
 mod strategy;
+mod takeover;
 mod volumes;
 
 use std::time::Duration;
@@ -21,16 +28,19 @@ use async_trait::async_trait;
 use super::Settings;
 use super::client::{Client, Cluster};
 use crate::engine::{
-    Attempt, Deleted, Listed, Live, Op, Recovered, Resource, Result, Review, Setup, Update, WriteOp,
+    Attempt, Deleted, Listed, Live, Op, Proposal, Recovered, Resource, Result, Review, Setup,
+    Update, WriteOp,
 };
 use crate::model::{Cost, Node, Problems, Value};
 use change::Change;
 use handle::{Handle, Lookup};
 use key::Key;
 use ownership::Claims;
+use place::Place;
 use progress::Progress;
 use reading::Phase;
-use spec::{CORE, Fleet, MASTER, TASK};
+use role::{CORE, MASTER, TASK};
+use spec::{Fleet, TARGETS};
 
 pub struct Fleets {
     client: Client,
@@ -46,21 +56,21 @@ impl Fleets {
     }
 
     async fn cluster(&self, op: &Op, id: &str, region: Option<&str>) -> Result<Cluster> {
+        let noted = op.recall::<Place>()?.map(|place| place.region);
         Ok(Cluster {
-            region: self.client.region(op, region).await?,
+            region: self.client.region(op, region.or(noted.as_deref())).await?,
             id: id.to_owned(),
         })
     }
 
     async fn handle<'a>(&'a self, op: &'a Op, key: &'a Key) -> Result<Handle<'a>> {
-        Ok(Handle {
-            client: &self.client,
+        let cluster = self.cluster(op, &key.cluster_id, key.region()).await?;
+        Ok(Handle::new(
+            &self.client,
             op,
-            cluster: self
-                .cluster(op, &key.cluster_id, key.region.as_deref())
-                .await?,
-            id: &key.instance_fleet_id,
-        })
+            cluster,
+            &key.instance_fleet_id,
+        ))
     }
 }
 
@@ -109,19 +119,19 @@ impl Resource for Fleets {
         }
     }
 
+    async fn check_plan(&self, op: &Op, plan: &Proposal<'_>) -> Problems {
+        match plan.is_create() {
+            true => adoption::check(&self.client, op, &plan.config).await,
+            false => Problems::default(),
+        }
+    }
+
     fn review_destroy(state: &Node, problems: &mut Problems) {
         review::destroy(state, problems);
     }
 
-    /// Official state loses configurations and can hold volumes that the fleet does not have, so
-    /// only what identifies the fleet is kept.
     fn take_over(state: &mut Value) {
-        let mut kept = Value::object();
-        kept.set("instance_fleet_id", state.get("id").clone());
-        for name in ["id", "cluster_id", "region"] {
-            kept.set(name, state.take(name));
-        }
-        *state = kept;
+        takeover::keep_ids_and_types(state);
     }
 
     fn trim(config: &mut Value) {
@@ -135,19 +145,33 @@ impl Resource for Fleets {
         let reading = match handle.look_up().await? {
             Lookup::Found(reading) => reading,
             Lookup::NotListed if prior.is_some() => return Err(handle.not_listed()),
-            Lookup::NotListed | Lookup::ClusterEnded => return Ok(None),
+            Lookup::ClusterUnknown if prior.is_some() => {
+                handle.warn_of_unknown_cluster();
+                return Ok(None);
+            }
+            Lookup::NotListed | Lookup::ClusterEnded | Lookup::ClusterUnknown => return Ok(None),
         };
+        place::note(&self.client, op, &handle.cluster).await?;
         if reading.phase == Phase::Suspended && op.is_refresh() {
             op.warn(
                 format!("Fleet {} is suspended", reading.id),
                 handle::suspension(&reading),
             );
         }
-        let written = reading.spelled_like(prior.unwrap_or(&Fleet::default()));
+        let unwritten = Fleet::default();
+        let prior = prior.unwrap_or(&unwritten);
+        let written = match op.is_unread_takeover() {
+            true => takeover::first_view(prior, &reading),
+            false => reading.spelled_like(prior),
+        };
         // These two never change in the cloud, and an adopted fleet may differ from its config.
-        let live = Live::new(written)
+        let mut live = Live::new(written)
             .ignoring_drift("name")
             .ignoring_drift("launch_specifications");
+        if scaling::has_moved_targets(&handle, prior, &reading).await? {
+            live = TARGETS.into_iter().fold(live, Live::ignoring_drift);
+        }
+        let live = live.unserved(reading.unserved());
         Ok(Some(live.effective(reading.fleet)))
     }
 

@@ -8,14 +8,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde_json::Value as Json;
 use tokio::sync::OwnedMutexGuard;
 
+use super::adoption::master_is_fixed;
 use super::change::Change;
+use super::default_volumes::DefaultVolumes;
 use super::handle::{Handle, Lookup, cluster_ended};
 use super::key::Key;
 use super::reading::{Phase, Reading};
-use super::spec::{Fleet, TASK, Units};
+use super::role::{CORE, MASTER, TASK};
+use super::spec::{Fleet, Units};
+use super::{place, scaling};
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::{Failure, Refusal};
-use crate::engine::{Error, Op, Result, WriteOp};
+use crate::engine::{Access, Error, Op, Result, WriteOp};
 use crate::model::json::{Case, to_api};
 
 type FleetIds = BTreeSet<String>;
@@ -44,6 +48,7 @@ pub async fn add_or_adopt(
     spec: &Fleet,
 ) -> Result<Key> {
     let mut claimed = claims.lock(cluster).await;
+    place::note(client, op, cluster).await?;
     let key = match existing(client, op, cluster, spec).await? {
         Some(fleet) => adopt(cluster, &fleet, spec)?,
         None => add(client, op, cluster, spec).await?,
@@ -66,15 +71,18 @@ pub async fn find_own(
     spec: &Fleet,
 ) -> Result<Option<Key>> {
     let listed = match client.list_fleets(op, cluster).await {
-        Err(failure) if failure.is(Refusal::ClusterUnknown) => return Ok(None),
+        Err(failure) if failure.is(Refusal::ClusterUnknown) => {
+            place::accept_absence(client, op, cluster).await?;
+            return Ok(None);
+        }
         listed => listed?,
     };
-    for fleet in Reading::all(&listed, cluster)? {
-        if fleet.fleet.fleet_type() == spec.fleet_type() && is_as_written(&fleet, spec)? {
-            return Ok(Some(Key::of(cluster, &fleet.id)));
-        }
-    }
-    Ok(None)
+    Ok(
+        match of_same_role(op, Reading::all(&listed, cluster)?, spec)? {
+            Some(fleet) if is_as_written(&fleet, spec)? => Some(Key::of(cluster, &fleet.id)),
+            _ => None,
+        },
+    )
 }
 
 /// Brings an adopted fleet into line with the config, as far as EMR allows.
@@ -86,7 +94,11 @@ pub async fn align(op: &WriteOp, handle: &Handle<'_>, spec: &Fleet) -> Result<()
             format!("The fleet already existed, and EMR cannot change its {field}. State records the config's."),
         );
     }
-    let change = Change::between(&before, spec)?;
+    let mut spec = spec.clone();
+    if spec.fleet_type() == CORE && scaling::leave_to_scaler(handle).await? {
+        spec.set_targets(before.fleet.targets());
+    }
+    let change = Change::between(&before, &spec)?;
     if change.reconfigures(&before)? {
         handle.op.warn(
             format!("Applications on fleet {} were told to restart", handle.id),
@@ -102,8 +114,14 @@ pub async fn drain(op: &WriteOp, handle: &Handle<'_>, claims: &Claims) -> Result
     if claimed.contains(handle.id) {
         return Ok(());
     }
-    let Lookup::Found(before) = handle.look_up().await? else {
-        return Ok(());
+    let before = match handle.look_up().await? {
+        Lookup::Found(before) => before,
+        Lookup::ClusterUnknown => {
+            handle.warn_of_unknown_cluster();
+            return Ok(());
+        }
+        Lookup::NotListed => return Err(handle.not_listed()),
+        Lookup::ClusterEnded => return Ok(()),
     };
     if before.fleet.fleet_type() != TASK {
         return Ok(());
@@ -116,18 +134,25 @@ pub async fn drain(op: &WriteOp, handle: &Handle<'_>, claims: &Claims) -> Result
     }
     drop(claimed);
 
-    if handle
-        .client
-        .has_managed_scaling(handle.op, &handle.cluster)
-        .await
-    {
+    // The fleet has been told to go, so no failure of this read may stop the destroy.
+    let is_scaled = matches!(handle.has_managed_scaling().await, Ok(Access::Known(true)));
+    if is_scaled {
         handle.op.warn(
             format!("Managed scaling may grow fleet {} again", handle.id),
             "EMR cannot delete a fleet, so it is scaled to zero. To keep it there, remove the cluster's managed scaling policy.",
         );
     }
     if !is_empty {
-        handle.wait(change.progress(&before)?).await?;
+        let mut progress = change.progress(&before)?;
+        // A scaler may put the targets back before any read sees them go.
+        if !is_scaled && before.fleet.targets() != Units::NONE {
+            progress.require_leaving(before.fleet.targets());
+        }
+        let waited = handle.wait(progress).await;
+        // A create in this run may have taken the fleet back meanwhile, and set its targets again.
+        if !claims.lock(&handle.cluster).await.contains(handle.id) {
+            waited?;
+        }
     }
     Ok(())
 }
@@ -142,9 +167,13 @@ async fn existing(
     if fleets.iter().any(|fleet| fleet.phase == Phase::Ended) {
         return Err(cluster_ended(cluster));
     }
-    Ok(fleets
-        .into_iter()
-        .find(|fleet| fleet.fleet.fleet_type() == spec.fleet_type()))
+    of_same_role(op, fleets, spec)
+}
+
+fn of_same_role(op: &Op, fleets: Vec<Reading>, spec: &Fleet) -> Result<Option<Reading>> {
+    let mut fleets = fleets.into_iter();
+    let found = fleets.find(|fleet| fleet.fleet.fleet_type() == spec.fleet_type());
+    found.map(|fleet| fleet.with_notes(op)).transpose()
 }
 
 async fn add(client: &Client, op: &WriteOp, cluster: &Cluster, spec: &Fleet) -> Result<Key> {
@@ -156,6 +185,14 @@ async fn add(client: &Client, op: &WriteOp, cluster: &Cluster, spec: &Fleet) -> 
         );
         return Err(Error::failed(detail).at("instance_fleet_type"));
     }
+    if spec.instance_type_configs.is_empty() {
+        let detail = format!(
+            "Cluster {} has no TASK fleet to adopt, and a new one needs instance types. Add an instance_type_configs block for each.",
+            cluster.id
+        );
+        return Err(Error::failed(detail).at("instance_type_configs"));
+    }
+    DefaultVolumes::expect(op, &spec.instance_type_configs)?;
     let mut body = to_api(spec, Case::Pascal)?;
     body["InstanceFleetType"] = TASK.into();
     match client.add_fleet(op, cluster, body).await {
@@ -165,6 +202,7 @@ async fn add(client: &Client, op: &WriteOp, cluster: &Cluster, spec: &Fleet) -> 
         }),
         // A fleet may have appeared since we looked, and EMR's words for that are not known.
         Err(refused @ Failure::Refused(Refusal::Other, _)) => {
+            op.forget::<DefaultVolumes>();
             match existing(client, op, cluster, spec).await {
                 Ok(Some(fleet)) => adopt(cluster, &fleet, spec),
                 Ok(None) | Err(_) => Err(refused.into()),
@@ -177,10 +215,12 @@ async fn add(client: &Client, op: &WriteOp, cluster: &Cluster, spec: &Fleet) -> 
 /// A running TASK fleet is ours only if it is exactly what we would have made.
 fn adopt(cluster: &Cluster, found: &Reading, spec: &Fleet) -> Result<Key> {
     let key = Key::of(cluster, &found.id);
-    if spec.fleet_type() != TASK
-        || found.fleet.targets() == Units::NONE
-        || is_as_written(found, spec)?
-    {
+    if spec.fleet_type() == MASTER && found.fleet.targets() != spec.targets() {
+        return Err(Error::failed(master_is_fixed(&found.fleet)));
+    }
+    // Without types, a config says too little to tell its own fleet from another.
+    let is_ours = !spec.instance_type_configs.is_empty() && is_as_written(found, spec)?;
+    if spec.fleet_type() != TASK || found.fleet.targets() == Units::NONE || is_ours {
         return Ok(key);
     }
     Err(Error::failed(format!(

@@ -13,6 +13,8 @@ use super::spec::Units;
 
 /// How long EMR gets to begin, before we take it that there was nothing to do.
 const GRACE: Duration = Duration::from_secs(60);
+/// How long lists may go on showing the settings from before a change.
+pub const LONGEST_LAG: Duration = Duration::from_secs(15);
 
 pub struct Progress {
     /// The targets of a resize that has not been seen to begin.
@@ -23,6 +25,8 @@ pub struct Progress {
     /// The phase from before the call, for as long as it goes on showing.
     earlier_phase: Option<Phase>,
     last_activity: Instant,
+    /// Targets that have to be seen to go, and by when.
+    former_targets: Option<(Units, Instant)>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -30,6 +34,8 @@ pub enum Outcome {
     Pending,
     Done,
     Suspended,
+    /// The call was answered, and the targets never moved.
+    Ignored,
 }
 
 impl Progress {
@@ -40,6 +46,7 @@ impl Progress {
             at_rest: Some(Units::NONE),
             earlier_phase: None,
             last_activity: Instant::now(),
+            former_targets: None,
         }
     }
 
@@ -50,7 +57,13 @@ impl Progress {
             at_rest: (before.phase != Phase::Resizing).then(|| before.fleet.provisioned()),
             earlier_phase: Some(before.phase),
             last_activity: Instant::now(),
+            former_targets: None,
         }
+    }
+
+    /// For a change that nothing reads back afterwards.
+    pub fn require_leaving(&mut self, targets: Units) {
+        self.former_targets = Some((targets, Instant::now() + LONGEST_LAG));
     }
 
     pub fn is_overdue(&self) -> bool {
@@ -58,6 +71,16 @@ impl Progress {
     }
 
     pub fn observe(&mut self, reading: &Reading) -> Outcome {
+        self.former_targets
+            .take_if(|(former, _)| *former != reading.fleet.targets());
+        match self.former_targets {
+            Some((_, deadline)) if Instant::now() > deadline => Outcome::Ignored,
+            Some(_) => Outcome::Pending,
+            None => self.observe_phase(reading),
+        }
+    }
+
+    fn observe_phase(&mut self, reading: &Reading) -> Outcome {
         self.earlier_phase
             .take_if(|earlier| *earlier != reading.phase);
         let is_earlier = self.earlier_phase.is_some();
@@ -66,7 +89,9 @@ impl Progress {
             Phase::Resizing => self.awaited_resize = None,
             Phase::Reconfiguring => self.awaits_reconfiguration = false,
             Phase::Suspended if !is_earlier => return Outcome::Suspended,
-            Phase::Running | Phase::Suspended | Phase::Ended => {
+            // It may be a state of work or of rest, so only the units can tell.
+            Phase::Unfamiliar if !is_met(reading.fleet.targets(), reading) => {}
+            Phase::Running | Phase::Suspended | Phase::Ended | Phase::Unfamiliar => {
                 return self.observe_at_rest(reading);
             }
         }
@@ -132,6 +157,8 @@ mod tests {
         Reading {
             id: String::new(),
             fleet,
+            held: Default::default(),
+            defaults: Default::default(),
             phase,
             reason: String::new(),
         }
@@ -228,6 +255,16 @@ mod tests {
             ),
             Done
         );
+    }
+
+    #[test]
+    fn an_unfamiliar_state_ends_the_wait_only_once_the_targets_are_met() {
+        let mut progress = resize_from((Running, 2));
+        for (spot, expected) in [(5, Pending), (8, Done)] {
+            let mut seen = reading((Phase::Unfamiliar, spot));
+            seen.fleet.target_spot_capacity = Some(8);
+            assert_eq!(progress.observe(&seen), expected);
+        }
     }
 
     #[test]

@@ -1,13 +1,15 @@
 //! Turns a fleet as EMR lists it into the shape in which it is written.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use super::instance_type::{EbsConfiguration, InstanceType};
-use super::spec::Fleet;
+use super::default_volumes::DefaultVolumes;
+use super::instance_type::InstanceType;
+use super::role::{CORE, MASTER};
+use super::spec::{Fleet, Units};
 use super::volumes;
 use crate::emr::client::Cluster;
-use crate::engine::Result;
-use crate::model::json::{Case, from_api};
+use crate::engine::{Op, Result};
+use crate::model::json::{Case, from_api, unknown_members};
 
 /// One fleet at one moment.
 #[derive(Clone, Debug)]
@@ -15,6 +17,10 @@ pub struct Reading {
     pub id: String,
     /// With everything that EMR filled in.
     pub fleet: Fleet,
+    /// The same in the shape of a request, with the members that `fleet` has no field for.
+    pub held: Json,
+    /// Empty until `with_notes`.
+    pub defaults: DefaultVolumes,
     pub phase: Phase,
     /// EMR's words on why the fleet is in this state, or nothing.
     pub reason: String,
@@ -23,11 +29,13 @@ pub struct Reading {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     Running,
-    /// Getting or shedding instances, or in a state that is new to us.
+    /// Getting or shedding instances.
     Resizing,
     Reconfiguring,
     Suspended,
     Ended,
+    /// A state that is newer than this release.
+    Unfamiliar,
 }
 
 impl Reading {
@@ -46,21 +54,54 @@ impl Reading {
     fn of(listed: &Json, cluster: &Cluster) -> Result<Self> {
         let mut listed = listed.clone();
         fold_enums(&mut listed);
-        let mut fleet: Fleet = from_api(&listed, Case::Pascal)?;
+        let held = as_request(&listed);
+        let mut fleet: Fleet = from_api(&held, Case::Pascal)?;
         fleet.cluster_id = cluster.id.clone();
         fleet.region = Some(cluster.region.clone());
         fleet.provisioned_on_demand_capacity.get_or_insert(0);
         fleet.provisioned_spot_capacity.get_or_insert(0);
-        fleet.instance_type_configs = items(&listed["InstanceTypeSpecifications"])
-            .map(instance_type)
-            .collect::<Result<_>>()?;
+        // These two are never empty, so a reply without their targets does not mean 0.
+        if matches!(fleet.fleet_type(), MASTER | CORE) && fleet.targets() == Units::NONE {
+            fleet.set_targets(fleet.provisioned());
+        }
+        for live in &mut fleet.instance_type_configs {
+            let ebs = live.ebs_configuration.get_or_insert_default();
+            ebs.ebs_optimized.get_or_insert(false);
+        }
         let status = &listed["Status"];
         Ok(Self {
             id: fleet.id.clone().unwrap_or_default(),
             fleet,
+            held,
+            defaults: DefaultVolumes::default(),
             phase: phase(status["State"].as_str().unwrap_or_default()),
             reason: reason(&status["StateChangeReason"]),
         })
+    }
+
+    /// Adds what is noted about the fleet, and notes the default volumes that this reading shows.
+    pub fn with_notes(mut self, op: &Op) -> Result<Self> {
+        self.defaults = DefaultVolumes::recall(op)?;
+        self.defaults.learn(&self.fleet);
+        if op.is_refresh() {
+            self.defaults.keep_types_of(&self.fleet);
+        }
+        self.defaults.save(op);
+        Ok(self)
+    }
+
+    /// One element of `held`'s instance types, or null.
+    pub fn held_type(&self, name: &str) -> &Json {
+        let found = items(&self.held["InstanceTypeConfigs"]).find(|it| it["InstanceType"] == name);
+        found.unwrap_or(&Json::Null)
+    }
+
+    /// The fleet's members that no config can hold.
+    pub fn unserved(&self) -> Vec<String> {
+        let mut names = unknown_members::<Fleet>(&self.held, Case::Pascal);
+        names.sort();
+        names.dedup();
+        names
     }
 
     /// The fleet as `written` would spell it, without what EMR filled in.
@@ -68,12 +109,12 @@ impl Reading {
         let mut fleet = self.fleet.clone();
         let unwritten = InstanceType::default();
         for live in &mut fleet.instance_type_configs {
-            volumes::respell(
-                live,
-                written
-                    .instance_type(&live.instance_type)
-                    .unwrap_or(&unwritten),
-            );
+            let are_default = self.defaults.explain(live);
+            let spelling = written.instance_type(&live.instance_type);
+            volumes::respell(live, spelling.unwrap_or(&unwritten), are_default);
+        }
+        if let Some(live) = &mut fleet.resize_specifications {
+            live.hide_new_words(&written.resize_specifications.clone().unwrap_or_default());
         }
         let written_spot = written
             .resize_specifications
@@ -102,17 +143,50 @@ impl Reading {
     }
 }
 
-fn instance_type(specification: &Json) -> Result<InstanceType> {
-    let devices = items(&specification["EbsBlockDevices"]);
-    let attached = devices.map(|device| from_api(&device["VolumeSpecification"], Case::Pascal));
-    let ebs = EbsConfiguration {
-        ebs_block_device_configs: volumes::grouped(attached.collect::<Result<Vec<_>, _>>()?),
-        ebs_optimized: Some(specification["EbsOptimized"] == true),
-    };
-    Ok(InstanceType {
-        ebs_configuration: Some(ebs),
-        ..from_api(specification, Case::Pascal)?
-    })
+fn as_request(listed: &Json) -> Json {
+    let mut fleet = listed.as_object().cloned().unwrap_or_default();
+    fleet.remove("Status");
+    let types = fleet
+        .remove("InstanceTypeSpecifications")
+        .unwrap_or_default();
+    let types = items(&types).map(type_config).collect();
+    fleet.insert("InstanceTypeConfigs".into(), types);
+    let mut fleet = fleet.into();
+    drop_empty_lists(&mut fleet);
+    fleet
+}
+
+/// A reply lists each volume, where a request counts the equal ones.
+fn type_config(specification: &Json) -> Json {
+    let mut config = specification.as_object().cloned().unwrap_or_default();
+    let devices = config.remove("EbsBlockDevices").unwrap_or_default();
+    let mut counts: Vec<(&Json, usize)> = Vec::new();
+    for volume in items(&devices).map(|device| &device["VolumeSpecification"]) {
+        match counts.iter_mut().find(|(counted, _)| *counted == volume) {
+            Some((_, count)) => *count += 1,
+            None => counts.push((volume, 1)),
+        }
+    }
+    let group =
+        |(volume, count)| json!({"VolumeSpecification": volume, "VolumesPerInstance": count});
+    let mut ebs = json!({"EbsBlockDeviceConfigs": Json::from_iter(counts.into_iter().map(group))});
+    if let Some(is_optimized) = config.remove("EbsOptimized") {
+        ebs["EbsOptimized"] = is_optimized;
+    }
+    config.insert("EbsConfiguration".into(), ebs);
+    config.into()
+}
+
+/// They say nothing in a reply, and could clear something in a request.
+fn drop_empty_lists(json: &mut Json) {
+    match json {
+        Json::Array(elements) => elements.iter_mut().for_each(drop_empty_lists),
+        Json::Object(members) => {
+            members.retain(|_, member| !member.as_array().is_some_and(Vec::is_empty));
+            members.values_mut().for_each(drop_empty_lists);
+        }
+        _ => {}
+    }
 }
 
 /// EMR answers `CAPACITY_OPTIMIZED` where it was sent `capacity-optimized`.
@@ -140,7 +214,8 @@ fn phase(state: &str) -> Phase {
         "RECONFIGURING" => Phase::Reconfiguring,
         "SUSPENDED" | "ARRESTED" => Phase::Suspended,
         "TERMINATING" | "TERMINATED" => Phase::Ended,
-        _ => Phase::Resizing,
+        "PROVISIONING" | "BOOTSTRAPPING" | "RESIZING" => Phase::Resizing,
+        _ => Phase::Unfamiliar,
     }
 }
 

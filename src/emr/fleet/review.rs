@@ -1,56 +1,39 @@
 //! The part of a plan that depends on the live fleet.
 
+use super::adoption::master_is_fixed;
 use super::checks;
-use super::spec::{CORE, MASTER, TASK};
+use super::role::{CORE, MASTER, TASK};
+use super::scaling::LeftToScaler;
+use super::spec::{Fleet, TARGETS};
 use crate::engine::Review;
-use crate::model::{Cost, Diagnostic, Node, Problems};
+use crate::model::{Cost, Diagnostic, Node, Problems, Value, json};
 
 const RESIZE_BLOCKS: [&str; 2] = [
     "resize_specifications.on_demand_resize_specification",
     "resize_specifications.spot_resize_specification",
 ];
+const BLOCK_DURATION: &str = "launch_specifications.spot_specification.block_duration_minutes";
 
 pub fn create(plan: &mut Review, provider_region: Option<&str>) {
     plan.foresee("instance_fleet_type", TASK);
     if let Some(region) = provider_region {
         plan.foresee("region", region);
     }
+    plan.foresee(BLOCK_DURATION, Value::Null);
     let fleet_type = plan.config.at("instance_fleet_type");
-    match fleet_type.as_str() {
-        Some(fleet_type @ (MASTER | CORE)) => adoption(plan, fleet_type),
-        _ if fleet_type.is_unknown() => {}
-        _ => addition(plan),
-    }
-}
-
-/// The fleet is not read before apply, so the plan cannot tell whether its settings differ.
-fn adoption(plan: &mut Review, fleet_type: &str) {
-    let mut warn = |risk: &str, cause: &str| {
-        plan.problems.push(Diagnostic::warning(
-            format!("Adopting the {fleet_type} fleet may {risk}"),
-            format!("The fleet already exists. {cause} To see the differences first, use an import block."),
-        ));
-    };
-    if fleet_type == CORE {
-        warn(
-            "resize it",
-            "It gets the targets written here, even under ignore_changes, and shrinking it removes nodes that hold HDFS.",
-        );
-    }
-    if !plan.config.at("instance_type_configs").is_unset() {
-        warn(
-            "restart its applications",
-            "If its configurations differ from those written here, they are replaced.",
-        );
+    if fleet_type.is_unset() || fleet_type.as_str() == Some(TASK) {
+        addition(plan);
     }
 }
 
 fn addition(plan: &mut Review) {
     let types = plan.config.at("instance_type_configs");
     if types.is_unset() {
-        plan.problems.refuse(
+        // An error would also stop the destroy of an imported fleet whose cluster has ended.
+        plan.problems.doubt(
             &types,
-            "A new TASK fleet needs instance types. Add an instance_type_configs block for each.",
+            "A new TASK fleet needs instance types, so the apply fails unless the cluster has an \
+             emptied one to adopt. Add an instance_type_configs block for each type.",
         );
     }
     let (on_demand, spot) = (
@@ -74,7 +57,15 @@ pub fn update(plan: &mut Review) {
         "launch_specifications",
         " A new allocation strategy can go in resize_specifications instead.",
     );
-    master_market(plan);
+    // Only the 0 that a takeover leaves there outlasts its removal from the config.
+    if plan.prior.at(BLOCK_DURATION).is_set() {
+        plan.foresee(BLOCK_DURATION, Value::Null);
+    }
+    targets(plan);
+    if plan.follows_takeover() {
+        // Official state cannot tell a written default from one that it filled in.
+        plan.keep_set_as_stored("instance_type_configs");
+    }
     kept_block(plan, "instance_type_configs");
     for block in RESIZE_BLOCKS {
         kept_block(plan, block);
@@ -102,14 +93,26 @@ fn first_strategy(plan: &mut Review, field: &str) {
     }
 }
 
-fn master_market(plan: &mut Review) {
-    let field = "target_spot_capacity";
-    let is_master = plan.live.at("instance_fleet_type").as_str() == Some(MASTER);
-    if is_master && is_certain_change(plan, field) {
-        plan.problems.refuse(
-            &plan.config.at(field),
-            "A running MASTER node cannot move between On-Demand and Spot. Put the targets back, or replace the cluster.",
-        );
+fn targets(plan: &mut Review) {
+    let Some(edited) = TARGETS.iter().find(|name| is_certain_change(plan, name)) else {
+        return;
+    };
+    let live: Fleet = json::from_value(plan.live.value).unwrap_or_default();
+    if live.fleet_type() == MASTER {
+        return plan
+            .problems
+            .refuse(&plan.config.at(edited), master_is_fixed(&live));
+    }
+    checks::targets(&plan.config, live.fleet_type(), &mut plan.problems);
+    if matches!(plan.notes.get::<LeftToScaler>(), Ok(Some(_))) {
+        plan.problems.push(Diagnostic::warning(
+            format!("This plan overrides managed scaling of fleet {}", id(&plan.live)),
+            format!(
+                "The plan shows the targets that were last written. The fleet has {}, and shrinking \
+                 it removes nodes that hold HDFS.",
+                live.targets()
+            ),
+        ));
     }
 }
 
@@ -128,7 +131,11 @@ fn fleet_type(plan: &mut Review) {
         plan.live.at("instance_fleet_type"),
     );
     if written.is_unset() {
-        checks::targets(&plan.config, live.as_str(), &mut plan.problems);
+        // Validation could not know the role.
+        if plan.changes.touch("instance_type_configs") {
+            let types = plan.config.at("instance_type_configs");
+            checks::types_for_role(&types, live.as_str(), &mut plan.problems);
+        }
     } else if is_certain_change(plan, "instance_fleet_type") {
         let detail = format!(
             "Fleet {} is a {} fleet for the life of its cluster. Put the value back, and give the {} fleet a resource of its own.",
@@ -146,7 +153,7 @@ fn fixed_field(plan: &mut Review, field: &str, advice: &str) {
     if is_certain_change(plan, field) {
         let (id, written) = (id(&plan.live), plan.config.at(field));
         let kept = format!(
-            "The config differs from the fleet, and EMR cannot change a fleet's {field}. Only state changes.{advice}"
+            "The config differs, and the fleet keeps its own {field}, which EMR cannot change. Only state changes.{advice}"
         );
         if written.is_unset() {
             let summary = format!("Fleet {id} keeps its own {field}");

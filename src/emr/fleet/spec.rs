@@ -1,19 +1,19 @@
 //! The body of `emr_instance_fleet`.
 
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::checks;
 use super::instance_type::InstanceType;
+use super::role::{FLEET_TYPES, TASK};
 use super::strategy::{Launch, Resize};
 use crate::emr::endpoint::check_region;
 use crate::engine::Timeouts;
 use crate::model::{Cost, rule};
 
-pub const MASTER: &str = "MASTER";
-pub const CORE: &str = "CORE";
-pub const TASK: &str = "TASK";
-pub const FLEET_TYPES: &[&str] = &[MASTER, CORE, TASK];
+pub const TARGETS: [&str; 2] = ["target_on_demand_capacity", "target_spot_capacity"];
 
 /// An instance fleet of an Amazon EMR cluster. A TASK fleet is added to the cluster, and scaled to
 /// zero on destroy, because EMR cannot delete one. A MASTER or CORE fleet comes with its cluster:
@@ -33,7 +33,8 @@ pub struct Fleet {
     pub cluster_id: String,
 
     /// The cluster's region. A new fleet defaults to the provider's.
-    #[schemars(transform = rule().cost(Cost::Replace).by_hand().server_chooses().notable().check(check_region))]
+    #[schemars(transform = rule().cost(Cost::Replace).by_hand().unset_as("").server_chooses().notable()
+        .check(check_region))]
     pub region: Option<String>,
 
     /// The nodes' role. A new fleet defaults to `TASK`. It is fixed for the life of the cluster, so
@@ -97,6 +98,16 @@ impl Units {
     };
 }
 
+impl fmt::Display for Units {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} On-Demand and {} Spot units",
+            self.on_demand, self.spot
+        )
+    }
+}
+
 impl Fleet {
     pub fn fleet_type(&self) -> &str {
         self.instance_fleet_type.as_deref().unwrap_or(TASK)
@@ -107,6 +118,11 @@ impl Fleet {
             on_demand: self.target_on_demand_capacity.unwrap_or(0),
             spot: self.target_spot_capacity.unwrap_or(0),
         }
+    }
+
+    pub fn set_targets(&mut self, targets: Units) {
+        self.target_on_demand_capacity = Some(targets.on_demand);
+        self.target_spot_capacity = Some(targets.spot);
     }
 
     pub fn provisioned(&self) -> Units {

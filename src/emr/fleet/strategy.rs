@@ -18,6 +18,8 @@ const SPOT_STRATEGIES: &[&str] = &[
     "lowest-price",
     "diversified",
 ];
+const PREFERENCES: &[&str] = &["open", "none"];
+const USAGE_STRATEGIES: &[&str] = &["use-capacity-reservations-first"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Launch {
@@ -53,7 +55,7 @@ pub struct SpotLaunch {
     pub timeout_duration_minutes: i64,
 
     /// Minutes for which Spot instances are not interrupted. AWS has withdrawn this offer.
-    #[schemars(transform = rule().unset_as(0).check(checks::block_duration))]
+    #[schemars(transform = rule().unset_as(0).derived().check(checks::block_duration))]
     pub block_duration_minutes: Option<i64>,
 }
 
@@ -93,10 +95,10 @@ pub struct SpotResize {
     pub timeout_duration_minutes: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Reservations {
     /// `open` lets instances fill any open reservation that fits them; `none` keeps them out.
-    #[schemars(transform = rule().one_of(&["open", "none"]))]
+    #[schemars(transform = rule().one_of(PREFERENCES))]
     pub capacity_reservation_preference: Option<String>,
 
     /// ARN of a resource group of targeted reservations to use.
@@ -104,6 +106,42 @@ pub struct Reservations {
     pub capacity_reservation_resource_group_arn: Option<String>,
 
     /// Uses up reservations before the allocation strategy has its say.
-    #[schemars(transform = rule().one_of(&["use-capacity-reservations-first"]))]
+    #[schemars(transform = rule().one_of(USAGE_STRATEGIES))]
     pub usage_strategy: Option<String>,
+}
+
+impl Resize {
+    /// Drops the unwritten words that no config could hold. They are newer than this release, and
+    /// may well be EMR's defaults.
+    pub fn hide_new_words(&mut self, written: &Self) {
+        if let Some(live) = &mut self.spot_resize_specification {
+            let written = written.spot_resize_specification.as_ref();
+            let strategy = written.and_then(|spot| spot.allocation_strategy.as_ref());
+            hide_if_new(&mut live.allocation_strategy, strategy, SPOT_STRATEGIES);
+        }
+        if let Some(live) = &mut self.on_demand_resize_specification {
+            let written = written.on_demand_resize_specification.as_ref();
+            let strategy = written.and_then(|market| market.allocation_strategy.as_ref());
+            hide_if_new(
+                &mut live.allocation_strategy,
+                strategy,
+                ON_DEMAND_STRATEGIES,
+            );
+            if let Some(live) = &mut live.capacity_reservation_options {
+                let written = written.and_then(|it| it.capacity_reservation_options.as_ref());
+                let preference = written.and_then(|it| it.capacity_reservation_preference.as_ref());
+                hide_if_new(
+                    &mut live.capacity_reservation_preference,
+                    preference,
+                    PREFERENCES,
+                );
+                let usage = written.and_then(|it| it.usage_strategy.as_ref());
+                hide_if_new(&mut live.usage_strategy, usage, USAGE_STRATEGIES);
+            }
+        }
+    }
+}
+
+fn hide_if_new(live: &mut Option<String>, written: Option<&String>, known: &[&str]) {
+    live.take_if(|word| written.is_none() && !known.contains(&word.as_str()));
 }

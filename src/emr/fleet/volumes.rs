@@ -9,27 +9,18 @@ use crate::model::Value;
 const GP3_IOPS: i64 = 3000;
 const GP3_THROUGHPUT: i64 = 125;
 
-/// Counts equal volumes.
-pub fn grouped(volumes: impl IntoIterator<Item = Volume>) -> Vec<VolumeGroup> {
-    let group = |(volume_specification, count)| VolumeGroup {
-        volume_specification,
-        volumes_per_instance: Some(count),
-    };
-    counted(volumes.into_iter().map(|volume| (volume, 1)))
-        .into_iter()
-        .map(group)
-        .collect()
-}
+/// How many of each volume an instance gets.
+pub type Volumes = BTreeMap<Volume, i64>;
 
 /// Gives `live` the volumes' spelling in `written`, and leaves out what EMR filled in.
-pub fn respell(live: &mut InstanceType, written: &InstanceType) {
+pub fn respell(live: &mut InstanceType, written: &InstanceType, are_default: bool) {
     let (actual, wanted) = (of(live), of(written));
     let mut ebs = live.ebs_configuration.take().unwrap_or_default();
     let written_ebs = written.ebs_configuration.clone().unwrap_or_default();
     if written_ebs.ebs_optimized.is_none() {
         ebs.ebs_optimized = None;
     }
-    if actual == wanted || (wanted.is_empty() && are_default(&actual, &live.instance_type)) {
+    if actual == wanted || (wanted.is_empty() && are_default) {
         ebs.ebs_block_device_configs = written_ebs.ebs_block_device_configs;
         live.ebs_config = written.ebs_config.clone();
     } else if !written.ebs_config.is_empty()
@@ -127,8 +118,8 @@ fn counted<T: Ord>(counts: impl Iterator<Item = (T, i64)>) -> BTreeMap<T, i64> {
     totals
 }
 
-/// How many of each volume an instance gets, however they are written.
-fn of(instance_type: &InstanceType) -> BTreeMap<Volume, i64> {
+/// A type's volumes, however they are written.
+pub fn of(instance_type: &InstanceType) -> Volumes {
     let long = instance_type
         .ebs_configuration
         .iter()
@@ -158,28 +149,6 @@ fn plain(volume: Volume) -> Volume {
             .filter(|&throughput| throughput != GP3_THROUGHPUT),
         ..volume
     }
-}
-
-/// Whether these are volumes that EMR attaches by itself.
-fn are_default(volumes: &BTreeMap<Volume, i64>, instance_type: &str) -> bool {
-    let size = instance_type.rsplit('.').next().unwrap_or_default();
-    let multiple = size
-        .strip_suffix("xlarge")
-        .and_then(|n| n.parse::<u8>().ok())
-        .map(i64::from);
-    let is_default = |(volume, count): (&Volume, &i64)| {
-        let has_default_size = match (count, multiple) {
-            // Small types, and every type before release 5.22.
-            (1, _) => volume.size_in_gb == 32,
-            (2, _) => size == "xlarge" && volume.size_in_gb == 32,
-            // 16 GiB for each multiple. An odd one, as in 9xlarge, may be rounded up.
-            (4, Some(n)) => [16 * n, 16 * (n + n % 2)].contains(&volume.size_in_gb),
-            (4, None) => size.starts_with("metal"),
-            _ => false,
-        };
-        volume.volume_type == "gp2" && has_default_size
-    };
-    volumes.len() <= 1 && volumes.iter().all(is_default)
 }
 
 impl From<EbsConfig> for VolumeGroup {

@@ -65,7 +65,12 @@ impl Fleet {
             name: config["Name"].as_str().map(str::to_owned),
             target,
             provisioned: Capacity::default(),
-            types: instance_types::specifications(&config["InstanceTypeConfigs"], has_strategy)?,
+            types: instance_types::specifications(
+                &config["InstanceTypeConfigs"],
+                kind,
+                has_strategy,
+                controls,
+            )?,
             launch,
             resize,
             state: "RUNNING".into(),
@@ -105,14 +110,14 @@ impl Fleet {
             Some(configs) => self.changed_types(
                 configs,
                 specifications::have_strategy(&self.launch, &resize),
+                controls,
             )?,
             None => self.types.clone(),
         };
 
         let former_types = std::mem::replace(&mut self.types, types);
         self.resize = resize;
-        if is_reconfiguration(&former_types, &self.types) && self.provisioned != Capacity::default()
-        {
+        if is_reconfiguration(&former_types, change) && self.provisioned != Capacity::default() {
             let end = if controls.fail_reconfigurations {
                 Step::RollBack(former_types)
             } else {
@@ -222,8 +227,14 @@ impl Fleet {
         }
     }
 
-    fn changed_types(&self, configs: &Value, has_strategy: bool) -> Result<Vec<Value>, ApiError> {
-        let mut types = instance_types::specifications(configs, has_strategy)?;
+    fn changed_types(
+        &self,
+        configs: &Value,
+        has_strategy: bool,
+        controls: &Controls,
+    ) -> Result<Vec<Value>, ApiError> {
+        let mut types =
+            instance_types::specifications(configs, &self.kind, has_strategy, controls)?;
         for new in &mut types {
             let sent = same_type(instance_types::items(configs), new);
             if let (Some(old), Some(sent)) = (same_type(&self.types, new), sent) {
@@ -266,11 +277,12 @@ impl Capacity {
 }
 
 fn check_target(kind: &str, target: Capacity) -> Result<(), ApiError> {
-    match (kind, target.on_demand + target.spot) {
-        ("MASTER", units) if units != 1 => Err(ApiError::validation(
-            "A master instance fleet has a target capacity of 1.",
+    match (kind, target.on_demand, target.spot) {
+        ("MASTER", 1 | 3, 0) | ("MASTER", 0, 1 | 3) => Ok(()),
+        ("MASTER", ..) => Err(ApiError::validation(
+            "A master instance fleet has one target capacity, of 1 or 3.",
         )),
-        ("CORE", 0) => Err(ApiError::validation(
+        ("CORE", 0, 0) => Err(ApiError::validation(
             "A core instance fleet needs a target capacity above 0.",
         )),
         _ => Ok(()),
@@ -283,8 +295,12 @@ fn same_type<'a>(types: &'a [Value], wanted: &Value) -> Option<&'a Value> {
         .find(|kind| kind["InstanceType"] == wanted["InstanceType"])
 }
 
-fn is_reconfiguration(before: &[Value], after: &[Value]) -> bool {
-    after.iter().any(|new| {
-        same_type(before, new).is_some_and(|old| old["Configurations"] != new["Configurations"])
+/// EMR compares settings with the files on the nodes, so even those that the type has count.
+fn is_reconfiguration(before: &[Value], change: &Value) -> bool {
+    let has_settings = |kind: &Value| !instance_types::items(&kind["Configurations"]).is_empty();
+    let mut sent = instance_types::items(&change["InstanceTypeConfigs"]).iter();
+    sent.any(|new| {
+        new.get("Configurations").is_some()
+            && same_type(before, new).is_some_and(|old| has_settings(new) || has_settings(old))
     })
 }

@@ -1,4 +1,4 @@
-//! Who may call: the fixed key, and the sessions that STS hands out.
+//! Who may call: the fixed keys, and the sessions that STS hands out.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::ApiError;
 use super::signature::Signature;
-use super::{ACCESS_KEY, ACCOUNT, SECRET_KEY, WEB_IDENTITY_TOKEN};
+use super::{ACCESS_KEY, ACCOUNT, OTHER_ACCESS_KEY, OTHER_ACCOUNT, SECRET_KEY, WEB_IDENTITY_TOKEN};
 use crate::sandbox::{Context, Millis, Refusal, Reply, Request};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -26,6 +26,7 @@ pub struct Session {
 }
 
 pub struct Caller {
+    pub account: &'static str,
     pub arn: String,
     pub region: String,
 }
@@ -53,6 +54,10 @@ impl Identities {
     ) -> Result<Caller, ApiError> {
         let signature = Signature::of(request)?;
         let token = request.header("x-amz-security-token");
+        let account = match signature.access_key {
+            OTHER_ACCESS_KEY => OTHER_ACCOUNT,
+            _ => ACCOUNT,
+        };
         let (secret, arn) = match self.sessions.get(signature.access_key) {
             Some(session) if session.expires <= context.now => {
                 return Err(Refusal::ExpiredToken.into());
@@ -60,8 +65,10 @@ impl Identities {
             Some(session) if token == Some(&session.token) => {
                 (&*session.secret_key, session.arn.clone())
             }
-            None if signature.access_key == ACCESS_KEY && token.is_none() => {
-                (SECRET_KEY, format!("arn:aws:iam::{ACCOUNT}:user/sandbox"))
+            None if [ACCESS_KEY, OTHER_ACCESS_KEY].contains(&signature.access_key)
+                && token.is_none() =>
+            {
+                (SECRET_KEY, format!("arn:aws:iam::{account}:user/sandbox"))
             }
             _ => {
                 let message = "The security token included in the request is invalid.";
@@ -70,6 +77,7 @@ impl Identities {
         };
         signature.verify(request, service, secret)?;
         Ok(Caller {
+            account,
             arn,
             region: signature.region.into(),
         })
@@ -83,8 +91,8 @@ impl Identities {
     ) -> Result<Reply, ApiError> {
         let result = match action {
             "GetCallerIdentity" => {
-                let arn = self.authenticate(request, "sts", context)?.arn;
-                format!("<Arn>{arn}</Arn><UserId>SANDBOX</UserId><Account>{ACCOUNT}</Account>")
+                let Caller { arn, account, .. } = self.authenticate(request, "sts", context)?;
+                format!("<Arn>{arn}</Arn><UserId>SANDBOX</UserId><Account>{account}</Account>")
             }
             "AssumeRole" => {
                 self.authenticate(request, "sts", context)?;

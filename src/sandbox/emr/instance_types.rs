@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::controls::Controls;
 use super::error::ApiError;
 
 const MOST_TYPES: usize = 30;
@@ -11,7 +12,12 @@ const MOST_TYPES_WITHOUT_STRATEGY: usize = 5;
 const MOST_VOLUMES: usize = 25;
 
 /// Checks `InstanceTypeConfigs` and turns them into `InstanceTypeSpecifications`.
-pub fn specifications(configs: &Value, has_strategy: bool) -> Result<Vec<Value>, ApiError> {
+pub fn specifications(
+    configs: &Value,
+    fleet_kind: &str,
+    has_strategy: bool,
+    controls: &Controls,
+) -> Result<Vec<Value>, ApiError> {
     let configs = items(configs);
     let most = if has_strategy {
         MOST_TYPES
@@ -33,7 +39,30 @@ pub fn specifications(configs: &Value, has_strategy: bool) -> Result<Vec<Value>,
         ));
     }
     // EMR promises no order, so never give back the one that was sent.
-    configs.iter().rev().map(specification).collect()
+    let reversed = configs.iter().rev();
+    let types = reversed.map(|config| specification(config, controls));
+    types
+        .map(|made| check_for_kind(made?, fleet_kind))
+        .collect()
+}
+
+fn check_for_kind(specification: Value, fleet_kind: &str) -> Result<Value, ApiError> {
+    let is_small = |device: &Value| device["VolumeSpecification"]["SizeInGB"].as_u64() < Some(5);
+    match fleet_kind {
+        "MASTER" if specification["WeightedCapacity"] != 1 => Err(ApiError::validation(
+            "The instance types of a master fleet have a weighted capacity of 1.",
+        )),
+        "CORE"
+            if items(&specification["EbsBlockDevices"])
+                .iter()
+                .any(is_small) =>
+        {
+            Err(ApiError::validation(
+                "The volumes of a core fleet have at least 5 GiB.",
+            ))
+        }
+        _ => Ok(specification),
+    }
 }
 
 /// What a type keeps of its former self when a fleet is modified.
@@ -57,7 +86,7 @@ fn has_volume_of(specification: &Value, volume_type: &str) -> bool {
         .any(|device| device["VolumeSpecification"]["VolumeType"] == volume_type)
 }
 
-fn specification(config: &Value) -> Result<Value, ApiError> {
+fn specification(config: &Value, controls: &Controls) -> Result<Value, ApiError> {
     let name = config["InstanceType"].as_str().unwrap_or_default();
     let Some((family, size)) = name.split_once('.') else {
         return Err(ApiError::validation(format!(
@@ -72,19 +101,23 @@ fn specification(config: &Value) -> Result<Value, ApiError> {
     }
     let mut volumes = written_volumes(&config["EbsConfiguration"]["EbsBlockDeviceConfigs"])?;
     if volumes.is_empty() && !has_local_disks(family) {
-        volumes = default_volumes(size);
+        let chosen = controls.default_volumes.clone();
+        volumes = chosen.unwrap_or_else(|| default_volumes(size));
     }
     let mut specification = json!({
         "InstanceType": name,
         "WeightedCapacity": weight,
         "Configurations": filled_configurations(&config["Configurations"]),
         "EbsBlockDevices": devices(volumes),
-        "EbsOptimized": config["EbsConfiguration"]["EbsOptimized"].as_bool().unwrap_or(true),
+        "EbsOptimized": config["EbsConfiguration"]["EbsOptimized"].as_bool().unwrap_or(false),
     });
     let (bid_member, bid) = bid(config)?;
     specification[bid_member] = bid;
-    if let Some(image) = config.get("CustomAmiId") {
-        specification["CustomAmiId"] = image.clone();
+    let new_members = controls.new_members.iter().map(String::as_str);
+    for name in new_members.chain(["CustomAmiId"]) {
+        if let Some(member) = config.get(name) {
+            specification[name] = member.clone();
+        }
     }
     if let Some(priority) = config["Priority"].as_f64() {
         specification["Priority"] = json!(priority);

@@ -29,6 +29,10 @@ pub const ACCESS_KEY: &str = "SANDBOXACCESSKEY";
 pub const SECRET_KEY: &str = "sandbox-secret-key";
 pub const WEB_IDENTITY_TOKEN: &str = "sandbox-web-identity";
 pub const ACCOUNT: &str = "123456789012";
+/// A second account, which has no clusters and may assume the first one's roles.
+pub const OTHER_ACCOUNT: &str = "210987654321";
+/// It goes with [`SECRET_KEY`] too.
+pub const OTHER_ACCESS_KEY: &str = "SANDBOXOTHERACCOUNT";
 pub const REGION: &str = "us-east-1";
 /// A cluster in [`REGION`] that is there from the start, with a MASTER and a CORE fleet.
 pub const CLUSTER_ID: &str = "j-SANDBOX";
@@ -121,6 +125,10 @@ impl Emr {
         if context.options.quotas && !self.quotas.admit(&caller.region, &operation, context.now) {
             return Err(Refusal::Throttled.into());
         }
+        if caller.account != ACCOUNT {
+            let output = operations::in_empty_account(&operation, &request.json)?;
+            return Ok(Reply::text(200, CONTENT_TYPE, output.to_string()));
+        }
         let body =
             match self.check_and_operate(&operation, &caller.region, &request.json, context)? {
                 Value::Null => String::new(),
@@ -142,7 +150,7 @@ impl Emr {
                 format!("The sandbox does not serve {operation}."),
             ));
         };
-        shape.check(input, operation)?;
+        shape.check(&self.controls.without_new_members(input), operation)?;
         self.operate(operation, region, input, context)
     }
 }

@@ -166,13 +166,29 @@ impl Emr {
             .clusters
             .iter()
             .position(|cluster| cluster.id == id && cluster.region == region);
-        index.ok_or_else(|| ApiError::invalid_request(format!("Cluster id '{id}' is not valid.")))
+        index.ok_or_else(|| unknown_cluster(id))
     }
 
     pub(super) fn new_id(&mut self, prefix: &str) -> String {
         self.ids_given += 1;
         format!("{prefix}-SB{:011}", self.ids_given)
     }
+}
+
+/// EMR does not tell another account's cluster from one that never was.
+pub fn in_empty_account(operation: &str, input: &Value) -> Result<Value, ApiError> {
+    match (operation, input["ClusterId"].as_str()) {
+        ("ListClusters", _) => Ok(json!({"Clusters": []})),
+        (_, Some(id)) => Err(unknown_cluster(id)),
+        _ => Err(ApiError::new(
+            "AccessDeniedException",
+            "This account of the sandbox can have no clusters.",
+        )),
+    }
+}
+
+fn unknown_cluster(id: &str) -> ApiError {
+    ApiError::invalid_request(format!("Cluster id '{id}' is not valid."))
 }
 
 fn page<T>(

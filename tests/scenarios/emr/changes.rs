@@ -188,7 +188,10 @@ fn no_change_relies_on_what_emr_does_with_a_member_that_is_left_out() {
     );
     assert_eq!(
         reset["InstanceTypeConfigs"],
-        json!([{"InstanceType": "m5.xlarge", "WeightedCapacity": 1, "BidPriceAsPercentageOfOnDemandPrice": 100.0}])
+        json!([{"InstanceType": "m5.xlarge", "WeightedCapacity": 1, "BidPriceAsPercentageOfOnDemandPrice": 100.0, "EbsConfiguration": {
+            "EbsBlockDeviceConfigs": [{"VolumeSpecification": {"VolumeType": "gp2", "SizeInGB": 32}, "VolumesPerInstance": 2}],
+            "EbsOptimized": false,
+        }}])
     );
 }
 
@@ -215,7 +218,20 @@ fn a_change_that_emr_cannot_make_is_refused_at_plan_with_a_way_out() {
         "lifecycle",
         "ignore_changes = [name, launch_specifications]",
     );
-    world.plan(&fleet(&(edited + &ignoring))).assert_empty();
+    world
+        .plan(&fleet(&(edited.clone() + &ignoring)))
+        .assert_empty();
+
+    assert!(
+        errors
+            .iter()
+            .all(|error| error.mentions("destroy -refresh=false"))
+    );
+    let destroyed = world.step(
+        &fleet(&edited),
+        &["destroy", "-auto-approve", "-refresh=false"],
+    );
+    assert_eq!(destroyed.succeeded().write_operations(), [MODIFY]);
 }
 
 #[test]
@@ -305,4 +321,20 @@ fn types_volumes_and_settings_that_are_unknown_at_plan_change_in_place() {
         live_type(&world, "m5.xlarge")["EbsBlockDevices"][0]["VolumeSpecification"]["SizeInGB"],
         600
     );
+}
+
+#[test]
+fn a_sensitive_setting_shows_in_no_plan_or_warning() {
+    let config = |text: &str| with_type(&memory(&format!("${{sensitive(\"{text}\")}}")));
+    let world = World::new();
+    world.try_apply(&config("hidden-one")).succeeded();
+
+    for flag in ["-refresh=true", "-destroy", &format!("-replace={FLEET}")] {
+        let plan = world.plan_with(&config("hidden-two"), &[flag]);
+        let shown = plan.text() + &format!("{:?}", plan.warnings());
+        assert!(
+            shown.contains("sensitive") && !shown.contains("hidden-"),
+            "{shown}"
+        );
+    }
 }

@@ -68,7 +68,6 @@ fn bad_targets_types_and_bids_are_refused() {
     let long = "x".repeat(257);
     let cases = [
         ("target_spot_capacity = -1".into(), "target_spot_capacity"),
-        ("target_on_demand_capacity = 1.5".into(), "whole number"),
         ("instance_fleet_type = \"MASTER\"".into(), "one instance"),
         (
             format!("instance_fleet_type = \"MASTER\"\n{}", spot(2)),
@@ -127,7 +126,6 @@ fn bad_volumes_and_two_spellings_at_once_are_refused() {
             &format!("type = \"gp2\"\nsize = {size}\nvolumes_per_instance = {count}"),
         )
     };
-    let both_maps = "properties = { a = \"1\" }\nconfiguration_properties = { a = \"1\" }";
     let cases = [
         (of_type(&volumes(gp2, 26)), "volumes_per_instance"),
         (of_type(&(short(10, 13) + &short(20, 13))), "26 volumes"),
@@ -143,6 +141,15 @@ fn bad_volumes_and_two_spellings_at_once_are_refused() {
             of_type(&(volumes(gp2, 1) + &short(10, 1))),
             "exclude each other",
         ),
+    ];
+    assert_one_for_each(&plan(&cases).errors(), &cases);
+}
+
+#[test]
+fn errors_of_form_come_at_validation() {
+    let both_maps = "properties = { a = \"1\" }\nconfiguration_properties = { a = \"1\" }";
+    let cases = [
+        ("target_on_demand_capacity = 1.5".into(), "whole number"),
         (
             of_type(&block("configurations", both_maps)),
             "exclude each other",
@@ -195,28 +202,65 @@ fn bad_launch_and_resize_settings_are_refused() {
 
 #[test]
 fn more_than_thirty_types_are_refused() {
-    let validated = World::new().validate(&fleet(&(many_types(31) + &spot_launch("diversified"))));
-    validated.errors().expect(&["instance_type_configs", "30"]);
+    let planned = World::new().plan_error(&fleet(&(many_types(31) + &spot_launch("diversified"))));
+    planned.errors().expect(&["instance_type_configs", "30"]);
 }
 
 #[test]
-fn a_new_task_fleet_without_types_is_refused() {
-    let cases = [("target_spot_capacity = 1".into(), "needs instance types")];
-    assert_one_for_each(&plan(&cases).errors(), &cases);
+fn limits_of_volumes_and_weights_warn_at_the_attribute_in_both_spellings() {
+    let mut cases: Vec<Case> = Vec::new();
+    let mut in_both = |role: &str, kind: &str, size: u32, iops: &str, words: [&'static str; 2]| {
+        let short = block(
+            "ebs_config",
+            &format!("type = \"{kind}\"\nsize = {size}\n{iops}"),
+        );
+        let bodies = [
+            of_volume(kind, &format!("size_in_gb = {size}\n{iops}")),
+            of_type(&short),
+        ];
+        let role = format!("instance_fleet_type = \"{role}\"\n");
+        cases.extend(
+            bodies
+                .map(|body| role.clone() + &body)
+                .into_iter()
+                .zip(words),
+        );
+    };
+    let (size, iops) = (
+        ["specification.size_in_gb", "ebs_config.size"],
+        ["specification.iops", "ebs_config.iops"],
+    );
+    in_both("CORE", "gp3", 4, "", size);
+    in_both("TASK", "st1", 124, "", size);
+    in_both("TASK", "sc1", 100, "", size);
+    in_both("TASK", "io2", 3, "iops = 100", size);
+    in_both("TASK", "io1", 50, "iops = 99", iops);
+    in_both("TASK", "io2", 50, "", iops);
+    in_both("TASK", "gp3", 50, "iops = 2999", iops);
+    in_both("TASK", "gp2", 50, "iops = 300", iops);
+    let optimized = "ebs_configuration {\nebs_optimized = true";
+    cases.push((
+        of_volume("gp3", "size_in_gb = 9").replace("ebs_configuration {", optimized),
+        size[0],
+    ));
+    cases.push((
+        format!(
+            "instance_fleet_type = \"MASTER\"\n{}",
+            of_type("weighted_capacity = 2")
+        ),
+        "weighted_capacity",
+    ));
+
+    // On a cluster that EMR does not know, so that no adoption adds a warning of its own.
+    let config = config(cases.iter().map(|(body, _)| body)).replace(CLUSTER_ID, "j-NOWHERE");
+    assert_one_for_each(&World::new().plan(&config).warnings(), &cases);
 }
 
 #[test]
 fn doubtful_limits_only_warn() {
     let cases = [
         (spot(0), "Both targets are 0"),
-        (
-            format!("instance_fleet_type = \"MASTER\"\n{}", spot(1)),
-            "may restart",
-        ),
-        (
-            "instance_fleet_type = \"CORE\"\ntarget_spot_capacity = 1".into(),
-            "may resize",
-        ),
+        ("target_spot_capacity = 1".into(), "needs instance types"),
         (many_types(6), "without an allocation strategy"),
         (of_volume("gp3", "size_in_gb = 1025"), "1024"),
         (
@@ -246,10 +290,16 @@ fn values_at_the_limits_and_unknown_values_pass_in_silence() {
         many_types(5),
         many_types(30) + &spot_launch("lowest-price"),
         of_type("priority = 0") + &spot_launch("capacity-optimized-prioritized"),
-        of_type(&volumes("volume_type = \"io2\"\nsize_in_gb = 1024", 25)),
+        of_type(&volumes(
+            "volume_type = \"io2\"\nsize_in_gb = 1024\niops = 100",
+            25,
+        )),
+        of_volume("st1", "size_in_gb = 125"),
+        of_volume("gp3", "size_in_gb = 1\niops = 3000"),
+        of_volume("io1", &format!("size_in_gb = 4\niops = {number}")),
         of_launch("= 10", "= 1440"),
         of_resize("spot", "timeout_duration_minutes = 10080"),
-        "instance_fleet_type = \"MASTER\"\ntarget_spot_capacity = 1".into(),
+        "instance_fleet_type = \"MASTER\"\ntarget_on_demand_capacity = 1".into(),
         format!("instance_fleet_type = \"MASTER\"\ntarget_spot_capacity = {number}"),
         of_type(&format!("priority = {number}\nbid_price = {text}"))
             + &spot_launch("capacity-optimized-prioritized"),
@@ -267,5 +317,6 @@ fn values_at_the_limits_and_unknown_values_pass_in_silence() {
     let world = World::new();
     let plan = world.plan(&(config(&bodies) + later));
     assert!(plan.warnings().is_empty(), "{:#?}", plan.warnings());
-    assert!(plan.requests().is_empty());
+    // The two adoptions share one look at the cluster.
+    assert_eq!(plan.requests().len(), 1);
 }

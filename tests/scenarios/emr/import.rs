@@ -116,7 +116,7 @@ fn an_imported_fleet_that_differs_shows_the_real_change_and_settles_the_rest() {
     applied.warnings().expect(&["keeps its own name"]);
     assert_eq!(
         applied.body(MODIFY)["InstanceFleet"]["InstanceTypeConfigs"],
-        json!([{"InstanceType": "m5.xlarge"}])
+        json!([{"InstanceType": "m5.xlarge", "EbsConfiguration": {"EbsOptimized": false}}])
     );
 }
 

@@ -141,7 +141,7 @@ fn a_profile_can_give_the_region_a_role_and_a_process() {
 
     let step = read(&world).succeeded();
 
-    assert_eq!(operations(&step), ["AssumeRole", LIST]);
+    assert_eq!(operations(&step), ["AssumeRole", LIST, WHO_AM_I]);
     assert_eq!(key_of(&step.requests()[0]), ACCESS_KEY);
     assert_ne!(key_of(&step.requests()[1]), ACCESS_KEY);
 }
@@ -195,7 +195,7 @@ fn a_container_gets_its_credentials_from_its_agent() {
 #[test]
 fn a_web_identity_comes_from_the_environment_a_file_or_the_block() {
     let world = world();
-    let exchange = ["AssumeRoleWithWebIdentity", LIST];
+    let exchange = ["AssumeRoleWithWebIdentity", LIST, WHO_AM_I];
     world.set_env("AWS_ROLE_ARN", ROLE);
     world.set_env(
         "AWS_WEB_IDENTITY_TOKEN_FILE",
@@ -240,11 +240,15 @@ fn roles_are_chained_with_all_their_settings_and_renewed_when_they_expire() {
 
     assert_eq!(
         operations(&step),
-        ["AssumeRole", "AssumeRole", LIST].repeat(2)
+        [["AssumeRole", "AssumeRole", LIST].repeat(2), vec![WHO_AM_I]].concat()
     );
     let keys: Vec<_> = step.requests().iter().map(key_of).collect();
     assert!(
-        keys[0] == ACCESS_KEY && keys[1] != keys[0] && keys[2] != keys[1] && keys[5] != keys[2],
+        keys[0] == ACCESS_KEY
+            && keys[1] != keys[0]
+            && keys[2] != keys[1]
+            && keys[5] != keys[2]
+            && keys[6] == keys[5],
         "{keys:?}"
     );
     for (field, value) in [
@@ -275,7 +279,7 @@ fn credentials_that_are_about_to_expire_are_fetched_again_before_they_fail() {
         let printed = json!({"Version": 1, "AccessKeyId": ACCESS_KEY, "SecretAccessKey": SECRET_KEY, "Expiration": expiration});
         world.stand_in("vault", &format!("echo run >> runs\necho '{printed}'"));
         world.write("runs", "");
-        // So that there are two requests to sign.
+        // So that there are two requests to sign for EMR, beside the one for STS.
         world
             .sandbox
             .inject(When::operation(LIST), Fault::Unavailable);
@@ -289,7 +293,7 @@ fn credentials_that_are_about_to_expire_are_fetched_again_before_they_fail() {
     );
 
     assert_eq!(runs(FAR_OFF), 1);
-    assert_eq!(runs(&soon.to_string()), 2);
+    assert_eq!(runs(&soon.to_string()), 3);
 }
 
 #[test]
@@ -300,7 +304,8 @@ fn the_services_own_endpoint_outranks_the_general_one() {
     world.set_env("AWS_ENDPOINT_URL_EMR", world.sandbox.url());
 
     assert_eq!(operations(&read(&world).succeeded()), [LIST]);
-    assert!(general.sandbox.requests().is_empty());
+    let elsewhere = general.sandbox.requests();
+    assert!(elsewhere.len() == 1 && elsewhere[0].operation == WHO_AM_I);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! Amazon EMR: instance fleets and logins.
 
+mod adoption;
 mod changes;
 mod checks;
 mod examples;
 mod import;
+mod kept_types;
 mod login;
 mod ownership;
+mod place;
 mod read_shapes;
 mod requests;
 mod sdk;
@@ -21,6 +24,7 @@ const FLEET: &str = "emr_instance_fleet.task";
 const LIST: &str = "ListInstanceFleets";
 const ADD: &str = "AddInstanceFleet";
 const MODIFY: &str = "ModifyInstanceFleet";
+const WHO_AM_I: &str = "GetCallerIdentity";
 
 /// [`FLEET`], on the sandbox's ready-made cluster.
 fn fleet(body: &str) -> String {
@@ -86,6 +90,25 @@ fn control(world: &World, change: impl FnOnce(&mut Controls)) {
     world
         .sandbox
         .with(|emr: &mut Emr, _| change(&mut emr.controls));
+}
+
+fn permit(world: &World, operations: &[&str]) {
+    let names = operations.iter().map(|name| name.to_string()).collect();
+    control(world, |controls| {
+        controls.permitted_operations = Some(names)
+    });
+}
+
+/// Changes a fleet of the ready-made cluster from outside Terraform, and waits for it.
+fn modify(world: &World, fleet_type: &str, mut change: Value) {
+    change["InstanceFleetId"] = live(world, fleet_type)["Id"].take();
+    call(
+        world,
+        MODIFY,
+        json!({"ClusterId": CLUSTER_ID, "InstanceFleet": change}),
+    );
+    live(world, fleet_type);
+    while live(world, fleet_type)["Status"]["State"] != "RUNNING" {}
 }
 
 fn add_cluster(world: &World, id: &str, region: &str) {

@@ -247,3 +247,29 @@ fn a_cluster_that_cannot_take_the_fleet_is_named_with_the_reason() {
     errors.expect(&["emr_instance_fleet.core", "has no CORE fleet"]);
     errors.expect(&["emr_instance_fleet.unknown", "j-NOWHERE", "region"]);
 }
+
+#[test]
+fn a_task_fleet_without_types_takes_back_an_emptied_fleet_and_no_other() {
+    let (world, config) = (World::new(), fleet("target_spot_capacity = 2"));
+    let refused = world.apply_error(&config);
+    refused.errors().expect(&["no TASK fleet to adopt"]);
+    assert!(refused.writes().is_empty());
+
+    add_foreign_fleet(&world, foreign(2));
+    world
+        .apply_error(&config)
+        .errors()
+        .expect(&["someone else's"]);
+
+    modify(
+        &world,
+        "TASK",
+        json!({"TargetOnDemandCapacity": 0, "TargetSpotCapacity": 0}),
+    );
+    let sent = world.apply(&config).body(MODIFY);
+    assert_eq!(sent["InstanceFleet"].get("InstanceTypeConfigs"), None);
+    assert_eq!(live(&world, "TASK")["ProvisionedSpotCapacity"], 2);
+
+    end_cluster(&world);
+    world.destroy();
+}

@@ -39,7 +39,7 @@ fn what_emr_fills_in_is_no_change_whether_or_not_it_is_written() {
         192
     );
     assert_eq!(filled_in["BidPriceAsPercentageOfOnDemandPrice"], 100.0);
-    assert_eq!(filled_in["EbsOptimized"], true);
+    assert_eq!(filled_in["EbsOptimized"], false);
     let state = world.state().attributes(FLEET);
     assert_eq!(state["target_on_demand_capacity"], 0);
     assert_eq!(state["instance_fleet_id"], state["id"]);
@@ -50,7 +50,7 @@ fn what_emr_fills_in_is_no_change_whether_or_not_it_is_written() {
 
     let ebs = volumes(GP2_32, 2).replace(
         "ebs_configuration {",
-        "ebs_configuration {\nebs_optimized = true",
+        "ebs_configuration {\nebs_optimized = false",
     );
     let defaults =
         format!("weighted_capacity = 1\nbid_price_as_percentage_of_on_demand_price = 100\n{ebs}");
@@ -240,4 +240,79 @@ fn a_reply_without_its_zeros_and_empty_members_is_no_change() {
         .inject(When::operation(LIST), Fault::Reply(listed));
 
     world.plan(&config).assert_empty();
+}
+
+#[test]
+fn states_words_and_members_that_are_new_to_us_are_no_change() {
+    let resize = block(
+        "resize_specifications.spot_resize_specification",
+        "timeout_duration_minutes = 9",
+    );
+    let config = |units| fleet(&(spot(units) + &spot_launch("diversified") + &resize));
+    let world = World::new();
+    control(&world, |controls| {
+        controls.new_members = vec!["Patience".into()]
+    });
+    world.try_apply(&config(2)).succeeded();
+    let mut newer = live(&world, "TASK");
+    newer["Status"]["State"] = json!("DOZING");
+    newer["Mood"] = json!({"Calm": true});
+    newer["LaunchSpecifications"]["SpotSpecification"]["TimeoutAction"] = json!("KEEP_TRYING");
+    newer["InstanceTypeSpecifications"][0]["EbsBlockDevices"][0]["Slot"] = json!(4);
+    let spot_resize =
+        json!({"AllocationStrategy": "greenest", "TimeoutDurationMinutes": 9, "Patience": 3});
+    newer["ResizeSpecifications"]["SpotResizeSpecification"] = spot_resize.clone();
+    let listed = Reply::ok(json!({"InstanceFleets": [newer]}));
+    world
+        .sandbox
+        .inject(When::operation(LIST).always(), Fault::Reply(listed));
+
+    world.plan(&config(2)).assert_empty();
+
+    // The sandbox does not know that strategy either, so only the request counts.
+    let sent = world.try_apply(&config(3)).body(MODIFY);
+    assert_eq!(
+        sent["InstanceFleet"]["ResizeSpecifications"]["SpotResizeSpecification"],
+        spot_resize
+    );
+}
+
+#[test]
+fn a_core_or_master_fleet_that_is_listed_without_targets_is_not_read_as_empty() {
+    let world = World::new();
+    let launch = json!({"SpotSpecification": {"TimeoutDurationMinutes": 45, "TimeoutAction": "TERMINATE_CLUSTER"}});
+    let terse = |kind: &str, on_demand: u32, spot: u32| {
+        json!({
+            "Id": live(&world, kind)["Id"],
+            "InstanceFleetType": kind,
+            "Status": {"State": "RUNNING", "StateChangeReason": {"Message": ""}},
+            "ProvisionedOnDemandCapacity": on_demand,
+            "ProvisionedSpotCapacity": spot,
+            "LaunchSpecifications": launch,
+            "InstanceTypeSpecifications": [{"InstanceType": "c3.2xlarge", "BidPrice": "0.7", "WeightedCapacity": 1}],
+        })
+    };
+    let listed = Reply::ok(json!({"InstanceFleets": [terse("CORE", 3, 5), terse("MASTER", 0, 1)]}));
+    world
+        .sandbox
+        .inject(When::operation(LIST).always(), Fault::Reply(listed));
+    let address = |kind: &str| format!("emr_instance_fleet.{kind}");
+    let imports =
+        ["CORE", "MASTER"].map(|kind| import_block(&address(kind), &import_id(&world, kind)));
+    world.plan_with(&imports.concat(), &["-generate-config-out=generated.tf"]);
+
+    let applied = world.apply(&imports.concat());
+
+    assert!(
+        applied.actions().is_empty() && applied.warnings().is_empty(),
+        "{applied}"
+    );
+    let core = world.state().attributes(&address("CORE"));
+    assert_eq!(
+        [
+            &core["target_on_demand_capacity"],
+            &core["target_spot_capacity"]
+        ],
+        [3, 5]
+    );
 }

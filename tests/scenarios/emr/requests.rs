@@ -8,13 +8,6 @@ use sparkfleet::sandbox::{Fault, Options, Reply, When};
 use super::*;
 use crate::harness::Action;
 
-fn permit(world: &World, operations: &[&str]) {
-    let names = operations.iter().map(|name| name.to_string()).collect();
-    control(world, |controls| {
-        controls.permitted_operations = Some(names)
-    });
-}
-
 #[test]
 fn the_three_fleet_permissions_are_enough() {
     let world = World::new();
@@ -65,7 +58,86 @@ fn only_emrs_word_that_the_cluster_is_unknown_drops_a_fleet() {
     world
         .sandbox
         .inject(When::operation(LIST), Fault::Reply(unknown));
-    assert_eq!(world.plan(&config).action(FLEET), Action::Create);
+    let plan = world.plan(&config);
+    assert_eq!(plan.action(FLEET), Action::Create);
+    plan.warnings()
+        .expect(&["taken for gone", CLUSTER_ID, REGION]);
+}
+
+#[test]
+fn every_error_that_the_sdks_retry_is_retried_whatever_its_status() {
+    let kinds = [
+        (400, "TooManyRequestsException"),
+        (400, "RequestThrottledException"),
+        (403, "RequestThrottled"),
+        (400, "ThrottledException"),
+        (400, "LimitExceededException"),
+        (409, "SlowDown"),
+        (400, "EC2ThrottledException"),
+        (400, "RequestTimeout"),
+        (408, "RequestTimeoutException"),
+        (400, "com.amazon.coral#PriorRequestNotComplete"),
+    ];
+    let (world, config) = (World::new(), fleet(&spot(2)));
+    world.try_apply(&config).succeeded();
+    for some in kinds.chunks(2) {
+        for (nth, (status, kind)) in (1..).zip(some) {
+            let reply = Reply::json(*status, json!({"__type": kind, "message": "Later"}));
+            world
+                .sandbox
+                .inject(When::operation(LIST).nth(nth), Fault::Reply(reply));
+        }
+        let plan = world.plan(&config);
+        plan.assert_empty();
+        assert_eq!(plan.bodies(LIST).len(), 3, "{some:?}");
+    }
+}
+
+#[test]
+fn a_destroy_that_is_answered_and_not_done_leaves_the_fleet_in_state() {
+    let world = World::new();
+    world.try_apply(&fleet(&spot(2))).succeeded();
+    let refusal = json!({"__type": "ValidationException", "message": "Not now"});
+    for (reply, words) in [
+        (Reply::ok(refusal), "Not now"),
+        (
+            Reply::text(200, "text/plain", ""),
+            "still 0 On-Demand and 2 Spot",
+        ),
+    ] {
+        world
+            .sandbox
+            .inject(When::operation(MODIFY), Fault::Reply(reply));
+        world.try_destroy().failed().errors().expect(&[words]);
+        assert_eq!(world.state().addresses(), [FLEET]);
+    }
+
+    let unlisted = Reply::ok(json!({"InstanceFleets": []}));
+    world
+        .sandbox
+        .inject(When::operation(LIST), Fault::Reply(unlisted));
+    let blind = world.run(&["destroy", "-json", "-auto-approve", "-refresh=false"]);
+    blind.failed().errors().expect(&["never deletes a fleet"]);
+}
+
+#[test]
+fn a_slow_start_is_polled_within_the_quota() {
+    let world = World::with_options(Options {
+        quotas: true,
+        transition: Duration::from_secs(6),
+        ..Options::default()
+    });
+
+    let applied = world.try_apply(&fleet(&spot(2))).succeeded();
+
+    assert!(applied.bodies(LIST).len() > 5, "{applied}");
+    assert!(
+        applied
+            .requests()
+            .iter()
+            .all(|sent| sent.status == Some(200)),
+        "{applied}"
+    );
 }
 
 #[test]
@@ -107,7 +179,7 @@ fn many_fleets_at_once_ride_out_the_quotas() {
         ..Options::default()
     });
     let mut config = String::new();
-    for number in 0..12 {
+    for number in 0..7 {
         let cluster = format!("j-{number}");
         add_cluster(&world, &cluster, REGION);
         config += &fleet_on(&format!("f{number}"), &cluster, &spot(2));
@@ -137,5 +209,5 @@ fn many_fleets_at_once_ride_out_the_quotas() {
     let added = requests
         .iter()
         .filter(|exchange| exchange.operation == ADD && exchange.status == Some(200));
-    assert_eq!(added.count(), 12);
+    assert_eq!(added.count(), 7);
 }

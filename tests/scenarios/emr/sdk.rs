@@ -1,12 +1,17 @@
 //! AWS's own SDK checks the sandbox, our requests and our endpoints.
 
+use std::collections::BTreeSet;
+
+use heck::ToUpperCamelCase;
 use serde_json::json;
 use sparkfleet::emr::endpoint::{Variant, standard_url};
+use sparkfleet::model::{Block, Field, Origin};
 use sparkfleet::sandbox::emr::{ACCESS_KEY, SECRET_KEY};
 use sparkfleet::sandbox::{Options, Sandbox};
 
 use super::*;
 use crate::harness::{Output, Scratch, repository};
+use crate::trials::Kind;
 
 fn python(scratch: &Scratch, script: &str, arguments: &[&str]) -> Output {
     scratch.python(repository("tests/scenarios/emr").join(script), arguments)
@@ -59,9 +64,62 @@ fn every_field_is_sent_and_every_request_fits_botocores_model() {
 
     let sent = world.sandbox.requests().into_iter();
     let sent: Vec<_> = sent
+        .filter(|exchange| exchange.operation != WHO_AM_I)
         .map(|exchange| json!([exchange.operation, exchange.request.json]))
         .collect();
     world.write("requests.json", json!(sent).to_string());
     let checked = python(&world, "check_against_botocore.py", &["requests.json"]);
     assert_eq!(checked.stdout.trim(), sent.len().to_string());
+}
+
+/// The members of a fleet's requests that we never send, each with the reason.
+const LEFT_OUT: [(&str, &str); 1] = [("Context", "AWS documents it only as \"Reserved\"")];
+
+/// The API's name of each attribute that goes into a request, as `A.B.C`.
+fn sent_members(block: &Block, parent: &str) -> BTreeSet<String> {
+    let is_sent = |field: &&Field| {
+        let rule = &field.rule;
+        !rule.by_hand
+            && rule.alias_of.is_none()
+            && !matches!(rule.origin, Origin::Computed | Origin::Local)
+    };
+    let members = |field: &Field| {
+        let name = field
+            .rule
+            .api_name
+            .map_or_else(|| field.name.to_upper_camel_case(), String::from);
+        match field.nested() {
+            Some(nested) => sent_members(&nested.block, &format!("{parent}{name}.")),
+            None => BTreeSet::from([format!("{parent}{name}")]),
+        }
+    };
+    block
+        .fields
+        .iter()
+        .filter(is_sent)
+        .flat_map(members)
+        .collect()
+}
+
+#[test]
+fn we_send_all_that_botocores_requests_take_and_its_reply_shows_it_all() {
+    let printed = python(&Scratch::new(), "members_of_botocore.py", &[]);
+    let [add, change, reply]: [BTreeSet<String>; 3] =
+        serde_json::from_str(&printed.stdout).unwrap();
+    let sent = sent_members(Kind::Fleet.schema(), "");
+
+    let mut accounted_for = sent.clone();
+    accounted_for.extend(LEFT_OUT.map(|(member, _)| member.to_owned()));
+    assert_eq!(accounted_for, add);
+    assert_eq!(Vec::from_iter(change.difference(&add)), ["InstanceFleetId"]);
+
+    for member in sent {
+        let listed_as = member
+            .replace("InstanceTypeConfigs", "InstanceTypeSpecifications")
+            .replace("EbsConfiguration.", "")
+            .replace("EbsBlockDeviceConfigs", "EbsBlockDevices")
+            // A reply has one device for each volume.
+            .replace("VolumesPerInstance", "Device");
+        assert!(reply.contains(&listed_as), "no reply shows {member}");
+    }
 }

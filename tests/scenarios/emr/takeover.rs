@@ -3,11 +3,30 @@
 use sparkfleet::sandbox::emr::{ACCESS_KEY, SECRET_KEY};
 
 use super::*;
-use crate::harness::{Cli, Official};
+use crate::harness::{Action, Cli, Official};
 
 const BODY: &str = include_str!("official_body.hcl");
 const MOVED: &str =
     "moved {\nfrom = aws_emr_instance_fleet.task\nto = emr_instance_fleet.task\n}\n";
+
+/// The same fleet, with none of the defaults written.
+fn terse_body() -> String {
+    let is_default = |line: &str| {
+        let words: Vec<_> = line.split_whitespace().collect();
+        matches!(
+            words[..],
+            ["weighted_capacity", "=", "1"]
+                | ["bid_price_as_percentage_of_on_demand_price", "=", "100"]
+                | [
+                    "block_duration_minutes" | "target_on_demand_capacity",
+                    "=",
+                    "0"
+                ]
+        )
+    };
+    let lines = BODY.split_inclusive('\n');
+    lines.filter(|line| !is_default(line)).collect()
+}
 
 fn official_config(url: &str) -> String {
     format!(
@@ -35,7 +54,7 @@ fn ours(body: &str) -> String {
 }
 
 #[test]
-fn state_that_the_official_provider_wrote_moves_over_without_a_request() {
+fn state_that_the_official_provider_wrote_moves_over_with_an_empty_plan() {
     // The official provider is slow to start, so it applies once for both CLIs.
     let origin = World::builder().official(Official::Aws).build();
     let applied = origin
@@ -52,8 +71,19 @@ fn state_that_the_official_provider_wrote_moves_over_without_a_request() {
             official_state.replace(Cli::Terraform.default_registry(), cli.default_registry()),
         );
 
-        let moved = world.try_apply(&ours(BODY)).succeeded();
-        assert!(moved.writes().is_empty());
+        // No official body can say this, so the fleet's having it is no change.
+        let resize = json!({"SpotResizeSpecification": {"TimeoutDurationMinutes": 25}});
+        modify(&world, "TASK", json!({"ResizeSpecifications": resize}));
+        let body = match cli {
+            Cli::Terraform => BODY.to_owned(),
+            _ => terse_body(),
+        };
+
+        let moved = world.try_apply(&ours(&body)).succeeded();
+        assert!(
+            moved.writes().is_empty() && moved.actions().is_empty(),
+            "{moved}"
+        );
         assert!(
             moved
                 .warnings()
@@ -67,6 +97,11 @@ fn state_that_the_official_provider_wrote_moves_over_without_a_request() {
         // The official provider is no longer needed.
         world.write("versions.tf", World::new().read("versions.tf"));
         world.plan(&ours(BODY)).assert_empty();
+        world.plan(&ours(&terse_body())).assert_empty();
+        let larger = world.plan(&ours(
+            &BODY.replace("size                 = 100", "size = 120"),
+        ));
+        assert_eq!(larger.action(FLEET), Action::Update);
         let resized = world.apply(&ours(&BODY.replace("= 4\n", "= 6\n")));
         assert_eq!(resized.write_operations(), [MODIFY]);
     }

@@ -74,6 +74,7 @@ pub fn has_one_value(kind: Kind, path: &str) -> bool {
 /// policies and defaults here would not supply it.
 pub fn is_complete(schema: &Block, config: &Value) -> bool {
     let mut is_complete = needs_no_policy(config)
+        && has_types_if_a_fleet(schema, config)
         && has_one_version_of_each_package(config)
         && has_workers_only_if_its_type_does(config);
     schema.each_object(&mut config.clone(), &mut |_, object| {
@@ -88,6 +89,12 @@ pub fn is_complete(schema: &Block, config: &Value) -> bool {
         }
     });
     is_complete
+}
+
+/// Without them the plan only warns, since there may be an emptied fleet to adopt.
+fn has_types_if_a_fleet(schema: &Block, config: &Value) -> bool {
+    let types = "instance_type_configs";
+    schema.field(types).is_none() || !config.get(types).is_empty()
 }
 
 /// The plan warns of the opposite, and what Dataproc makes of it is not known.

@@ -1,0 +1,57 @@
+//! Where a fleet was last seen.
+//!
+//! EMR says "not valid" of a cluster that has left its history, and also of one in another account
+//! or region. Only the first is gone.
+
+use serde::{Deserialize, Serialize};
+
+use crate::emr::client::{Client, Cluster};
+use crate::engine::{Note, Op, Result};
+
+#[derive(Serialize, Deserialize)]
+pub struct Place {
+    /// State lacks it where the config writes `region = ""`.
+    pub region: String,
+    account: Option<String>,
+}
+
+impl Note for Place {
+    const KEY: &'static str = "place";
+}
+
+/// Notes that the fleet is where our calls go, unless its account is known already.
+pub async fn note(client: &Client, op: &Op, cluster: &Cluster) -> Result<()> {
+    let account = match noted_account(op)? {
+        Some(account) => Some(account),
+        None => client.account(op, &cluster.region).await?.map(Into::into),
+    };
+    let region = cluster.region.clone();
+    op.remember(&Place { region, account });
+    Ok(())
+}
+
+/// Fails if a cluster that EMR does not know may be running elsewhere.
+pub async fn accept_absence(client: &Client, op: &Op, cluster: &Cluster) -> Result<()> {
+    let region = &cluster.region;
+    let in_words = |account: &str| format!("AWS account {account}, region {region}");
+    if let Some(seen_in) = noted_account(op)?
+        && let Some(searched) = client.account(op, region).await?
+    {
+        return op.accept_absence(&in_words(searched), Some(&in_words(&seen_in)));
+    }
+    op.accept_absence(
+        &format!("region {region} of the provider's AWS account"),
+        None,
+    )
+}
+
+pub fn unknown_cluster(Cluster { id, region }: &Cluster) -> String {
+    format!(
+        "EMR knows no cluster {id} in region {region}. It says that of a cluster that ended over \
+         two months ago, and of one in another region or account."
+    )
+}
+
+fn noted_account(op: &Op) -> Result<Option<String>> {
+    Ok(op.recall::<Place>()?.and_then(|place| place.account))
+}
