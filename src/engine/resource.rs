@@ -27,6 +27,8 @@ pub trait Resource: Send + Sync + 'static {
     const TIMEOUT: Duration;
     /// What a restart does to the user's work, for the plan's warning.
     const RESTART_EFFECT: &'static str = "";
+    /// Whether `take_over` decides which blocks are in state. If not, the first read adds them all.
+    const TAKEOVER_PICKS_BLOCKS: bool = false;
     /// What a replacement loses. If there is something, the plan warns of it.
     const REPLACE_EFFECT: Option<&'static str> = None;
 

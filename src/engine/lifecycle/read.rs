@@ -15,13 +15,17 @@ pub struct Reading {
     pub live: Observed,
     drift_ignored: Vec<&'static str>,
     unserved: Vec<String>,
+    takeover_picks_blocks: bool,
 }
 
 impl Reading {
     /// State as the cloud has it, in the spelling of `prior`.
     pub fn state(&self, block: &Block, prior: &Value, provenance: Provenance) -> Value {
         let showing = Showing {
-            every_block: provenance != provenance.once_read(),
+            every_block: match provenance {
+                Provenance::UnreadTakeover => !self.takeover_picks_blocks,
+                _ => provenance == Provenance::UnreadImport,
+            },
             shared_entries: provenance == Provenance::UnreadImport,
             drift_ignored: &self.drift_ignored,
         };
@@ -57,6 +61,7 @@ impl<R: Resource> Managed<R> {
             live: Observed { set, effective },
             drift_ignored: live.drift_ignored,
             unserved: live.unserved,
+            takeover_picks_blocks: R::TAKEOVER_PICKS_BLOCKS,
         }))
     }
 

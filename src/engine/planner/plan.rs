@@ -72,8 +72,14 @@ pub fn plan(
             needs_apply: false,
             foreseen: Vec::new(),
             kept_sets: Vec::new(),
+            kept_spellings: Vec::new(),
+            relies_on_state: false,
         };
         review(&mut draft);
+        if draft.relies_on_state && !found.unverified.0.is_empty() {
+            found = diff(model, &desired, prior, &canonical, false);
+            continue;
+        }
         // A change to its block acts on whatever the object really has, so trust ends there.
         let is_acted_on = |change: &mut Change| draft.changes.touch_block_of(&change.path);
         let distrusted: Vec<_> = found.unverified.0.extract_if(.., is_acted_on).collect();
@@ -101,6 +107,7 @@ pub fn plan(
         creating: existing.is_none(),
         changes: &draft.changes,
         foreseen: &draft.foreseen,
+        kept_spellings: &draft.kept_spellings,
     };
     let mut planned = outlook.state(block, config, state, live);
     if draft.changes.0.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {

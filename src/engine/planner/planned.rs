@@ -11,6 +11,7 @@ pub struct Outlook<'a> {
     pub creating: bool,
     pub changes: &'a Changes,
     pub foreseen: &'a [(String, Value)],
+    pub kept_spellings: &'a [String],
 }
 
 struct Site<'a> {
@@ -28,6 +29,7 @@ pub fn planned_create(block: &Block, config: &Value) -> Value {
         creating: true,
         changes: &Changes::default(),
         foreseen: &[],
+        kept_spellings: &[],
     };
     outlook.state(block, config, Value::NULL, &Observed::default())
 }
@@ -56,11 +58,17 @@ impl Outlook<'_> {
                 _ if written.is_null() && field.is_filled_in() => self.left_to_cloud(field, site),
                 _ if written.is_null() || written.is_unknown() => written.clone(),
                 Some(nested) => self.elements(field, nested, site),
+                None if self.keeps_spelling(field, site) => site.prior.get(&field.name).clone(),
                 None => spelling(field, written, site).clone(),
             };
             planned.set(&field.name, value);
         }
         planned
+    }
+
+    fn keeps_spelling(&self, field: &Field, parent: &Site) -> bool {
+        let mut kept = self.kept_spellings.iter();
+        kept.any(|dotted| parent.path.name(&field.name).is(dotted))
     }
 
     fn elements(&self, field: &Field, nested: &Nested, site: &Site) -> Value {

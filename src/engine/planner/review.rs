@@ -19,6 +19,8 @@ pub struct Review<'a> {
     pub(super) needs_apply: bool,
     pub(super) foreseen: Vec<(String, Value)>,
     pub(super) kept_sets: Vec<&'static str>,
+    pub(super) kept_spellings: Vec<String>,
+    pub(super) relies_on_state: bool,
 }
 
 impl Review<'_> {
@@ -45,6 +47,16 @@ impl Review<'_> {
     /// does not hold a set's elements to the config, so this works for no other kind of field.
     pub fn keep_set_as_stored(&mut self, name: &'static str) {
         self.kept_sets.push(name);
+    }
+
+    /// Plans state's value for the written attribute at `a.b.c`, where the config's only covers it.
+    pub fn keep_spelling(&mut self, dotted: &str) {
+        self.kept_spellings.push(dotted.to_owned());
+    }
+
+    /// Says that state has every `unreadable` value that was ever sent, so none is taken on trust.
+    pub fn rely_on_state(&mut self) {
+        self.relies_on_state = true;
     }
 
     /// After an import or a takeover, records the change at `a.b.c` without sending it, and warns.
