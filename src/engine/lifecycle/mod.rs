@@ -44,9 +44,11 @@ struct Stored {
 
 impl Stored {
     fn open(object: &Object) -> Result<Self> {
+        let mut memo = Memo::decode(&object.private)?;
+        memo.pending = memo.pending.or_else(|| pending::attempt_in(&object.state));
         Ok(Self {
             state: object.state.clone(),
-            memo: Memo::decode(&object.private)?,
+            memo,
         })
     }
 

@@ -1,4 +1,4 @@
-//! An entry in state whose create was never confirmed. It has no id.
+//! An entry in state whose create was never confirmed. It has no id, or a stand-in.
 
 use super::apply::Outcome;
 use super::memo::Memo;
@@ -7,6 +7,27 @@ use crate::engine::op::guarded;
 use crate::engine::planner::{Plan, Provenance, fill, planned_create};
 use crate::engine::{Attempt, Error, ErrorKind, Op, Recovered, Resource, Result, WriteOp};
 use crate::model::{Cost, Value, json};
+
+const STAND_IN: &str = "unconfirmed:";
+
+/// The delete of a tainted entry gets its state and not its private data. So an attempt that only
+/// an apply can decide has its token in `id` too.
+pub(super) fn with_stand_in_id(mut object: Stored) -> Stored {
+    if let Some(attempt) = &object.memo.pending {
+        object
+            .state
+            .set("id", format!("{STAND_IN}{}", attempt.token));
+    }
+    object
+}
+
+pub(super) fn attempt_in(state: &Value) -> Option<Attempt> {
+    let token = state.get("id").as_str()?.strip_prefix(STAND_IN)?;
+    Some(Attempt {
+        token: token.to_owned(),
+        ..Attempt::new()
+    })
+}
 
 impl<R: Resource> Managed<R> {
     /// The key of the object in state, as far as reads can tell.
@@ -31,11 +52,11 @@ impl<R: Resource> Managed<R> {
         state: &Value,
         memo: &Memo,
     ) -> Result<Option<R::Key>> {
-        let Some(attempt) = &memo.pending else {
+        let Some(mut attempt) = memo.pending.clone().or_else(|| attempt_in(state)) else {
             return self.confirmed_key(state).map(Some);
         };
         let spec = json::from_value(&self.model().desired(state))?;
-        let found = self.find_own(op, &spec, &mut attempt.clone()).await;
+        let found = self.find_own(op, &spec, &mut attempt).await;
         found.map_err(Self::search_failed)
     }
 

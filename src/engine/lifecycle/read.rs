@@ -1,6 +1,7 @@
 //! Refresh and import.
 
 use super::memo::Memo;
+use super::pending::with_stand_in_id;
 use super::{Managed, Object, READ_LIMIT, ResourceType, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Observed, Provenance, Showing, reconcile};
@@ -71,7 +72,7 @@ impl<R: Resource> Managed<R> {
         let key = match self.locate(&op, &current.state, &current.memo).await? {
             Recovered::Ours(key) => key,
             Recovered::Nothing => return Ok(Object::default()),
-            Recovered::Undecided => return Ok(object.clone()),
+            Recovered::Undecided => return Ok(with_stand_in_id(current).close(&op)),
         };
         let provenance = current.memo.provenance;
         let importing = provenance == Provenance::UnreadImport;
