@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use http::{Method, StatusCode};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use url::Url;
 
 use super::client::{Client, accepted, is_not_found};
@@ -17,6 +17,7 @@ pub const LONGEST_POLL: Duration = Duration::from_secs(10);
 
 /// A region's list may be far longer than what one config manages, so a few reads go without it.
 const READS_BEFORE_LISTING: usize = 4;
+const REQUEST_ID: &str = "requestId";
 const PAGE_SIZE: &str = "1000";
 /// A new operation may not be found at first. These polls take about two minutes.
 const MOST_POLLS_NOT_FOUND: usize = 20;
@@ -62,10 +63,33 @@ pub enum Deletion {
     Refused(Error),
 }
 
-pub struct Patch {
-    pub mask: Vec<String>,
-    pub body: Json,
+/// One request that changes a cluster in place.
+#[derive(Clone)]
+pub struct Edit {
+    pub change: Change,
     pub decommission_timeout: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum Change {
+    Patch { mask: Vec<String>, body: Json },
+    NodeGroupSize { id: String, size: i64 },
+}
+
+impl Change {
+    /// Completes "Dataproc could not …".
+    pub fn doing(&self) -> String {
+        match self {
+            Self::Patch { mask, .. } => format!("update {}", mask.join(" and ")),
+            Self::NodeGroupSize { id, .. } => format!("resize node group {id}"),
+        }
+    }
+}
+
+pub enum Editing {
+    Started(Operation),
+    /// Refused because of the cluster's state.
+    Busy(Error),
 }
 
 impl Api {
@@ -152,10 +176,8 @@ impl Api {
         request_id: &str,
     ) -> Result<Creation> {
         let request = Request::post(self.url(place, &["clusters"])?).json(cluster);
-        let reply = self
-            .client
-            .write(op, &place.project, request_id, request)
-            .await?;
+        let request = request.query(REQUEST_ID, request_id);
+        let reply = self.client.write(op, &place.project, request).await?;
         if reply.status == StatusCode::CONFLICT && reply.json["error"]["status"] == "ALREADY_EXISTS"
         {
             return Ok(Creation::NameTaken);
@@ -163,28 +185,38 @@ impl Api {
         Operation::started(accepted(reply)?).map(Creation::Started)
     }
 
-    pub async fn patch(
+    pub async fn edit(
         &self,
         op: &WriteOp,
         place: &Place,
         name: &str,
-        patch: &Patch,
-    ) -> Result<Operation> {
-        let mut request = Request::new(Method::PATCH, self.url(place, &["clusters", name])?)
-            .query("updateMask", &patch.mask.join(","));
-        if let Some(timeout) = &patch.decommission_timeout {
-            request = request.query("gracefulDecommissionTimeout", timeout);
+        edit: &Edit,
+    ) -> Result<Editing> {
+        let mut options = vec![(REQUEST_ID, new_request_id())];
+        let timeout = edit.decommission_timeout.clone();
+        options.extend(timeout.map(|timeout| ("gracefulDecommissionTimeout", timeout)));
+        let request = match &edit.change {
+            Change::Patch { mask, body } => {
+                let request = Request::new(Method::PATCH, self.url(place, &["clusters", name])?)
+                    .query("updateMask", &mask.join(","))
+                    .json(body);
+                let options = options.iter();
+                options.fold(request, |request, (name, value)| request.query(name, value))
+            }
+            Change::NodeGroupSize { id, size } => {
+                let mut body = Json::from_iter(options);
+                body["size"] = json!(size);
+                let call = format!("{id}:resize");
+                Request::post(self.url(place, &["clusters", name, "nodeGroups", &call])?)
+                    .json(&body)
+            }
+        };
+        let reply = self.client.write(op, &place.project, request).await?;
+        let is_busy = reply.json["error"]["status"] == "FAILED_PRECONDITION";
+        match accepted(reply) {
+            Err(refusal) if is_busy => Ok(Editing::Busy(refusal)),
+            reply => Operation::started(reply?).map(Editing::Started),
         }
-        let reply = self
-            .client
-            .write(
-                op,
-                &place.project,
-                &new_request_id(),
-                request.json(&patch.body),
-            )
-            .await?;
-        Operation::started(accepted(reply)?)
     }
 
     /// With `uuid`, Dataproc treats a namesake as not found.
@@ -199,10 +231,8 @@ impl Api {
         if let Some(uuid) = uuid {
             request = request.query("clusterUuid", uuid);
         }
-        let reply = self
-            .client
-            .write(op, &place.project, &new_request_id(), request)
-            .await?;
+        let request = request.query(REQUEST_ID, &new_request_id());
+        let reply = self.client.write(op, &place.project, request).await?;
         if is_not_found(&reply) {
             return Ok(Deletion::AlreadyGone);
         }
@@ -278,9 +308,11 @@ fn report_warnings(op: &Op, metadata: &Json) {
     let warnings = metadata["warnings"].as_array().into_iter().flatten();
     let warnings: Vec<&str> = warnings.filter_map(Json::as_str).collect();
     if !warnings.is_empty() {
-        op.warn(
-            format!("Dataproc warns about cluster {}", metadata["clusterName"]),
-            warnings.join("\n"),
-        );
+        // The operations of a node group do not name its cluster.
+        let summary = match metadata.get("clusterName") {
+            Some(name) => format!("Dataproc warns about cluster {name}"),
+            None => "Dataproc warns about a node group".into(),
+        };
+        op.warn(summary, warnings.join("\n"));
     }
 }

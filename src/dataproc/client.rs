@@ -47,15 +47,8 @@ impl Client {
         self.http.read(op, &self.caller(project), request).await
     }
 
-    /// Each write carries a request id, which makes its repeat harmless.
-    pub async fn write(
-        &self,
-        op: &WriteOp,
-        project: &str,
-        request_id: &str,
-        request: Request,
-    ) -> Result<Reply> {
-        let request = request.query("requestId", request_id);
+    /// The request must carry a request id, which makes its repeat harmless.
+    pub async fn write(&self, op: &WriteOp, project: &str, request: Request) -> Result<Reply> {
         self.http
             .write(op, &self.caller(project), Repeat::Safe, request)
             .await

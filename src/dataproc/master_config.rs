@@ -90,11 +90,13 @@ impl DataSource for MasterConfigs {
             ))
         })?;
         let masters = from_reply(&place, reply)?
+            .cluster
             .cluster_config
             .and_then(|config| config.master_config);
         let masters = masters.ok_or_else(|| {
             refusal(format!(
-                "Cluster {id} has no masters: a virtual cluster runs on GKE nodes."
+                "Cluster {id} has no masters to show: it runs on GKE nodes, or in High \
+                 Obtainability mode."
             ))
         })?;
         Ok(Masters {

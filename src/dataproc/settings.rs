@@ -18,6 +18,7 @@ const PROJECT_VARIABLES: [&str; 4] = [
     "GCLOUD_PROJECT",
     "CLOUDSDK_CORE_PROJECT",
 ];
+pub const DELETION_POLICIES: &[&str] = &["DELETE", "PREVENT", "ABANDON"];
 const REGION_VARIABLES: [&str; 3] = ["GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -58,6 +59,10 @@ pub struct Settings {
     #[schemars(transform = rule().check(names::check_labels))]
     pub default_labels: Option<BTreeMap<String, String>>,
 
+    /// The `deletion_policy` of the clusters that write none.
+    #[schemars(transform = rule().unset_as("").one_of(DELETION_POLICIES))]
+    pub deletion_policy: Option<String>,
+
     /// Base URL of the Dataproc API, in place of `https://dataproc.googleapis.com`. Environment:
     /// `GOOGLE_DATAPROC_CUSTOM_ENDPOINT`.
     pub endpoint: Option<String>,
@@ -70,6 +75,10 @@ impl Settings {
 
     pub fn region(&self) -> String {
         written_or(&self.region, &REGION_VARIABLES).unwrap_or("global".into())
+    }
+
+    pub fn deletion_policy(&self) -> Option<String> {
+        written_or(&self.deletion_policy, &[])
     }
 
     pub fn impersonated_account(&self) -> Option<String> {
@@ -116,7 +125,7 @@ fn service_url(setting: &str, endpoint: Option<String>, default: &str) -> Result
     )
 }
 
-/// A place, with the provider's project and region for the parts that are missing.
+/// A place, with the provider's project and region for the parts that are missing or empty.
 pub fn place(
     setup: &Setup<Settings>,
     project: Option<&str>,
@@ -124,11 +133,13 @@ pub fn place(
 ) -> Result<Place> {
     setup.require_known()?;
     let project = project
-        .map(String::from)
+        .and_then(non_blank)
         .or_else(|| setup.settings.project());
     Ok(Place {
         project: project.ok_or_else(|| Error::failed(NO_PROJECT))?,
-        region: region.map_or_else(|| setup.settings.region(), String::from),
+        region: region
+            .and_then(non_blank)
+            .unwrap_or_else(|| setup.settings.region()),
     })
 }
 

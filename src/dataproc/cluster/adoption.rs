@@ -1,38 +1,52 @@
-//! Clusters that come from elsewhere: the official provider's state, and generated config.
+//! Imports: what a plan takes on trust, and generated config.
 
-use crate::model::Value;
+use super::paths::{GCE, GROUPS, MASTERS, NODE_GROUPS, WORKERS, remove_if};
+use super::sizes;
+use super::spelling::is_stock_image;
+use crate::engine::Review;
+use crate::model::{Node, Value};
 
-const SECONDARY_WORKERS: &str = "cluster_config.preemptible_worker_config";
-const GROUPS: [&str; 4] = [
-    "cluster_config.master_config",
-    "cluster_config.worker_config",
-    SECONDARY_WORKERS,
-    "cluster_config.auxiliary_node_groups.node_group.node_group_config",
-];
-const STOCK_IMAGES: &str = "https://www.googleapis.com/compute/v1/projects/cloud-dataproc/";
+const NOT_IN_THE_REPLY: &str = "Dataproc does not show this value for the cluster, so it is recorded \
+    as written. If the cluster has another, apply with -replace.";
+const MAYBE_CHOSEN: &str = "Dataproc may have chosen the cluster's value, so it stays. To get the \
+    default, apply with -replace.";
 
-/// The official resource stores these with what Dataproc or the provider added. Left in state,
-/// such entries would count as ours, and then as removed from the config.
-const MIXED_MAPS: [&str; 4] = [
-    "terraform_labels",
-    "cluster_config.gce_cluster_config.metadata",
-    "cluster_config.gce_cluster_config.resource_manager_tags",
-    "virtual_cluster_config.kubernetes_cluster_config.kubernetes_software_config.properties",
-];
-
-pub fn take_over(state: &mut Value) {
-    let uuid = state
-        .get("effective_labels")
-        .get("goog-dataproc-cluster-uuid")
-        .clone();
-    state.set("cluster_uuid", uuid);
-    for map in MIXED_MAPS {
-        remove_if(state, map, &|_| true);
+pub fn review(plan: &mut Review) {
+    if plan.follows_takeover() {
+        return;
     }
-    // Dataproc does not show an empty group, so what the official resource stored is not its shape.
-    remove_if(state, SECONDARY_WORKERS, &|group| {
-        group.first().get("num_instances").is_null()
-    });
+    // No reply says whether an image came from a family or a preview, or how a node pool was made.
+    plan.end_adoption();
+    let choices = ["cluster_tier", "engine"].map(|name| format!("cluster_config.{name}"));
+    let machines = [MASTERS, WORKERS, NODE_GROUPS].map(|group| format!("{group}.machine_type"));
+    for field in choices.iter().chain(&machines) {
+        let (block, _) = field.rsplit_once('.').unwrap_or_default();
+        if plan.live.at(block).is_set()
+            && plan.live.at(field).is_unset()
+            && plan.config.at(block).is_set()
+        {
+            trust_attribute(plan, field, NOT_IN_THE_REPLY);
+        }
+    }
+    let kind = "cluster_config.cluster_type";
+    let is_zero_scale = plan.config.at(kind).as_str() == Some("ZERO_SCALE");
+    if is_zero_scale && plan.live.at(kind).is_unset() && !sizes::has_workers(plan) {
+        trust_attribute(plan, kind, NOT_IN_THE_REPLY);
+    }
+    for group in GROUPS {
+        // Some machine types take only NVMe.
+        let interface = format!("{group}.disk_config.local_ssd_interface");
+        if plan.config.at(&interface).is_unset() {
+            trust_attribute(plan, &interface, MAYBE_CHOSEN);
+        }
+    }
+}
+
+/// A change to a whole block around the attribute is no matter of trust.
+fn trust_attribute(plan: &mut Review, dotted: &str, why: &str) {
+    if plan.changes.real().any(|change| change.path.is(dotted)) {
+        plan.take_on_trust(dotted, why);
+    }
 }
 
 /// Drops the values that nearly every cluster has. Buckets and images of the user's own stay, since
@@ -51,21 +65,16 @@ pub fn trim(config: &mut Value) {
     drop_text("virtual_cluster_config.staging_bucket", "dataproc-staging-");
     for group in GROUPS {
         drop_text(&format!("{group}.min_cpu_platform"), "AUTOMATIC");
-        drop_text(&format!("{group}.image_uri"), STOCK_IMAGES);
     }
     for group in GROUPS {
         let ssds = format!("{group}.disk_config.num_local_ssds");
         remove_if(config, &ssds, &|count| count.as_i64() == Some(0));
+        remove_if(config, &format!("{group}.image_uri"), &|image| {
+            image.as_str().is_some_and(is_stock_image)
+        });
     }
-}
-
-fn remove_if(object: &mut Value, dotted: &str, unwanted: &dyn Fn(&Value) -> bool) {
-    match dotted.split_once('.') {
-        Some((block, rest)) => {
-            let elements = object.get_mut(block).into_iter().flat_map(Value::items_mut);
-            elements.for_each(|element| remove_if(element, rest, unwanted));
-        }
-        None if unwanted(object.get(dotted)) => drop(object.take(dotted)),
-        None => {}
+    let gce = Node::root(config).at(GCE);
+    if gce.at("auto_zone_exclude_zone_uris").is_set() || gce.at("multi_zone_config").is_set() {
+        remove_if(config, &format!("{GCE}.zone"), &|_| true);
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use super::paths::{FLEXIBLE_GROUPS, GCE, GROUPS, MASTERS, SECONDARY_WORKERS, WORKERS};
 use super::sizes::{ALLOW_ZERO_WORKERS, Group, POLICY, may_have_no_workers};
 use super::spelling::is_project_number;
 use crate::engine::parse_duration;
@@ -76,6 +77,12 @@ pub fn decommission_timeout(node: &Node, problems: &mut Problems) {
     }
 }
 
+pub fn duration(node: &Node, problems: &mut Problems) {
+    if !is_duration_within(node, 0..=u64::MAX) {
+        problems.refuse(node, "Write a duration, such as \"3600s\" or \"1h\".");
+    }
+}
+
 fn is_duration_within(node: &Node, seconds: RangeInclusive<u64>) -> bool {
     let range = Duration::from_secs(*seconds.start())..=Duration::from_secs(*seconds.end());
     node.as_str()
@@ -97,10 +104,17 @@ pub fn time(node: &Node, problems: &mut Problems) {
 /// The rules that span several fields.
 pub fn cluster(root: &Node, problems: &mut Problems) {
     problems.at_most_one(root, &["cluster_config", "virtual_cluster_config"]);
-    problems.at_most_one(
-        &root.at("cluster_config.gce_cluster_config"),
-        &["network", "subnetwork"],
-    );
+    for exclusive in [
+        ["network", "subnetwork"],
+        ["zone", "auto_zone_exclude_zone_uris"],
+        ["zone", "multi_zone_config"],
+    ] {
+        problems.at_most_one(&root.at(GCE), &exclusive);
+    }
+    flexible_groups(root, problems);
+    for group in GROUPS {
+        disks_of_tiers(&root.at(group), problems);
+    }
     worker_count(root, problems);
     place(
         root,
@@ -108,6 +122,36 @@ pub fn cluster(root: &Node, problems: &mut Problems) {
         root.at("region").as_str(),
         problems,
     );
+}
+
+fn flexible_groups(root: &Node, problems: &mut Problems) {
+    let Some(flexible) = FLEXIBLE_GROUPS
+        .into_iter()
+        .find(|group| root.at(group).is_set())
+    else {
+        return;
+    };
+    for group in [MASTERS, WORKERS, SECONDARY_WORKERS] {
+        problems.at_most_one(root, &[flexible, group]);
+    }
+    if root.at(FLEXIBLE_GROUPS[0]).is_unset() {
+        problems.refuse(
+            &root.at(flexible),
+            "Flexible workers need a flexible master. Add master_flexible_config.",
+        );
+    }
+}
+
+fn disks_of_tiers(group: &Node, problems: &mut Problems) {
+    let tiers = group.at("instance_flexibility_policy.instance_selection_list");
+    let disks: Vec<_> = tiers.items().map(|tier| tier.at("disk_config")).collect();
+    let is_partial = disks.iter().any(Node::is_unset) || group.at("disk_config").is_set();
+    if is_partial && disks.iter().any(Node::is_set) {
+        problems.refuse(
+            &tiers,
+            "Write disk_config in every instance_selection_list, or only in the group.",
+        );
+    }
 }
 
 fn worker_count(root: &Node, problems: &mut Problems) {
@@ -125,6 +169,11 @@ fn worker_count(root: &Node, problems: &mut Problems) {
             "A cluster of this cluster_type has no primary workers, so Dataproc may refuse the number. Remove one of the two."),
         _ => {}
     }
+}
+
+/// Only for a new cluster: one that exists may shrink below its minimum.
+pub fn minimum_of_workers(root: &Node, problems: &mut Problems) {
+    let count = root.at(Group::Primary.count_path());
     let minimum = root.at("cluster_config.worker_config.min_num_instances");
     let takes_default = count.is_unset() && root.at(POLICY).is_unset();
     let default = takes_default.then_some(Group::Primary.default_count());

@@ -1,13 +1,23 @@
 //! Names that stand for whichever image is newest. Dataproc returns the image that such a name
 //! led to, and cannot say which name that was.
 
-use super::spelling::same_resource;
+use super::spelling::{same_image_version, same_resource};
+use super::takeover::trust;
 use crate::engine::Review;
 use crate::model::{Cost, Node};
 
-const MASTER_IMAGE: &str = "cluster_config.master_config.image_uri";
-const WORKER_IMAGE: &str = "cluster_config.worker_config.image_uri";
+const IMAGES: [&str; 4] = [
+    "cluster_config.master_config.image_uri",
+    "cluster_config.worker_config.image_uri",
+    "cluster_config.preemptible_worker_config.image_uri",
+    "cluster_config.auxiliary_node_groups.node_group.node_group_config.image_uri",
+];
 const VERSION: &str = "cluster_config.software_config.image_version";
+
+const OF_THE_FAMILY: &str =
+    "The cluster's image is taken to be of this family. If it is not, apply with -replace.";
+const THE_PREVIEW: &str =
+    "The cluster's version is taken to be the preview. If it is not, apply with -replace.";
 
 fn is_family(uri: &str) -> bool {
     uri.contains("/family/")
@@ -15,16 +25,15 @@ fn is_family(uri: &str) -> bool {
 
 /// The fields in which state names a family. A cluster's image never changes, so they stand.
 pub fn written_as_family(prior: &Node) -> impl Iterator<Item = &'static str> {
-    let images = [MASTER_IMAGE, WORKER_IMAGE].into_iter();
+    let images = IMAGES.into_iter();
     images.filter(|image| prior.at(image).as_str().is_some_and(is_family))
 }
 
 pub fn review(plan: &mut Review) {
-    // Any image may have come from such a name.
-    plan.end_adoption();
-    review_family(plan, MASTER_IMAGE);
-    review_family(plan, WORKER_IMAGE);
-    review_preview(plan);
+    for image in IMAGES {
+        review_family(plan, image);
+    }
+    review_version(plan);
 }
 
 fn review_family(plan: &mut Review, image: &str) {
@@ -39,26 +48,20 @@ fn review_family(plan: &mut Review, image: &str) {
     if same_resource(family, prior) {
         plan.changes.reprice(image, Cost::StateOnly);
     } else if !is_family(prior) {
-        let why = format!(
-            "The cluster runs {prior}, which is taken to be of this family. If it is not, apply \
-             with -replace."
-        );
-        plan.take_on_trust(image, &why);
+        trust(plan, image, OF_THE_FAMILY);
     }
 }
 
-/// `preview` matches any live version, so a move to it shows only against state.
-fn review_preview(plan: &mut Review) {
-    let is_preview =
-        |version: Option<&str>| version.is_some_and(|version| version.starts_with("preview"));
-    let (written, prior) = (plan.config.at(VERSION), plan.prior.at(VERSION));
-    if !is_preview(written.as_str()) || is_preview(prior.as_str()) {
+fn review_version(plan: &mut Review) {
+    let Some(written) = plan.config.at(VERSION).as_str() else {
         return;
+    };
+    let prior = plan.prior.at(VERSION).as_str().unwrap_or_default();
+    if written.starts_with("preview") && !prior.starts_with("preview") {
+        // It matches any live version, so a move to it shows only against state.
+        plan.changes.add(VERSION, Cost::Replace);
+        trust(plan, VERSION, THE_PREVIEW);
+    } else if !plan.changes.touch(VERSION) && same_image_version(written, prior) {
+        plan.keep_spelling(VERSION);
     }
-    let why = format!(
-        "The cluster runs {}, which is taken to be the preview. If it is not, apply with -replace.",
-        plan.live.at(VERSION).value
-    );
-    plan.changes.add(VERSION, Cost::Replace);
-    plan.take_on_trust(VERSION, &why);
 }

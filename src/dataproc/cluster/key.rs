@@ -20,6 +20,10 @@ pub struct Key {
     /// Name of the cluster.
     pub name: String,
 
+    /// The `id` in state, which has the place even where a config wrote `""` for a part of it.
+    #[schemars(skip)]
+    pub id: Option<String>,
+
     /// Absent only until an import has been read.
     #[schemars(skip)]
     pub cluster_uuid: Option<String>,
@@ -57,6 +61,16 @@ impl Key {
         })
     }
 
+    /// The project and the region, as far as the key has them.
+    pub fn parts_of_place(&self) -> [Option<String>; 2] {
+        let stored = self.id.as_deref().and_then(Self::parse).unwrap_or_default();
+        [
+            (&self.project, stored.project),
+            (&self.region, stored.region),
+        ]
+        .map(|(own, stored)| own.clone().filter(|part| !part.is_empty()).or(stored))
+    }
+
     /// Whether a cluster of this name is the one we know, and no namesake.
     pub fn matches(&self, cluster: &Json) -> bool {
         self.cluster_uuid
@@ -68,12 +82,12 @@ impl Key {
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = &self.name;
-        match (&self.project, &self.region) {
-            (Some(project), Some(region)) => {
+        match self.parts_of_place() {
+            [Some(project), Some(region)] => {
                 write!(f, "projects/{project}/regions/{region}/clusters/{name}")
             }
-            (None, Some(region)) => write!(f, "{region}/{name}"),
-            (_, None) => f.write_str(name),
+            [None, Some(region)] => write!(f, "{region}/{name}"),
+            [_, None] => f.write_str(name),
         }
     }
 }

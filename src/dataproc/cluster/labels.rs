@@ -2,9 +2,10 @@
 
 use super::checks::MAX_LABELS;
 use super::spec::{Cluster, TextMap};
+use super::takeover;
 use crate::dataproc::Settings;
 use crate::engine::{Changes, Review, Setup};
-use crate::model::{Cost, Value};
+use crate::model::{Cost, Diagnostic, Value};
 
 /// The labels that a cluster with this config manages.
 pub fn managed(settings: &Settings, written: &Option<TextMap>) -> TextMap {
@@ -25,11 +26,13 @@ pub fn still_managed(prior: &Cluster, live: &Cluster) -> TextMap {
 }
 
 /// The whole map for a patch, which replaces it: what is there, less what was ours, plus `wanted`.
-pub fn patched(mut live: TextMap, prior: &Cluster, wanted: TextMap) -> TextMap {
+/// A move leaves the official provider's default labels on the cluster.
+pub fn patched(mut live: TextMap, prior: &Cluster, wanted: TextMap, is_move: bool) -> TextMap {
+    let with_defaults = prior.terraform_labels.iter().filter(|_| !is_move);
     for key in prior
         .labels
         .iter()
-        .chain(&prior.terraform_labels)
+        .chain(with_defaults)
         .flat_map(TextMap::keys)
     {
         live.remove(key);
@@ -40,17 +43,22 @@ pub fn patched(mut live: TextMap, prior: &Cluster, wanted: TextMap) -> TextMap {
 
 pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
     let wanted = planned(plan, setup);
-    if wanted.entries().count() > MAX_LABELS {
-        let detail = format!(
-            "With the provider's default_labels, the cluster has more than {MAX_LABELS} labels. Remove some."
-        );
-        plan.problems.refuse(&plan.config.at("labels"), detail);
-    }
     if !plan.is_create() && departs_from_live(plan, &wanted) {
         plan.changes.add("terraform_labels", Cost::InPlace);
     } else {
         // A label that only moves to the provider's defaults stays as it is.
         plan.changes.reprice("labels", Cost::StateOnly);
+    }
+    let is_sent = plan.is_create() || is_changed(&plan.changes);
+    let is_over = |labels: &Value| labels.entries().count() > MAX_LABELS;
+    if is_sent && is_over(&wanted) && !is_over(plan.config.at("labels").value) {
+        let detail = format!(
+            "With the provider's default_labels, the cluster has more than {MAX_LABELS} labels. Remove some."
+        );
+        plan.problems.refuse(&plan.config.at("labels"), detail);
+    }
+    if takeover::is_move(plan) {
+        warn_of_lost_defaults(plan, &wanted);
     }
     if is_changed(&plan.changes) {
         plan.recompute("effective_labels");
@@ -77,9 +85,41 @@ fn planned(plan: &Review, setup: &Setup<Settings>) -> Value {
 fn departs_from_live(plan: &Review, wanted: &Value) -> bool {
     let live = plan.live.at("effective_labels").value;
     let had = ["labels", "terraform_labels"].map(|field| plan.prior.at(field).value);
-    let mut had = had.into_iter().flat_map(Value::entries);
+    let had = if takeover::is_move(plan) {
+        &had[..1]
+    } else {
+        &had
+    };
+    let mut had = had.iter().flat_map(|labels| labels.entries());
     let is_left_over = |key| wanted.get(key).is_null() && !live.get(key).is_null();
     wanted.is_unknown()
         || wanted.entries().any(|(key, value)| live.get(key) != value)
         || had.any(|(key, _)| is_left_over(key))
+}
+
+fn warn_of_lost_defaults(plan: &mut Review, wanted: &Value) {
+    let own = plan.prior.at("labels").value;
+    let managed = plan
+        .prior
+        .at("terraform_labels")
+        .value
+        .entries()
+        .map(|(key, _)| key);
+    let lost: Vec<_> = managed
+        .filter(|key| own.get(key).is_null() && wanted.get(key).is_null())
+        .collect();
+    if !lost.is_empty() {
+        plan.problems.push(Diagnostic::warning(
+            format!(
+                "Labels of cluster {} are no longer managed",
+                plan.prior.at("name").value
+            ),
+            format!(
+                "The official provider's default_labels set these: {}. They stay on this cluster, \
+                 and a replacement would lack them. Copy default_labels into the google block of \
+                 this provider.",
+                lost.join(", ")
+            ),
+        ));
+    }
 }

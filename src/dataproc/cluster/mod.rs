@@ -2,18 +2,26 @@
 
 mod adoption;
 mod checks;
+mod deletion;
 mod drift;
+mod entries;
 mod images;
 mod key;
 mod labels;
+mod observe;
 mod patches;
+mod paths;
 mod query;
 mod review;
 mod sizes;
 mod spec;
 mod spelling;
 mod status;
+mod takeover;
+mod unserved;
+mod unshown;
 mod wire;
+mod written_blocks;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +29,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 
-use super::api::{Api, Creation, Deletion, LONGEST_POLL, Patch};
+use super::api::{Api, Creation, Deletion, Edit, Editing, LONGEST_POLL};
 use super::names::Place;
 use crate::engine::{
     Attempt, Deleted, Error, ErrorKind, Listed, Live, Op, Recovered, Resource, Result, Review,
@@ -32,9 +40,13 @@ use key::Key;
 use query::Filter;
 use spec::Cluster;
 use status::Status;
+use wire::Shown;
 
 pub use spec::{Accelerator, DiskConfig, Flexibility};
 pub use wire::from_reply;
+
+/// How often a change is sent to a cluster that looks idle and refuses it as busy.
+const MOST_SENDS: usize = 6;
 
 pub struct Clusters {
     api: Arc<Api>,
@@ -50,6 +62,7 @@ impl Resource for Clusters {
         "projects/PROJECT/regions/REGION/clusters/NAME, PROJECT/REGION/NAME, REGION/NAME or NAME";
     const COST: Cost = Cost::Replace;
     const TIMEOUT: Duration = Duration::from_secs(45 * 60);
+    const TAKEOVER_PICKS_BLOCKS: bool = true;
     const REPLACE_EFFECT: Option<&'static str> = Some(
         "Dataproc cannot change that in place. Running jobs end, and the cluster's local data is \
          lost: HDFS and everything else on its disks. Its buckets stay.",
@@ -74,12 +87,12 @@ impl Resource for Clusters {
     fn review_destroy(state: &Node, problems: &mut Problems) {
         if state.at("deletion_policy").as_str() == Some("PREVENT") {
             let summary = format!("Cluster {} cannot be destroyed", state.at("name").value);
-            problems.push(Diagnostic::error(summary, review::PROTECTED));
+            problems.push(Diagnostic::error(summary, deletion::PROTECTED));
         }
     }
 
     fn take_over(state: &mut Value) {
-        adoption::take_over(state);
+        takeover::take_over(state);
     }
 
     fn trim(config: &mut Value) {
@@ -97,17 +110,18 @@ impl Resource for Clusters {
             Some(prior) => self.unchanged_in_list(op, &place, key, prior).await,
             None => None,
         };
-        let (reply, cluster) = match listed {
+        let (reply, shown) = match listed {
             Some(listed) => listed,
             None => match self.get(op, &place, key).await? {
                 Some(reply) => (reply.clone(), from_reply(&place, reply)?),
-                None => return Ok(None),
+                None => return accept_absence(op, &place, key).map(|()| None),
             },
         };
         if op.is_refresh() {
             Status::of(&reply).warn_if_broken(op);
         }
-        observe(cluster, prior).map(Some)
+        takeover::note_read(op);
+        observe::observe(op, &self.api.setup().settings, shown, prior).map(Some)
     }
 
     async fn create(&self, op: &WriteOp, spec: &Cluster, attempt: &mut Attempt) -> Result<Key> {
@@ -150,22 +164,26 @@ impl Resource for Clusters {
 
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Cluster>) -> Result<()> {
         let place = self.place(key)?;
-        for patch in patches::for_config(update)? {
-            self.await_running(op, &place, key).await?;
-            self.patch(op, &place, key, &patch).await?;
+        for edit in [
+            patches::for_config(update)?,
+            patches::for_node_groups(update)?,
+        ]
+        .concat()
+        {
+            self.edit(op, &place, key, |_| edit.clone()).await?;
         }
         if labels::is_changed(&update.changes) {
-            let live = self.await_running(op, &place, key).await?;
-            let patch = patches::for_labels(update, &self.api.setup().settings, &live);
-            self.patch(op, &place, key, &patch).await?;
+            let (settings, is_move) = (&self.api.setup().settings, takeover::applies_move(op)?);
+            let patch = |live: &Json| patches::for_labels(update, settings, live, is_move);
+            self.edit(op, &place, key, patch).await?;
         }
         Ok(())
     }
 
     async fn delete(&self, op: &WriteOp, key: &Key, prior: &Cluster) -> Result<Deleted> {
-        match prior.deletion_policy.as_deref() {
-            Some("PREVENT") => Err(Error::failed(review::PROTECTED)),
-            Some("ABANDON") => Ok(Deleted::Released),
+        match deletion::policy_of(op, prior, &self.api.setup().settings)?.as_str() {
+            "PREVENT" => Err(Error::failed(deletion::PROTECTED)),
+            "ABANDON" => Ok(Deleted::Released),
             _ => self
                 .remove(op, &self.place(key)?, key)
                 .await
@@ -201,7 +219,8 @@ impl Clusters {
     }
 
     fn place(&self, key: &Key) -> Result<Place> {
-        self.api.place(&key.project, &key.region)
+        let [project, region] = key.parts_of_place();
+        self.api.place(&project, &region)
     }
 
     /// `None` if the cluster is gone, even if another now has its name.
@@ -218,11 +237,11 @@ impl Clusters {
         place: &Place,
         key: &Key,
         prior: &Cluster,
-    ) -> Option<(Json, Cluster)> {
+    ) -> Option<(Json, Shown)> {
         let reply = self.api.get_from_list(op, place, &key.name).await?;
-        let cluster = from_reply(place, reply.clone()).ok()?;
-        let is_unchanged = key.matches(&reply) && drift::is_absent(prior, &cluster).ok()?;
-        is_unchanged.then_some((reply, cluster))
+        let shown = from_reply(place, reply.clone()).ok()?;
+        let is_unchanged = key.matches(&reply) && drift::is_absent(prior, &shown.cluster).ok()?;
+        is_unchanged.then_some((reply, shown))
     }
 
     /// `None` if someone else's cluster has the name.
@@ -269,17 +288,37 @@ impl Clusters {
     }
 
     /// A patch names no uuid, so this read is also what keeps it from a namesake.
-    async fn await_running(&self, op: &Op, place: &Place, key: &Key) -> Result<Json> {
+    async fn await_changeable(&self, op: &Op, place: &Place, key: &Key) -> Result<Json> {
         let gone = || Error::failed("The cluster was deleted after the plan was made. Plan again.");
         let cluster = self.await_rest(op, place, key).await?.ok_or_else(gone)?;
-        Status::of(&cluster).require_running()?;
+        Status::of(&cluster).require_changeable()?;
         Ok(cluster)
     }
 
-    async fn patch(&self, op: &WriteOp, place: &Place, key: &Key, patch: &Patch) -> Result<()> {
-        let operation = self.api.patch(op, place, &key.name, patch).await?;
-        let doing = format!("update {}", patch.mask.join(" and "));
-        self.api.finish(op, place, &operation, &doing).await
+    /// Other work may begin between our read and our request, which is then made anew after it.
+    async fn edit(
+        &self,
+        op: &WriteOp,
+        place: &Place,
+        key: &Key,
+        edit_for: impl Fn(&Json) -> Edit,
+    ) -> Result<()> {
+        let mut waiter = op.waiter("the cluster to take the change", LONGEST_POLL);
+        let mut sends = 0;
+        loop {
+            let edit = edit_for(&self.await_changeable(op, place, key).await?);
+            sends += 1;
+            match self.api.edit(op, place, &key.name, &edit).await? {
+                Editing::Started(operation) => {
+                    return self
+                        .api
+                        .finish(op, place, &operation, &edit.change.doing())
+                        .await;
+                }
+                Editing::Busy(refusal) if sends == MOST_SENDS => return Err(refusal),
+                Editing::Busy(_) => waiter.pause().await?,
+            }
+        }
     }
 
     async fn remove(&self, op: &WriteOp, place: &Place, key: &Key) -> Result<()> {
@@ -301,18 +340,15 @@ impl Clusters {
                     .finish(op, place, &operation, "delete the cluster")
                     .await
             }
-            Deletion::AlreadyGone => Ok(()),
+            Deletion::AlreadyGone => accept_absence(op, place, key),
             Deletion::Refused(refusal) => Err(refusal),
         }
     }
 }
 
-/// The live cluster, told apart into what was set and what was not.
-fn observe(mut cluster: Cluster, prior: Option<&Cluster>) -> Result<Live<Cluster>> {
-    let Some(prior) = prior else {
-        return Ok(sizes::observe(cluster));
-    };
-    cluster.terraform_labels = Some(labels::still_managed(prior, &cluster));
-    let ignored = drift::ignored(prior, &cluster)?.into_iter();
-    Ok(ignored.fold(sizes::observe(cluster), Live::ignoring_drift))
+/// A key that has both parts of its place is looked for there, wherever the provider points.
+fn accept_absence(op: &Op, place: &Place, key: &Key) -> Result<()> {
+    let searched = place.to_string();
+    let is_proven = key.parts_of_place().iter().all(Option::is_some);
+    op.accept_absence(&searched, is_proven.then_some(searched.as_str()))
 }

@@ -1,16 +1,16 @@
-//! The patches that carry out a plan. Dataproc may refuse to mix their kinds, so each has one.
+//! The requests that carry out a plan. Dataproc may refuse to mix their kinds, so each has one.
 
 use heck::ToLowerCamelCase;
 use serde_json::{Value as Json, json};
 
-use super::review::USER_MAPPING;
-use super::sizes::{Group, POLICY};
+use super::paths::USER_MAPPING;
+use super::sizes::{FLEXIBLE_COUNTS, Group, NODE_GROUP_COUNT, POLICY};
 use super::spec::Cluster;
-use super::spelling::in_seconds;
+use super::spelling::{in_seconds, last_segment};
 use super::{labels, wire};
 use crate::dataproc::Settings;
-use crate::dataproc::api::Patch;
-use crate::engine::{Result, Update, parse_duration};
+use crate::dataproc::api::{Change, Edit};
+use crate::engine::{Error, Result, Update, parse_duration};
 
 const LIFECYCLE: [&str; 4] = [
     "cluster_config.lifecycle_config.idle_delete_ttl",
@@ -20,7 +20,7 @@ const LIFECYCLE: [&str; 4] = [
 ];
 
 /// The patches to the cluster's `config`, in the order in which they must be sent.
-pub fn for_config(update: &Update<Cluster>) -> Result<Vec<Patch>> {
+pub fn for_config(update: &Update<Cluster>) -> Result<Vec<Edit>> {
     let mut desired = update.desired.clone();
     let config = desired.cluster_config.get_or_insert_default();
     for group in Group::BOTH {
@@ -32,8 +32,11 @@ pub fn for_config(update: &Update<Cluster>) -> Result<Vec<Patch>> {
         masked(changed.map(|field| mask_path(field)).collect(), &wanted)
     };
 
-    let mut resize = patch(&Group::BOTH.map(Group::count_path));
-    resize.decommission_timeout = decommission_timeout(&desired);
+    let counts = [Group::BOTH.map(Group::count_path), FLEXIBLE_COUNTS].concat();
+    let resize = patch(&counts).map(|edit| Edit {
+        decommission_timeout: decommission_timeout(&desired),
+        ..edit
+    });
     // An autoscaler would fight the resize, so a policy leaves before it and arrives after it.
     let (first, second) = match wanted["config"].get("autoscalingConfig") {
         None => (patch(&[POLICY]), resize),
@@ -41,20 +44,57 @@ pub fn for_config(update: &Update<Cluster>) -> Result<Vec<Patch>> {
     };
     // Lifecycle comes first: the old settings could stop or delete the cluster during a long resize.
     let patches = [patch(&LIFECYCLE), first, second, patch(&[USER_MAPPING])];
-    Ok(patches
-        .into_iter()
-        .filter(|patch| !patch.mask.is_empty())
-        .collect())
+    Ok(patches.into_iter().flatten().collect())
+}
+
+pub fn for_node_groups(update: &Update<Cluster>) -> Result<Vec<Edit>> {
+    let configs = (&update.desired.cluster_config, &update.live.cluster_config);
+    let (Some(desired), Some(live)) = configs else {
+        return Ok(Vec::new());
+    };
+    let mut edits = Vec::new();
+    let groups = desired
+        .auxiliary_node_groups
+        .iter()
+        .zip(&live.auxiliary_node_groups);
+    for (wanted, actual) in groups.filter(|_| update.changes.touch(NODE_GROUP_COUNT)) {
+        let [size, current] = [wanted, actual]
+            .map(|group| group.node_group.node_group_config.as_ref()?.num_instances);
+        let Some(size) = size.filter(|_| size != current) else {
+            continue;
+        };
+        let named = actual.node_group.name.as_deref().map(last_segment);
+        let id = actual.node_group_id.as_deref().or(named).ok_or_else(|| {
+            Error::failed("Dataproc shows no id for the node group, so it cannot be resized.")
+                .at(NODE_GROUP_COUNT)
+        })?;
+        edits.push(Edit {
+            change: Change::NodeGroupSize {
+                id: id.into(),
+                size,
+            },
+            decommission_timeout: decommission_timeout(&update.desired),
+        });
+    }
+    Ok(edits)
 }
 
 /// `live` must be fresh, since the patch replaces every label.
-pub fn for_labels(update: &Update<Cluster>, settings: &Settings, live: &Json) -> Patch {
+pub fn for_labels(
+    update: &Update<Cluster>,
+    settings: &Settings,
+    live: &Json,
+    is_move: bool,
+) -> Edit {
     let current = serde_json::from_value(live["labels"].clone()).unwrap_or_default();
     let wanted = labels::managed(settings, &update.desired.labels);
-    let body = json!({"labels": labels::patched(current, &update.prior, wanted)});
-    Patch {
-        mask: vec!["labels".into()],
-        body,
+    let body = json!({"labels": labels::patched(current, &update.prior, wanted, is_move)});
+    patch_of(vec!["labels".into()], body)
+}
+
+fn patch_of(mask: Vec<String>, body: Json) -> Edit {
+    Edit {
+        change: Change::Patch { mask, body },
         decommission_timeout: None,
     }
 }
@@ -66,7 +106,7 @@ fn mask_path(field: &str) -> String {
 }
 
 /// A patch with only the masked parts of `wanted`. A path that has no value there is cleared.
-fn masked(mask: Vec<String>, wanted: &Json) -> Patch {
+fn masked(mask: Vec<String>, wanted: &Json) -> Option<Edit> {
     let mut body = json!({});
     for path in &mask {
         let steps: Vec<String> = path
@@ -82,11 +122,7 @@ fn masked(mask: Vec<String>, wanted: &Json) -> Patch {
                 .fold(&mut body, |parent, step| &mut parent[step]) = value.clone();
         }
     }
-    Patch {
-        mask,
-        body,
-        decommission_timeout: None,
-    }
+    (!mask.is_empty()).then(|| patch_of(mask, body))
 }
 
 fn decommission_timeout(desired: &Cluster) -> Option<String> {

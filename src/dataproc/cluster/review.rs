@@ -1,29 +1,34 @@
 //! What a plan costs, where that depends on the live cluster or on the provider's settings.
 
-use super::{checks, images, labels, sizes};
+use super::paths::{FLEXIBLE_GROUPS, SECURE_TAGS, USER_MAPPING, has_dynamic_tenancy};
+use super::{adoption, checks, deletion, images, labels, sizes, status, takeover, unshown};
 use crate::dataproc::settings::{NO_PROJECT, Settings};
 use crate::engine::{Review, Setup};
 use crate::model::{Cost, Diagnostic};
 
-pub const USER_MAPPING: &str =
-    "cluster_config.security_config.identity_config.user_service_account_mapping";
-pub const PROTECTED: &str = "Its deletion_policy is \"PREVENT\". \
-     To let it be destroyed, first apply deletion_policy = \"DELETE\" by itself.";
-
-const DYNAMIC_TENANCY: &str = "dataproc:dataproc.dynamic.multi.tenancy.enabled";
-
 pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
     labels::review(plan, setup);
+    deletion::review(plan, setup);
     if plan.is_create() {
+        checks::minimum_of_workers(&plan.config, &mut plan.problems);
         return place_new_cluster(plan, setup);
     }
     sizes::review(plan);
     images::review(plan);
-    user_mapping(plan);
+    unshown::review(plan);
+    modes(plan);
+    if !has_dynamic_tenancy(&plan.live) {
+        plan.changes.reprice(USER_MAPPING, Cost::Replace);
+    }
+    adoption::review(plan);
+    takeover::review(plan);
+    status::review(plan);
     if plan.changes.cost() == Cost::Replace {
-        deletion_policy(plan);
+        checks::minimum_of_workers(&plan.config, &mut plan.problems);
+        deletion::review_replacement(plan, &setup.settings);
         warn_of_move(plan, setup);
-    } else {
+        warn_of_secure_tags(plan);
+    } else if plan.changes.touch(sizes::POLICY) {
         let (project, region) = (plan.live.at("project"), plan.live.at("region"));
         checks::policy(
             &plan.config,
@@ -84,31 +89,39 @@ fn warn_of_move(plan: &mut Review, setup: &Setup<Settings>) {
     }
 }
 
-fn user_mapping(plan: &mut Review) {
-    let properties = plan.live.at("cluster_config.software_config.properties");
-    let is_dynamic = properties.value.get(DYNAMIC_TENANCY).as_str() == Some("true");
-    if !is_dynamic {
-        plan.changes.reprice(USER_MAPPING, Cost::Replace);
+/// These blocks turn something on by being there, even with every value left to Dataproc.
+fn modes(plan: &mut Review) {
+    for block in FLEXIBLE_GROUPS
+        .into_iter()
+        .chain(["cluster_config.scheduling_config"])
+    {
+        let [written, stored, live] =
+            [&plan.config, &plan.prior, &plan.live].map(|tree| !tree.at(block).is_unset());
+        if written != stored && written != live {
+            plan.changes.add(block, Cost::Replace);
+        }
     }
 }
 
-/// The old cluster goes by the policy in state, whatever the config says now.
-fn deletion_policy(plan: &mut Review) {
-    let keeps_its_name = !["name", "project", "region"]
+/// Dataproc attaches one secure tag by itself, so only a second is sure to be someone's.
+fn warn_of_secure_tags(plan: &mut Review) {
+    let is_managed = [&plan.config, &plan.prior]
         .iter()
-        .any(|field| plan.changes.touch(field));
-    let detail = match plan.prior.at("deletion_policy").as_str() {
-        Some("PREVENT") => PROTECTED,
-        Some("ABANDON") if keeps_its_name => {
-            "Its deletion_policy is \"ABANDON\", so it would stay, and keep the name that the new \
-             cluster needs. Choose another name, or first apply deletion_policy = \"DELETE\" by itself."
-        }
-        _ => return,
-    };
-    let summary = format!("Cluster {} cannot be replaced", plan.prior.at("name").value);
-    let cause = format!(
-        "A change to {} needs a replacement. {detail}",
-        plan.changes.blame(Cost::Replace)
-    );
-    plan.problems.push(Diagnostic::error(summary, cause));
+        .any(|tree| !tree.at(SECURE_TAGS).is_unset());
+    let keys: Vec<_> = plan
+        .effective
+        .at(SECURE_TAGS)
+        .value
+        .entries()
+        .map(|(key, _)| key)
+        .collect();
+    if !is_managed && keys.len() > 1 {
+        plan.problems.push(Diagnostic::warning(
+            format!("The replacement of cluster {} loses secure tags", plan.prior.at("name").value),
+            format!(
+                "The old cluster has {}, of which one may be Dataproc's own. Write yours in {SECURE_TAGS}.",
+                keys.join(", ")
+            ),
+        ));
+    }
 }

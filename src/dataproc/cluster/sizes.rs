@@ -1,16 +1,21 @@
-//! The two worker counts, which the user, Dataproc's defaults and the autoscaler all have a say in.
+//! The numbers of VMs, which the user, Dataproc's defaults and the autoscaler all have a say in.
 
-use super::spec::{Cluster, ClusterConfig};
-use crate::engine::{Live, Review};
+use super::paths::{FLEXIBLE_GROUPS, NODE_GROUPS, OVERRIDES, WORKERS};
+use super::spec::ClusterConfig;
+use super::takeover::trust;
+use crate::engine::Review;
 use crate::model::{Cost, Diagnostic, Node};
 
 pub const ALLOW_ZERO_WORKERS: &str = "dataproc:dataproc.allow.zero.workers";
 pub const POLICY: &str = "cluster_config.autoscaling_config.policy_uri";
-const WORKERS: &str = "cluster_config.worker_config";
+pub const FLEXIBLE_COUNTS: [&str; 2] = [
+    "cluster_config.worker_flexible_config.num_instances",
+    "cluster_config.secondary_worker_flexible_config.num_instances",
+];
+pub const NODE_GROUP_COUNT: &str =
+    "cluster_config.auxiliary_node_groups.node_group.node_group_config.num_instances";
 const SIZED_BY_POLICY: &str = "An autoscaling policy sizes this group, so the number is recorded and \
     the group is not resized. Changing it after this apply does resize the group.";
-const NO_WORKERS_TO_SEE: &str = "Dataproc does not show the shape of workers that do not exist, so \
-    it is recorded as written.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
@@ -55,13 +60,16 @@ impl Group {
         }
     }
 
-    fn sibling_path(self, field: &str) -> String {
-        self.count_path().replace("num_instances", field)
+    fn path(self) -> &'static str {
+        self.count_path().trim_end_matches(".num_instances")
     }
 }
 
 pub fn is_without_workers(config: &ClusterConfig) -> bool {
-    Group::Primary.count(config) == Some(0)
+    match config.master_flexible_config {
+        Some(_) => config.worker_flexible_config.is_none(),
+        None => Group::Primary.count(config) == Some(0),
+    }
 }
 
 pub fn is_autoscaled(config: &ClusterConfig) -> bool {
@@ -72,7 +80,7 @@ pub fn is_autoscaled(config: &ClusterConfig) -> bool {
 /// Whether the config asks for a cluster that may have no primary workers, or might once it is known.
 pub fn may_have_no_workers(root: &Node) -> bool {
     let kind = root.at("cluster_config.cluster_type");
-    let properties = root.at("cluster_config.software_config.override_properties");
+    let properties = root.at(OVERRIDES);
     let property = properties.value.get(ALLOW_ZERO_WORKERS);
     kind.is_unknown()
         || matches!(kind.as_str(), Some("SINGLE_NODE" | "ZERO_SCALE"))
@@ -82,45 +90,41 @@ pub fn may_have_no_workers(root: &Node) -> bool {
             .is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
 }
 
-/// Tells the counts that someone set from those that are defaults or the autoscaler's.
-pub fn observe(mut cluster: Cluster) -> Live<Cluster> {
-    let Some(config) = &mut cluster.cluster_config else {
-        return Live::new(cluster);
-    };
+/// Leaves in `config` the counts that someone set, and gives `actual` those that are defaults or the
+/// autoscaler's too. Returns the fields in which state stands.
+pub fn set_apart(config: &mut ClusterConfig, actual: &mut ClusterConfig) -> Vec<&'static str> {
     let is_autoscaled = is_autoscaled(config);
     let mut kept = Vec::new();
     if is_autoscaled {
         kept.extend(Group::BOTH.map(Group::count_path));
+        kept.extend(FLEXIBLE_COUNTS);
+    }
+    if config.master_flexible_config.is_some() {
+        return kept;
     }
     if is_without_workers(config) {
         // Dataproc does not show an empty group, and this one stays empty.
         kept.push(WORKERS);
     }
 
-    let mut actual = ClusterConfig::default();
     for group in Group::BOTH {
         let count = group.count_mut(config);
-        *group.count_mut(&mut actual) = *count;
+        *group.count_mut(actual) = *count;
         count.take_if(|count| is_autoscaled || *count == 0 || *count == group.default_count());
     }
-    let effective = Cluster {
-        name: cluster.name.clone(),
-        cluster_config: Some(actual),
-        ..Cluster::default()
-    };
-    let live = Live::new(cluster).effective(effective);
-    kept.into_iter().fold(live, Live::ignoring_drift)
+    kept
 }
 
 pub fn review(plan: &mut Review) {
     let was_autoscaled = plan.live.at(POLICY).is_set();
     let stays_or_arrives = plan.config.at(POLICY).is_set();
-    for group in Group::BOTH {
+    let is_flexible = plan.live.at(FLEXIBLE_GROUPS[0]).is_set();
+    for group in Group::BOTH.into_iter().filter(|_| !is_flexible) {
         if was_autoscaled && !stays_or_arrives {
             take_back_from_autoscaler(plan, group);
         } else if was_autoscaled && !plan.config.at(group.count_path()).is_unset() {
             // An import or a takeover knows only the autoscaler's count.
-            plan.take_on_trust(group.count_path(), SIZED_BY_POLICY);
+            trust(plan, group.count_path(), SIZED_BY_POLICY);
         } else if stays_or_arrives && plan.config.at(group.count_path()).is_unset() {
             // The count is handed to the autoscaler, not put back to its default.
             plan.changes.reprice(group.count_path(), Cost::StateOnly);
@@ -132,15 +136,31 @@ pub fn review(plan: &mut Review) {
             }
         }
     }
-    if was_autoscaled {
-        plan.end_adoption();
+    for count in FLEXIBLE_COUNTS.into_iter().filter(|_| was_autoscaled) {
+        let (written, actual) = (plan.config.at(count), plan.live.at(count));
+        if written.is_set() && stays_or_arrives {
+            trust(plan, count, SIZED_BY_POLICY);
+        } else if written.is_set() && written.value != actual.value {
+            plan.changes.add(count, Cost::InPlace);
+        }
+    }
+    if plan.changes.touch(NODE_GROUP_COUNT) {
+        recompute_vms(plan, NODE_GROUPS);
     }
     if !has_workers(plan) && !plan.changes.touch(Group::Primary.count_path()) {
-        plan.take_on_trust(WORKERS, NO_WORKERS_TO_SEE);
+        // These workers do not exist and never will, so their shape has no effect.
+        plan.changes.reprice(WORKERS, Cost::StateOnly);
     }
 }
 
-fn has_workers(plan: &Review) -> bool {
+fn recompute_vms(plan: &mut Review, group: &str) {
+    plan.recompute(&format!("{group}.instance_names"));
+    plan.recompute(&format!(
+        "{group}.instance_flexibility_policy.instance_selection_results"
+    ));
+}
+
+pub fn has_workers(plan: &Review) -> bool {
     plan.effective.at(Group::Primary.count_path()).as_i64() != Some(0)
 }
 
@@ -166,8 +186,7 @@ fn review_resize(plan: &mut Review, group: Group) {
     } else {
         plan.foresee(group.count_path(), group.default_count());
     }
-    plan.recompute(&group.sibling_path("instance_names"));
-    plan.recompute(&group.sibling_path("instance_flexibility_policy.instance_selection_results"));
+    recompute_vms(plan, group.path());
 }
 
 /// State holds the written count and not the autoscaler's, so the diff does not show this resize.
@@ -197,8 +216,9 @@ fn can_resize(plan: &Review, group: Group) -> bool {
             has_workers && (written.as_i64() > Some(0) || !may_have_no_workers(&plan.config))
         }
         Group::Secondary => {
-            has_workers
-                || plan.live.at("cluster_config.cluster_type").as_str() == Some("ZERO_SCALE")
+            let kinds = [&plan.live, &plan.effective]
+                .map(|tree| tree.at("cluster_config.cluster_type").as_str());
+            has_workers || kinds.contains(&Some("ZERO_SCALE"))
         }
     }
 }

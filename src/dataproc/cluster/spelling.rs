@@ -20,6 +20,11 @@ pub fn last_segment(uri: &str) -> &str {
     uri.rsplit('/').next().unwrap_or(uri)
 }
 
+/// Whether an image is one of Dataproc's own.
+pub fn is_stock_image(url: &str) -> bool {
+    url.starts_with("https://www.googleapis.com/compute/v1/projects/cloud-dataproc/")
+}
+
 /// For zones, machine types and the like, which mean the same in any project.
 pub fn same_name(written: &str, live: &str) -> bool {
     last_segment(written) == last_segment(live)
@@ -46,13 +51,11 @@ fn without_host(uri: &str) -> &str {
 
 /// An enum's zero value, such as `ENGINE_UNSPECIFIED`, leaves the choice to Dataproc.
 pub fn same_choice(written: &str, live: &str) -> bool {
-    written == live || written.ends_with("_UNSPECIFIED")
+    written == live || is_unspecified(written)
 }
 
-/// The enum's zero value means the default for secondary workers.
-pub fn same_preemptibility(written: &str, live: &str) -> bool {
-    let is_default = |kind| matches!(kind, "PREEMPTIBLE" | "PREEMPTIBILITY_UNSPECIFIED");
-    is_default(written) && is_default(live)
+pub fn is_unspecified(choice: &str) -> bool {
+    choice.ends_with("_UNSPECIFIED")
 }
 
 /// `2.2` and `2.2-debian12` both match `2.2.47-debian12`: only the parts written count.

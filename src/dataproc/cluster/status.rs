@@ -2,7 +2,8 @@
 
 use serde_json::Value as Json;
 
-use crate::engine::{Error, Op, Result};
+use crate::engine::{Error, Op, Result, Review};
+use crate::model::{Cost, Diagnostic};
 
 const PASSING: [&str; 7] = [
     "CREATING",
@@ -13,6 +14,9 @@ const PASSING: [&str; 7] = [
     "REPAIRING",
     "SCHEDULED",
 ];
+
+/// States that last, and in which Dataproc takes no change. It gets to judge any that we do not know.
+const CLOSED: [&str; 3] = ["STOPPED", "ERROR", "ERROR_DUE_TO_UPDATE"];
 
 pub struct Status<'a> {
     state: &'a str,
@@ -27,6 +31,10 @@ impl<'a> Status<'a> {
             detail: cluster["status"]["detail"].as_str().unwrap_or_default(),
             name: &cluster["clusterName"],
         }
+    }
+
+    pub fn state(&self) -> &str {
+        self.state
     }
 
     /// Whether Dataproc is at work on the cluster.
@@ -44,28 +52,51 @@ impl<'a> Status<'a> {
         }
     }
 
-    pub fn require_running(&self) -> Result<()> {
-        match self.state {
-            "RUNNING" => Ok(()),
-            state => Err(Error::failed(format!(
-                "Dataproc changes only a running cluster, and this one is {state}. {}",
+    pub fn require_changeable(&self) -> Result<()> {
+        match CLOSED.contains(&self.state) {
+            true => Err(Error::failed(format!(
+                "{} {}",
+                refusal(self.state),
                 self.advice()
             ))),
+            false => Ok(()),
         }
     }
 
     fn advice(&self) -> String {
-        let remedy = match self.state {
-            "STOPPED" => "Start it with `gcloud dataproc clusters start`, then apply again.",
-            "DELETING" => "Once it is gone, the next apply creates a new one.",
-            "ERROR_DUE_TO_UPDATE" => {
-                "It still runs jobs, but takes no more changes. When you can spare it, apply with -replace."
-            }
-            _ => "Its VMs may still be billed. To get a working cluster, apply with -replace.",
-        };
+        let remedy = remedy(self.state);
         match self.detail {
             "" => remedy.to_owned(),
             detail => format!("{remedy}\n\nDataproc says: {detail}"),
         }
+    }
+}
+
+/// Only a warning, since someone may start the cluster before the apply.
+pub fn review(plan: &mut Review) {
+    let state = plan.live.at("state").as_str().unwrap_or_default();
+    if plan.changes.cost() == Cost::InPlace && CLOSED.contains(&state) {
+        plan.problems.push(Diagnostic::warning(
+            format!(
+                "Cluster {} cannot take this change now",
+                plan.prior.at("name").value
+            ),
+            format!("{} {}", refusal(state), remedy(state)),
+        ));
+    }
+}
+
+fn refusal(state: &str) -> String {
+    format!("Dataproc changes only a running cluster, and this one is {state}.")
+}
+
+fn remedy(state: &str) -> &'static str {
+    match state {
+        "STOPPED" => "Start it with `gcloud dataproc clusters start`, then apply.",
+        "DELETING" => "Once it is gone, the next apply creates a new one.",
+        "ERROR_DUE_TO_UPDATE" => {
+            "It still runs jobs, but takes no more changes. When you can spare it, apply with -replace."
+        }
+        _ => "Its VMs may still be billed. To get a working cluster, apply with -replace.",
     }
 }

@@ -2,9 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use super::sizes::is_without_workers;
 use super::spec::Cluster;
 use super::spelling::{in_seconds, in_utc, last_segment, scope_url};
+use super::status::Status;
+use super::unserved;
 use crate::dataproc::names::Place;
 use crate::engine::{Result, parse_duration};
 use crate::model::json::{Case, from_api, to_api};
@@ -16,6 +17,10 @@ const GROUPS: [&str; 4] = [
     "secondaryWorkerConfig",
     "auxiliaryNodeGroups.*.nodeGroup.nodeGroupConfig",
 ];
+const DISKS_OF_A_GROUP: [&str; 2] = [
+    "diskConfig",
+    "instanceFlexibilityPolicy.instanceSelectionList.*.diskConfig",
+];
 const INT64_DISK_FIELDS: [&str; 4] = [
     "bootDiskProvisionedIops",
     "bootDiskProvisionedThroughput",
@@ -25,6 +30,32 @@ const INT64_DISK_FIELDS: [&str; 4] = [
 const SCRIPT_TIMEOUTS: &str = "initializationActions.*.executionTimeout";
 const GKE: &str = "virtualClusterConfig.kubernetesClusterConfig.gkeClusterConfig";
 const NODE_POOLS: &str = "nodePoolTarget.*.nodePool";
+const NODE_GPU_COUNTS: &str =
+    "nodePoolTarget.*.nodePoolConfig.config.accelerators.*.acceleratorCount";
+
+/// A value that is newer than the gateway in front of the API comes as its number.
+const ENUMS: [&str; 13] = [
+    "clusterTier",
+    "clusterType",
+    "confidentialInstanceType",
+    "consumeReservationType",
+    "diskType",
+    "engine",
+    "hardwareClass",
+    "metricSource",
+    "optionalComponents",
+    "preemptibility",
+    "privateIpv6GoogleAccess",
+    "roles",
+    "targetShape",
+];
+
+/// A reply, in the terms of the schema.
+pub struct Shown {
+    pub cluster: Cluster,
+    /// The settings that the schema cannot say.
+    pub unserved: Vec<String>,
+}
 
 /// Blocks that say nothing when they are empty, as a module leaves them to turn a feature off.
 const FEATURES: [&str; 6] = [
@@ -47,6 +78,7 @@ pub fn to_request(cluster: &Cluster) -> Result<Json> {
             true => pool.to_owned(),
             false => format!("{target}/nodePools/{pool}"),
         });
+        each(gke, NODE_GPU_COUNTS, &mut quote);
     });
     if cluster.virtual_cluster_config.is_none() {
         fill(&mut body, &["config"], json!({}));
@@ -57,24 +89,34 @@ pub fn to_request(cluster: &Cluster) -> Result<Json> {
 
 fn config_to_request(config: &mut Json) {
     shorten_names(config);
-    for group in GROUPS {
+    each_disk_config(config, &mut |disks| {
         for field in INT64_DISK_FIELDS {
-            each(
-                config,
-                &format!("{group}.diskConfig.{field}"),
-                &mut |number| *number = number.to_string().into(),
-            );
+            each(disks, field, &mut quote);
         }
-    }
+    });
     each(config, SCRIPT_TIMEOUTS, &mut |seconds| {
         *seconds = format!("{seconds}s").into()
     });
     respell(config, "gceClusterConfig.serviceAccountScopes.*", scope_url);
     respell(config, "lifecycleConfig.idleDeleteTtl", in_seconds);
     respell(config, "lifecycleConfig.idleStopTtl", in_seconds);
+    respell(config, "schedulingConfig.requestedRunDuration", in_seconds);
+    respell(config, "schedulingConfig.schedulingTimeout", in_seconds);
     respell(config, "lifecycleConfig.autoDeleteTime", in_utc);
     respell(config, "lifecycleConfig.autoStopTime", in_utc);
     drop_unused_features(config);
+}
+
+fn quote(number: &mut Json) {
+    *number = number.to_string().into();
+}
+
+fn each_disk_config(config: &mut Json, visit: &mut dyn FnMut(&mut Json)) {
+    for group in GROUPS {
+        for disks in DISKS_OF_A_GROUP {
+            each(config, &format!("{group}.{disks}"), visit);
+        }
+    }
 }
 
 fn drop_unused_features(config: &mut Json) {
@@ -84,7 +126,8 @@ fn drop_unused_features(config: &mut Json) {
 }
 
 /// The cluster as it is, with the zeros that replies leave out.
-pub fn from_reply(place: &Place, mut reply: Json) -> Result<Cluster> {
+pub fn from_reply(place: &Place, mut reply: Json) -> Result<Shown> {
+    quote_enum_numbers(&mut reply, false);
     if reply.get("virtualClusterConfig").is_some() {
         reply["config"] = Json::Null;
     }
@@ -98,15 +141,26 @@ pub fn from_reply(place: &Place, mut reply: Json) -> Result<Cluster> {
     cluster.id = Some(place.cluster_id(&cluster.name));
     cluster.project = Some(place.project.clone());
     cluster.region = Some(place.region.clone());
-    if let Some(config) = &mut cluster.cluster_config {
-        let kind = if is_without_workers(config) {
-            "SINGLE_NODE"
-        } else {
-            "STANDARD"
-        };
-        config.cluster_type.get_or_insert(kind.into());
+    cluster.state = Some(Status::of(&reply).state().into());
+    Ok(Shown {
+        cluster,
+        unserved: unserved::settings(reply),
+    })
+}
+
+fn quote_enum_numbers(json: &mut Json, is_enum: bool) {
+    match json {
+        Json::Number(_) if is_enum => quote(json),
+        Json::Array(items) => items
+            .iter_mut()
+            .for_each(|item| quote_enum_numbers(item, is_enum)),
+        Json::Object(members) => {
+            for (name, member) in members {
+                quote_enum_numbers(member, ENUMS.contains(&name.as_str()));
+            }
+        }
+        _ => {}
     }
-    Ok(cluster)
 }
 
 fn config_from_reply(config: &mut Json) {
@@ -119,18 +173,17 @@ fn config_from_reply(config: &mut Json) {
             .map(|timeout| timeout.as_secs())
             .into();
     });
-    fill(config, &["engine"], json!("DEFAULT"));
-    fill(config, &["clusterTier"], json!("CLUSTER_TIER_STANDARD"));
-    for group in ["workerConfig", "secondaryWorkerConfig"] {
-        fill(config, &[group, "numInstances"], json!(0));
+    if config.get("masterFlexibleConfig").is_none() {
+        for group in ["workerConfig", "secondaryWorkerConfig"] {
+            fill(config, &[group, "numInstances"], json!(0));
+        }
     }
-    for group in GROUPS {
-        each(
-            config,
-            &format!("{group}.diskConfig"),
-            &mut disks_from_reply,
-        );
+    for group in ["workerFlexibleConfig", "secondaryWorkerFlexibleConfig"] {
+        each(config, group, &mut |group| {
+            fill(group, &["numInstances"], json!(0))
+        });
     }
+    each_disk_config(config, &mut disks_from_reply);
     each(config, "gceClusterConfig", &mut gce_from_reply);
 }
 
@@ -154,12 +207,6 @@ fn gce_from_reply(gce: &mut Json) {
     ] {
         fill(gce, &["shieldedInstanceConfig", flag], json!(false));
     }
-    each(gce, "confidentialInstanceConfig", &mut |confidential| {
-        // The newer field implies the older one.
-        if confidential.get("confidentialInstanceType").is_some() {
-            confidential["enableConfidentialCompute"] = json!(true);
-        }
-    });
 }
 
 /// State is easier to use with short names, and Dataproc takes no other when it picks the zone.

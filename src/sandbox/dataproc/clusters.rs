@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use super::filter::Filter;
 use super::operation::{Operation, Work};
 use super::place::Place;
-use super::proto_json::{decode, number, remove, text, timestamp};
+use super::proto_json::{decode, number, text, time, timestamp};
 use super::route::Call;
 use super::status::{Outcome, Status, require};
-use super::{limits, messages, patch, rewrite, time};
+use super::view::read;
+use super::{limits, messages, patch, rewrite};
 use crate::sandbox::{Context, Millis, Request};
 
 /// The default size of a page. A longer one comes back cut to this, as the API allows.
@@ -46,6 +47,9 @@ impl Clusters {
             Call::List => return self.list(place, request, context.now),
             Call::Create => self.create(place, &request.json, context)?,
             Call::Patch => self.patch(place, request, context)?,
+            Call::ResizeNodeGroup(id) => {
+                self.resize_node_group(place, &id, &request.json, context)?
+            }
             Call::Delete => self.delete(place, request.param("clusterUuid").as_deref(), context)?,
             Call::Stop => self.switch(Work::Stop, "RUNNING", place, request, context)?,
             Call::Start => self.switch(Work::Start, "STOPPED", place, request, context)?,
@@ -159,6 +163,23 @@ impl Clusters {
         let mask = request.param("updateMask").unwrap_or_default();
         let patched = patch::apply(place, cluster, &mask, &body, time(context.now))?;
         self.begin(Work::Update, place, patched, context)
+    }
+
+    fn resize_node_group(
+        &mut self,
+        place: &Place,
+        id: &str,
+        body: &Value,
+        context: &Context,
+    ) -> Outcome<String> {
+        let body = decode(body, messages::RESIZE_NODE_GROUP, "request")?;
+        if let Some(timeout) = body["gracefulDecommissionTimeout"].as_str() {
+            limits::check_decommission_timeout(timeout)?;
+        }
+        let mut cluster = self.get(place)?.clone();
+        require_state(&cluster, "RUNNING")?;
+        patch::set_node_group_size(place, &mut cluster, id, number(&body["size"]))?;
+        self.begin(Work::ResizeNodeGroup, place, cluster, context)
     }
 
     fn delete(&mut self, place: &Place, uuid: Option<&str>, context: &Context) -> Outcome<String> {
@@ -288,24 +309,4 @@ fn require_state(cluster: &Value, wanted: &str) -> Outcome<()> {
 
 fn set_state(cluster: &mut Value, state: &str, since: Millis) {
     cluster["status"] = json!({"state": state, "stateStartTime": timestamp(time(since))});
-}
-
-/// The cluster as replies show it: an empty secondary group is remembered, but not shown.
-pub fn view(cluster: &Value) -> Value {
-    let mut cluster = cluster.clone();
-    if let Some(config) = cluster.get_mut("config")
-        && number(&config["secondaryWorkerConfig"]["numInstances"]) == 0
-    {
-        remove(config, "secondaryWorkerConfig");
-    }
-    cluster
-}
-
-fn read(cluster: &Value, now: Millis) -> Value {
-    let mut cluster = view(cluster);
-    if let Some(lifecycle) = cluster.pointer_mut("/config/lifecycleConfig") {
-        // As if a job had just ended.
-        lifecycle["idleStartTime"] = timestamp(time(now));
-    }
-    cluster
 }

@@ -17,13 +17,16 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     pub fn complete(&self, group: &mut Value) {
-        self.choose_machine(group);
-        for accelerator in items_mut(group, "accelerators") {
-            self.expand(&mut accelerator["acceleratorTypeUri"], "acceleratorTypes");
+        if preferred_machine(group).is_none() {
+            fill(&mut group["machineTypeUri"], DEFAULT_MACHINE);
         }
-        group["imageUri"] = json!(self.image_url(group["imageUri"].as_str().unwrap_or(self.image)));
+        fill(&mut group["imageUri"], self.image);
+        self.respell(group);
         fill(&mut group["minCpuPlatform"], "AUTOMATIC");
         fill(&mut group["preemptibility"], "NON_PREEMPTIBLE");
+        if has_disks_by_tier(group) {
+            return;
+        }
         let machine = last_segment(text(&group["machineTypeUri"]));
         let needs_hyperdisk = HYPERDISK_ONLY_SERIES
             .iter()
@@ -40,12 +43,16 @@ impl Site<'_> {
         );
     }
 
-    fn choose_machine(&self, group: &mut Value) {
-        if preferred_machine(group).is_none() {
-            fill(&mut group["machineTypeUri"], DEFAULT_MACHINE);
-        }
+    /// Turns the names that the group has into URLs.
+    pub fn respell(&self, group: &mut Value) {
         if let Some(machine) = group.get_mut("machineTypeUri") {
             self.expand(machine, "machineTypes");
+        }
+        for accelerator in items_mut(group, "accelerators") {
+            self.expand(&mut accelerator["acceleratorTypeUri"], "acceleratorTypes");
+        }
+        if let Some(image) = group.get_mut("imageUri") {
+            *image = json!(self.image_url(text(image)));
         }
     }
 
@@ -62,6 +69,10 @@ impl Site<'_> {
             None => url,
         }
     }
+}
+
+fn has_disks_by_tier(group: &Value) -> bool {
+    group["instanceFlexibilityPolicy"]["instanceSelectionList"][0]["diskConfig"].is_object()
 }
 
 fn preferred_machine(group: &Value) -> Option<Value> {
@@ -104,22 +115,40 @@ pub fn resize_secondary_workers(config: &mut Value, cluster: &str, count: i64) {
         .unwrap_or(&config["masterConfig"])
         .clone();
     let group = &mut config["secondaryWorkerConfig"];
+    let is_flexible = group.get("instanceFlexibilityPolicy").is_some();
     for field in ["machineTypeUri", "imageUri", "minCpuPlatform"] {
-        if let Some(value) = model.get(field) {
+        if let Some(value) = model
+            .get(field)
+            .filter(|_| !is_flexible || field != "machineTypeUri")
+        {
             fill(&mut group[field], value.clone());
         }
     }
-    fill(&mut group["preemptibility"], "PREEMPTIBLE");
+    fill(
+        &mut group["preemptibility"],
+        if is_flexible { "SPOT" } else { "PREEMPTIBLE" },
+    );
     if group["preemptibility"] != "NON_PREEMPTIBLE" {
         group["isPreemptible"] = json!(true);
     }
-    fill(&mut group["diskConfig"]["bootDiskSizeGb"], 1000);
-    fill(&mut group["diskConfig"]["bootDiskType"], "pd-standard");
+    if !has_disks_by_tier(group) {
+        fill(&mut group["diskConfig"]["bootDiskSizeGb"], 1000);
+        fill(&mut group["diskConfig"]["bootDiskType"], "pd-standard");
+    }
     group["managedGroupConfig"] =
         json!({"instanceGroupManagerName": format!("dataproc-{cluster}-sw")});
     resize(group, count, |_| {
         format!("{cluster}-sw-{}", random_suffix())
     });
+}
+
+pub fn resize_node_group(auxiliary: &mut Value, cluster: &str, count: i64) {
+    let id = text(&auxiliary["nodeGroupId"]).to_owned();
+    resize(
+        &mut auxiliary["nodeGroup"]["nodeGroupConfig"],
+        count,
+        |index| format!("{cluster}-{id}-{index}"),
+    );
 }
 
 pub fn random_suffix() -> String {

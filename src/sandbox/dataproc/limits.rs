@@ -30,10 +30,12 @@ pub fn check_new(place: &Place, cluster: &Value) -> Outcome<()> {
     }
     check_bucket(&config["configBucket"])?;
     check_bucket(&config["tempBucket"])?;
+    check_bucket(&config["diagnosticBucket"])?;
     check_network(place, &config["gceClusterConfig"])?;
     check_policy(place, &config["autoscalingConfig"]["policyUri"])?;
     check_lifecycle(&config["lifecycleConfig"])?;
     check_sizes(config)?;
+    check_flexible_groups(config)?;
     let has_zone = config["gceClusterConfig"]["zoneUri"].is_string();
     let auxiliary = items(&config["auxiliaryNodeGroups"]).iter();
     ["masterConfig", "workerConfig", "secondaryWorkerConfig"]
@@ -88,6 +90,11 @@ fn check_network(place: &Place, gce: &Value) -> Outcome<()> {
     require(
         gce["networkUri"].is_null() || gce["subnetworkUri"].is_null(),
         "Network and subnetwork cannot both be set.",
+    )?;
+    require(
+        gce["zoneUri"].is_null()
+            || (gce["autoZoneExcludeZoneUris"].is_null() && gce["multiZoneConfig"].is_null()),
+        "A zone excludes auto_zone_exclude_zone_uris and multi_zone_config.",
     )?;
     require(
         place.region != "global" || gce["zoneUri"].is_string(),
@@ -155,6 +162,18 @@ fn check_sizes(config: &Value) -> Outcome<()> {
     )
 }
 
+fn check_flexible_groups(config: &Value) -> Outcome<()> {
+    let has_any = |suffix: &str| {
+        let mut groups = ["master", "worker", "secondaryWorker"].into_iter();
+        groups.any(|group| config.get(format!("{group}{suffix}")).is_some())
+    };
+    require(
+        !has_any("FlexibleConfig")
+            || (!has_any("Config") && config["masterFlexibleConfig"].is_object()),
+        "Flexible configs need master_flexible_config, and cannot be mixed with standard ones.",
+    )
+}
+
 fn check_group(group: &Value, has_zone: bool) -> Outcome<()> {
     require(
         (0..=10_000).contains(&number(&group["numInstances"])),
@@ -168,7 +187,17 @@ fn check_group(group: &Value, has_zone: bool) -> Outcome<()> {
         has_zone || types.all(|uri| !text(uri).contains('/')),
         "Machine and accelerator types must be short names when the zone is chosen automatically.",
     )?;
-    check_disks(&group["diskConfig"])
+    let tiers = items(&group["instanceFlexibilityPolicy"]["instanceSelectionList"]).iter();
+    let disks: Vec<_> = tiers.map(|tier| &tier["diskConfig"]).collect();
+    require(
+        disks.iter().all(|disks| disks.is_null())
+            || (group["diskConfig"].is_null() && disks.iter().all(|disks| disks.is_object())),
+        "disk_config must be on every instance selection and not on the group, or on no selection.",
+    )?;
+    disks
+        .into_iter()
+        .chain([&group["diskConfig"]])
+        .try_for_each(check_disks)
 }
 
 fn check_disks(disks: &Value) -> Outcome<()> {

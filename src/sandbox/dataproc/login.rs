@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use tokio_rustls::rustls::SignatureScheme;
 use tokio_rustls::rustls::crypto::aws_lc_rs::default_provider;
 
-use super::proto_json::{items, text, timestamp};
+use super::place::PROJECT;
+use super::proto_json::{items, text, time, timestamp};
 use super::route::Grant;
 use super::status::{Outcome, Status, require};
-use super::time;
 use crate::sandbox::{Millis, Reply, Request};
 
 /// The access token that is always valid.
@@ -61,7 +61,7 @@ impl Logins {
         let encoded = BASE64_STANDARD.encode(key.serialize_der());
         Ok(json!({
             "type": "service_account",
-            "project_id": super::PROJECT,
+            "project_id": PROJECT,
             "client_email": email,
             "private_key_id": "1",
             "private_key": format!("-----BEGIN PRIVATE KEY-----\n{encoded}\n-----END PRIVATE KEY-----\n"),

@@ -18,6 +18,13 @@ pub const CLUSTER: Message = &[
     ("virtualClusterConfig", Object(VIRTUAL_CLUSTER_CONFIG)),
 ];
 
+pub const RESIZE_NODE_GROUP: Message = &[
+    ("gracefulDecommissionTimeout", Duration),
+    ("parentOperationId", Text),
+    ("requestId", Text),
+    ("size", Int32),
+];
+
 const CLUSTER_CONFIG: Message = &[
     ("autoscalingConfig", Object(AUTOSCALING_CONFIG)),
     ("auxiliaryNodeGroups", List(&Object(AUXILIARY_NODE_GROUP))),
@@ -36,13 +43,31 @@ const CLUSTER_CONFIG: Message = &[
     ),
     ("lifecycleConfig", Object(LIFECYCLE_CONFIG)),
     ("masterConfig", Object(INSTANCE_GROUP_CONFIG)),
+    ("masterFlexibleConfig", Object(FLEXIBLE_GROUP)),
     ("metastoreConfig", Object(METASTORE_CONFIG)),
+    ("schedulingConfig", Object(SCHEDULING_CONFIG)),
     ("secondaryWorkerConfig", Object(INSTANCE_GROUP_CONFIG)),
+    ("secondaryWorkerFlexibleConfig", Object(FLEXIBLE_GROUP)),
     ("securityConfig", Object(SECURITY_CONFIG)),
     ("softwareConfig", Object(SOFTWARE_CONFIG)),
     ("tempBucket", Text),
     ("workerConfig", Object(INSTANCE_GROUP_CONFIG)),
+    ("workerFlexibleConfig", Object(FLEXIBLE_GROUP)),
 ];
+
+const FLEXIBLE_GROUP: Message = &[
+    ("bootDiskSizeGb", Int32),
+    ("coreCount", Int32),
+    ("hardwareClass", Enum(HARDWARE_CLASS)),
+    ("numInstances", Int32),
+];
+
+const SCHEDULING_CONFIG: Message = &[
+    ("requestedRunDuration", Duration),
+    ("schedulingTimeout", Duration),
+];
+
+const MULTI_ZONE_CONFIG: Message = &[("targetShape", Enum(TARGET_SHAPE))];
 
 const VIRTUAL_CLUSTER_CONFIG: Message = &[
     ("auxiliaryServicesConfig", Object(AUXILIARY_SERVICES_CONFIG)),
@@ -68,6 +93,7 @@ const GCE_CLUSTER_CONFIG: Message = &[
     ),
     ("internalIpOnly", KeepsZero(&Flag)),
     ("metadata", Map),
+    ("multiZoneConfig", Object(MULTI_ZONE_CONFIG)),
     ("networkUri", Text),
     ("nodeGroupAffinity", Object(NODE_GROUP_AFFINITY)),
     ("privateIpv6GoogleAccess", Enum(PRIVATE_IPV6_GOOGLE_ACCESS)),
@@ -294,6 +320,8 @@ const CLUSTER_TYPE: &[&str] = &[
     "SINGLE_NODE",
     "ZERO_SCALE",
 ];
+const HARDWARE_CLASS: &[&str] = &["HARDWARE_CLASS_UNSPECIFIED", "STANDARD", "PERFORMANCE"];
+const TARGET_SHAPE: &[&str] = &["TARGET_SHAPE_UNSPECIFIED", "ANY"];
 const ENGINE: &[&str] = &["ENGINE_UNSPECIFIED", "DEFAULT", "LIGHTNING"];
 const PRIVATE_IPV6_GOOGLE_ACCESS: &[&str] = &[
     "PRIVATE_IPV6_GOOGLE_ACCESS_UNSPECIFIED",

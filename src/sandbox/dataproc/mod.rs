@@ -14,12 +14,13 @@ mod quota;
 mod rewrite;
 mod route;
 mod status;
+mod view;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Cloud, Context, Millis, Refusal, Reply, Request};
+use super::{Cloud, Context, Refusal, Reply, Request};
 use clusters::Clusters;
 use login::Logins;
 use place::Place;
@@ -28,10 +29,7 @@ use route::{Call, Route};
 use status::{Outcome, Status, require};
 
 pub use login::{REFRESH_TOKEN, SUBJECT_TOKEN, TOKEN};
-
-/// The project and region of the printed provider block. Any other works as well.
-pub const PROJECT: &str = "sandbox-project";
-pub const REGION: &str = "us-central1";
+pub use place::{PROJECT, REGION};
 
 /// Every Google API takes these beside a call's own parameters.
 const SYSTEM_PARAMETERS: [&str; 3] = ["alt", "$alt", "prettyPrint"];
@@ -102,7 +100,7 @@ impl Dataproc {
             }
             Route::Cluster(call, place) => {
                 self.logins.check(request, context.now)?;
-                check_parameters(call, request)?;
+                check_parameters(&call, request)?;
                 if context.options.quotas {
                     self.quotas.spend(&place, call.is_write(), context.now)?;
                 }
@@ -119,7 +117,7 @@ impl Dataproc {
     /// The clusters of every project and region, as a read would show them.
     pub fn clusters(&mut self, context: &Context) -> Vec<Value> {
         self.clusters.catch_up(context.now);
-        self.clusters.all().map(clusters::view).collect()
+        self.clusters.all().map(view::shown).collect()
     }
 
     /// Creates a cluster from the body of a create request.
@@ -142,6 +140,16 @@ impl Dataproc {
             &home(name),
             config,
             secondary_workers,
+        )?)
+    }
+
+    /// Resizes an auxiliary node group at once.
+    pub fn resize_node_group(&mut self, name: &str, group: &str, size: i64) -> Result<()> {
+        Ok(patch::set_node_group_size(
+            &home(name),
+            self.cluster_mut(name)?,
+            group,
+            size,
         )?)
     }
 
@@ -169,7 +177,7 @@ fn home(name: &str) -> Place {
     }
 }
 
-fn check_parameters(call: Call, request: &Request) -> Outcome<()> {
+fn check_parameters(call: &Call, request: &Request) -> Outcome<()> {
     request.params().iter().try_for_each(|(name, _)| {
         let is_known =
             call.query_parameters().contains(&&**name) || SYSTEM_PARAMETERS.contains(&&**name);
@@ -180,8 +188,4 @@ fn check_parameters(call: Call, request: &Request) -> Outcome<()> {
             ),
         )
     })
-}
-
-fn time(millis: Millis) -> jiff::Timestamp {
-    jiff::Timestamp::from_millisecond(millis as i64).unwrap_or(jiff::Timestamp::MAX)
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::proto_json::{remove, text};
+use super::view::shown;
 use crate::sandbox::Millis;
 
 const TYPES: &str = "type.googleapis.com/google.cloud.dataproc.v1";
@@ -13,6 +14,7 @@ const ABORTED: u8 = 10;
 pub enum Work {
     Create,
     Update,
+    ResizeNodeGroup,
     Delete,
     Stop,
     Start,
@@ -23,7 +25,7 @@ impl Work {
     pub fn passing_state(self) -> &'static str {
         match self {
             Self::Create => "CREATING",
-            Self::Update => "UPDATING",
+            Self::Update | Self::ResizeNodeGroup => "UPDATING",
             Self::Delete => "DELETING",
             Self::Stop => "STOPPING",
             Self::Start => "STARTING",
@@ -32,7 +34,7 @@ impl Work {
 
     pub fn final_state(self, has_failed: bool) -> &'static str {
         match (self, has_failed) {
-            (Self::Update, true) => "ERROR_DUE_TO_UPDATE",
+            (Self::Update | Self::ResizeNodeGroup, true) => "ERROR_DUE_TO_UPDATE",
             (_, true) => "ERROR",
             (Self::Stop, false) => "STOPPED",
             (_, false) => "RUNNING",
@@ -43,6 +45,7 @@ impl Work {
         match self {
             Self::Create => "CREATE",
             Self::Update => "UPDATE",
+            Self::ResizeNodeGroup => "RESIZE",
             Self::Delete => "DELETE",
             Self::Stop => "STOP",
             Self::Start => "START",
@@ -70,6 +73,10 @@ impl Operation {
             "operationType": self.work.name(),
             "status": {"state": if self.is_done { "DONE" } else { "PENDING" }},
         }});
+        if self.work == Work::ResizeNodeGroup {
+            view["metadata"]["@type"] = json!(format!("{TYPES}.NodeGroupOperationMetadata"));
+            remove(&mut view["metadata"], "clusterName");
+        }
         if let Some(warning) = self.warning() {
             view["metadata"]["warnings"] = json!([warning]);
         }
@@ -96,7 +103,10 @@ impl Operation {
         if self.work == Work::Delete {
             return json!({"@type": "type.googleapis.com/google.protobuf.Empty"});
         }
-        let mut cluster = super::clusters::view(&self.result);
+        if self.work == Work::ResizeNodeGroup {
+            return json!({"@type": format!("{TYPES}.NodeGroup")});
+        }
+        let mut cluster = shown(&self.result);
         cluster["@type"] = json!(format!("{TYPES}.Cluster"));
         remove(&mut cluster, "status");
         for group in ["masterConfig", "workerConfig", "secondaryWorkerConfig"] {

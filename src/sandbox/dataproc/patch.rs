@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::place::Place;
-use super::proto_json::{number, remove, text};
+use super::proto_json::{fill, items_mut, number, remove, text};
 use super::status::{Outcome, Status, require};
 use super::{groups, limits, rewrite};
 
@@ -23,6 +23,7 @@ enum Path {
     Labels,
     Workers,
     SecondaryWorkers,
+    FlexibleWorkers(&'static str),
     Policy,
     Lifecycle(&'static str),
     UserMapping,
@@ -39,6 +40,12 @@ impl Path {
             ["labels"] => Some(Path::Labels),
             ["config", "workerConfig", "numInstances"] => Some(Path::Workers),
             ["config", "secondaryWorkerConfig", "numInstances"] => Some(Path::SecondaryWorkers),
+            ["config", "workerFlexibleConfig", "numInstances"] => {
+                Some(Path::FlexibleWorkers("workerFlexibleConfig"))
+            }
+            ["config", "secondaryWorkerFlexibleConfig", "numInstances"] => {
+                Some(Path::FlexibleWorkers("secondaryWorkerFlexibleConfig"))
+            }
             ["config", "autoscalingConfig", "policyUri"] => Some(Path::Policy),
             ["config", "lifecycleConfig", field] => LIFECYCLE_FIELDS
                 .into_iter()
@@ -58,7 +65,7 @@ impl Path {
     /// Paths of different families cannot share a patch.
     fn family(self) -> Option<&'static str> {
         match self {
-            Path::Workers | Path::SecondaryWorkers => Some("size"),
+            Path::Workers | Path::SecondaryWorkers | Path::FlexibleWorkers(_) => Some("size"),
             Path::Policy => Some("policy"),
             Path::Lifecycle(_) => Some("lifecycle"),
             Path::Labels | Path::UserMapping => None,
@@ -116,6 +123,9 @@ fn set(
             config,
             number(&given["secondaryWorkerConfig"]["numInstances"]),
         ),
+        (Path::FlexibleWorkers(group), Some(config)) => {
+            set_flexible_workers(config, group, &given[group])
+        }
         (Path::Policy, Some(config)) => {
             set_policy(place, config, &given["autoscalingConfig"]["policyUri"])
         }
@@ -167,6 +177,27 @@ pub fn set_secondary_workers(place: &Place, config: &mut Value, count: i64) -> O
     Ok(())
 }
 
+fn set_flexible_workers(config: &mut Value, group: &str, given: &Value) -> Outcome<()> {
+    let workers = config
+        .get_mut(group)
+        .ok_or_else(|| Status::invalid(format!("The cluster has no {group}.")))?;
+    remove(workers, "numInstances");
+    if let Some(count) = given.get("numInstances") {
+        workers["numInstances"] = count.clone();
+    }
+    Ok(())
+}
+
+pub fn set_node_group_size(place: &Place, cluster: &mut Value, id: &str, size: i64) -> Outcome<()> {
+    require((1..=10_000).contains(&size), "size is out of range.")?;
+    let mut all = items_mut(&mut cluster["config"], "auxiliaryNodeGroups").iter_mut();
+    let group = all.find(|group| group["nodeGroupId"] == id);
+    let group = group
+        .ok_or_else(|| Status::not_found(&format!("Node group {}/nodeGroups/{id}", place.id())))?;
+    groups::resize_node_group(group, &place.name, size);
+    Ok(())
+}
+
 fn set_policy(place: &Place, config: &mut Value, uri: &Value) -> Outcome<()> {
     limits::check_policy(place, uri)?;
     if text(uri).is_empty() {
@@ -206,7 +237,8 @@ fn set_user_mapping(config: &mut Value, given: &Value) -> Outcome<()> {
         "The user mapping can only be updated on a cluster with dynamic multi-tenancy.",
     )?;
     let identity = &mut config["securityConfig"]["identityConfig"];
-    *identity = json!({});
+    fill(identity, json!({}));
+    remove(identity, "userServiceAccountMapping");
     if let Some(mapping) = given.get("userServiceAccountMapping") {
         identity["userServiceAccountMapping"] = mapping.clone();
     }

@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The project and region of the printed provider block. Any other works as well.
+pub const PROJECT: &str = "sandbox-project";
+pub const REGION: &str = "us-central1";
+
 pub const COMPUTE: &str = "https://www.googleapis.com/compute/v1";
 
 #[derive(Clone, Serialize, Deserialize)]

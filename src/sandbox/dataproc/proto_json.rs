@@ -4,6 +4,7 @@ use heck::ToSnakeCase;
 use serde_json::{Map, Value, json};
 
 use super::status::{Outcome, Status};
+use crate::sandbox::Millis;
 
 pub type Message = &'static [(&'static str, Kind)];
 
@@ -124,6 +125,10 @@ fn duration(seconds: f64) -> Value {
     } else {
         json!(format!("{seconds:.3}s"))
     }
+}
+
+pub fn time(millis: Millis) -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(millis as i64).unwrap_or(jiff::Timestamp::MAX)
 }
 
 /// Writes a time in UTC with 0, 3, 6 or 9 decimals.

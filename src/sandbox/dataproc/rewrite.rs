@@ -43,7 +43,7 @@ pub fn complete(place: &Place, cluster: &mut Value, now: Timestamp) {
     labels["goog-dataproc-cluster-name"] = json!(place.name);
     labels["goog-dataproc-cluster-uuid"] = json!(uuid);
     labels["goog-dataproc-location"] = json!(place.region);
-    labels["goog-drz-dataproc-uuid"] = json!(format!("cluster-{uuid}"));
+    labels["goog-dataproc-drz-resource-uuid"] = json!(format!("cluster-{uuid}"));
     if let Some(config) = cluster.get_mut("virtualClusterConfig") {
         return complete_virtual(place, config);
     }
@@ -59,8 +59,11 @@ pub fn complete(place: &Place, cluster: &mut Value, now: Timestamp) {
 fn complete_config(place: &Place, config: &mut Value, now: Timestamp) {
     fill(&mut config["configBucket"], bucket(place, "staging"));
     fill(&mut config["tempBucket"], bucket(place, "temp"));
-    fill(&mut config["clusterTier"], "CLUSTER_TIER_STANDARD");
     let version = complete_software(&mut config["softwareConfig"]);
+    fill(
+        &mut config["softwareConfig"]["properties"]["hdfs:dfs.namenode.servicerpc-address"],
+        format!("{}-m:8051", place.name),
+    );
     complete_gce(
         place,
         &mut config["gceClusterConfig"],
@@ -134,7 +137,16 @@ fn complete_gce(place: &Place, gce: &mut Value, is_recent_image: bool) {
     }
     gce["serviceAccountScopes"] = scopes(items(&gce["serviceAccountScopes"]), is_recent_image);
     fill(&mut gce["internalIpOnly"], is_recent_image);
+    if let Some(confidential) = gce.get_mut("confidentialInstanceConfig")
+        && confidential.get("confidentialInstanceType").is_some()
+    {
+        remove(confidential, "enableConfidentialCompute");
+    }
     if is_recent_image {
+        fill(
+            &mut gce["resourceManagerTags"]["tagKeys/900000000001"],
+            "tagValues/900000000002",
+        );
         for flag in [
             "enableSecureBoot",
             "enableVtpm",
@@ -172,7 +184,17 @@ fn complete_groups(place: &Place, config: &mut Value, version: &str) {
         zone: &zone,
         image: &image,
     };
-    let name = &place.name;
+    for auxiliary in items_mut(config, "auxiliaryNodeGroups") {
+        complete_auxiliary_group(&site, auxiliary);
+    }
+    match config.get_mut("masterFlexibleConfig") {
+        Some(masters) => fill(&mut masters["numInstances"], 1),
+        None => complete_standard_groups(&site, config),
+    }
+}
+
+fn complete_standard_groups(site: &Site, config: &mut Value) {
+    let name = &site.place.name;
 
     let masters = number(&config["masterConfig"]["numInstances"]).max(1);
     site.complete(&mut config["masterConfig"]);
@@ -194,11 +216,8 @@ fn complete_groups(place: &Place, config: &mut Value, version: &str) {
     }
 
     let secondary_workers = number(&config["secondaryWorkerConfig"]["numInstances"]);
+    site.respell(&mut config["secondaryWorkerConfig"]);
     groups::resize_secondary_workers(config, name, secondary_workers);
-
-    for auxiliary in items_mut(config, "auxiliaryNodeGroups") {
-        complete_auxiliary_group(&site, auxiliary);
-    }
 }
 
 fn complete_auxiliary_group(site: &Site, auxiliary: &mut Value) {
@@ -211,9 +230,7 @@ fn complete_auxiliary_group(site: &Site, auxiliary: &mut Value) {
     let group = &mut auxiliary["nodeGroup"]["nodeGroupConfig"];
     site.complete(group);
     let count = number(&group["numInstances"]).max(1);
-    groups::resize(group, count, |index| {
-        format!("{}-{id}-{index}", site.place.name)
-    });
+    groups::resize_node_group(auxiliary, &site.place.name, count);
 }
 
 fn complete_endpoints(place: &Place, endpoints: &mut Value) {

@@ -11,12 +11,13 @@ pub enum Route {
     Unknown,
 }
 
-#[derive(Clone, Copy)]
 pub enum Call {
     Create,
     List,
     Get,
     Patch,
+    /// With the group's id.
+    ResizeNodeGroup(String),
     Delete,
     Stop,
     Start,
@@ -53,7 +54,7 @@ impl Route {
                 let place = Place {
                     project: project.replace("%3A", ":"),
                     region: region.to_string(),
-                    name: rest.concat(),
+                    name: rest.first().copied().unwrap_or_default().into(),
                 };
                 Call::of(method, rest, verb)
                     .map_or(Self::Unknown, |call| Self::Cluster(call, place))
@@ -90,6 +91,7 @@ impl Route {
             Self::Cluster(Call::Delete, _) => "clusters.delete",
             Self::Cluster(Call::Stop, _) => "clusters.stop",
             Self::Cluster(Call::Start, _) => "clusters.start",
+            Self::Cluster(Call::ResizeNodeGroup(_), _) => "clusters.nodeGroups.resize",
             Self::Operation(_) => "operations.get",
             Self::Login(Grant::RefreshToken) => "oauth2.token",
             Self::Login(Grant::TokenExchange) => "sts.token",
@@ -108,23 +110,26 @@ impl Call {
             ("GET", [_], "") => Some(Self::Get),
             ("PATCH", [_], "") => Some(Self::Patch),
             ("DELETE", [_], "") => Some(Self::Delete),
+            ("POST", [_, "nodeGroups", id], "resize") => {
+                Some(Self::ResizeNodeGroup(id.to_string()))
+            }
             ("POST", [_], "stop") => Some(Self::Stop),
             ("POST", [_], "start") => Some(Self::Start),
             _ => None,
         }
     }
 
-    pub fn is_write(self) -> bool {
+    pub fn is_write(&self) -> bool {
         !matches!(self, Self::List | Self::Get)
     }
 
-    pub fn query_parameters(self) -> &'static [&'static str] {
+    pub fn query_parameters(&self) -> &'static [&'static str] {
         match self {
             Self::Create => &["requestId", "actionOnFailedPrimaryWorkers"],
             Self::List => &["filter", "pageSize", "pageToken"],
             Self::Patch => &["updateMask", "gracefulDecommissionTimeout", "requestId"],
             Self::Delete => &["clusterUuid", "requestId", "gracefulTerminationTimeout"],
-            Self::Get | Self::Stop | Self::Start => &[],
+            Self::Get | Self::Stop | Self::Start | Self::ResizeNodeGroup(_) => &[],
         }
     }
 }

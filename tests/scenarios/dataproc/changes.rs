@@ -122,6 +122,16 @@ fn what_patch_cannot_change_replaces_and_the_plan_says_what_is_lost() {
             workers(2),
         ),
         (
+            "scheduling_config",
+            "scheduling_config {}".into(),
+            String::new(),
+        ),
+        (
+            "master_flexible_config",
+            String::new(),
+            "master_flexible_config {}".into(),
+        ),
+        (
             "preemptible_worker_config.num_instances",
             single_node.into(),
             secondary_workers(2),
@@ -222,7 +232,12 @@ fn a_stopped_cluster_is_no_diff_and_a_change_to_it_fails_clearly() {
     plan.assert_empty();
     assert!(plan.warnings().is_empty());
 
-    let apply = world.apply_error(&configured("etl", &workers(3)));
+    assert_eq!(plan.before(ETL)["state"], "STOPPED");
+
+    let plan = world.plan(&configured("etl", &workers(3)));
+    plan.warnings()
+        .expect(&["cannot take this change", "STOPPED", "clusters start"]);
+    let apply = plan.try_apply().failed();
     apply.errors().expect(&["etl", "STOPPED", "clusters start"]);
     assert!(apply.writes().is_empty());
     assert_eq!(

@@ -7,7 +7,7 @@ use sparkfleet::sandbox::{Fault, Moment, Options, Reply, When};
 
 use super::{
     ETL, PARENT, cluster, configured, count, create_outside, edit_outside, live, live_clusters,
-    outside, stored, within, workers,
+    outside, refusal, stored, within, workers,
 };
 use crate::harness::{Action, World};
 
@@ -18,13 +18,6 @@ fn slow_world() -> World {
         transition: HOUR,
         ..Options::default()
     })
-}
-
-fn refusal(code: u16, status: &str, message: &str) -> Fault {
-    Fault::Reply(Reply::json(
-        code,
-        json!({"error": {"code": code, "status": status, "message": message}}),
-    ))
 }
 
 fn replace_with_namesake(world: &World) -> serde_json::Value {
@@ -290,4 +283,36 @@ fn a_cluster_is_gone_only_when_dataproc_says_so() {
     outside(&world, |cloud| cloud.delete("etl"));
     assert_eq!(world.plan(&config).action(ETL), Action::Create);
     destroy.apply();
+}
+
+#[test]
+fn a_patch_that_other_work_overtakes_is_made_anew_after_that_work() {
+    let world = World::new();
+    let config = |team: &str| cluster("etl", &format!("labels = {{ team = \"{team}\" }}"));
+    world.apply(&config("data"));
+    let patch = world
+        .sandbox
+        .hold(When::operation("clusters.patch"), Moment::BeforeWork);
+    let running = world.start_apply(&config("ml"));
+
+    patch.wait_for_request();
+    edit_outside(&world, "etl", |cluster| {
+        cluster["status"]["state"] = json!("UPDATING")
+    });
+    let poll = world
+        .sandbox
+        .hold(When::operation("clusters.get").nth(2), Moment::BeforeWork);
+    patch.release();
+    poll.wait_for_request();
+    edit_outside(&world, "etl", |cluster| {
+        cluster["status"]["state"] = json!("RUNNING");
+        cluster["labels"]["theirs"] = json!("new");
+    });
+    poll.release();
+
+    let apply = running.finish().succeeded();
+    let statuses: Vec<_> = apply.writes().iter().map(|sent| sent.status).collect();
+    assert_eq!(statuses, [Some(400), Some(200)]);
+    let labels = &live(&world, "etl")["labels"];
+    assert_eq!([&labels["team"], &labels["theirs"]], ["ml", "new"]);
 }

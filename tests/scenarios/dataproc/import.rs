@@ -3,14 +3,11 @@
 use serde_json::json;
 
 use super::{
-    ETL, EVERY_FIELD, PARENT, POLICY, address, cluster, configured, create_outside, import_block,
-    masks, outside, request_faults, stored, within, workers,
+    ETL, EVERY_FIELD, NEWER_FIELDS, PARENT, POLICY, address, by_name, cluster, configured,
+    create_outside, import_block, live, masks, outside, request_faults, stored, within, workers,
 };
 use crate::harness::{Action, Cli, World};
-
-fn by_name(name: &str) -> String {
-    import_block(name, &format!("id = \"{name}\""))
-}
+use crate::trials::{Kind, assert_same};
 
 #[test]
 fn every_form_of_id_and_an_identity_find_the_cluster() {
@@ -78,15 +75,25 @@ fn importing_into_the_config_that_made_the_clusters_changes_nothing() {
     let no_workers = within("worker_config", "machine_type = \"e2-standard-2\"")
         + "cluster_type = \"SINGLE_NODE\"";
     let config = EVERY_FIELD.to_owned()
+        + NEWER_FIELDS
         + &configured("unseen", &(family + &empty_group + &preview))
         + &configured("single", &no_workers);
     world.apply(&config);
     outside(&world, |cloud| cloud.autoscale("full", 7, 0).unwrap());
     world.forget_state();
 
-    let imports = ["full", "flexible", "virtual", "unseen", "single"]
-        .map(by_name)
-        .concat();
+    let imports = [
+        "full",
+        "flexible",
+        "virtual",
+        "unseen",
+        "single",
+        "newer",
+        "obtainable",
+        "pooled",
+    ]
+    .map(by_name)
+    .concat();
     let apply = world.apply(&(config + &imports));
 
     assert!(apply.writes().is_empty(), "{apply}");
@@ -199,10 +206,11 @@ fn generated_config_changes_nothing_on_either_cli() {
         let apply = world.apply(&imports);
 
         assert!(apply.writes().is_empty(), "{apply}");
-        // Only the autoscaled cluster has something to record: its written counts.
-        assert_eq!(
-            apply.actions().into_keys().collect::<Vec<_>>(),
-            [address("full")]
+        assert!(
+            apply
+                .actions()
+                .values()
+                .all(|action| *action == Action::Update)
         );
         let generated = world.read("generated.tf");
         assert!(
@@ -282,4 +290,106 @@ fn a_query_pages_through_a_region_and_filters_it() {
     );
     assert!(world.apply("").writes().is_empty());
     assert_eq!(world.state().addresses().len(), 10);
+}
+
+#[test]
+fn generated_config_makes_the_same_cluster_again() {
+    let world = World::new();
+    let blocks = within(
+        "gce_cluster_config",
+        "metadata = { enable-oslogin = \"true\" }",
+    ) + &within(
+        "software_config",
+        "override_properties = { \"spark:spark.speculation\" = \"true\" }",
+    );
+    let tagged = cluster(
+        "tagged",
+        &(within("cluster_config", &blocks) + "labels = { team = \"data\" }"),
+    );
+    world.try_apply(&(tagged + NEWER_FIELDS)).succeeded();
+    world.forget_state();
+    let names = ["tagged", "newer", "obtainable"];
+    let imports = names.map(by_name).concat();
+    let settings = || {
+        let mut clusters = Kind::Dataproc.settings(&world.sandbox);
+        clusters
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|cluster| {
+                // Generated config names the zone and the scope that Dataproc chose, and Dataproc
+                // adds its base scopes to a written one.
+                if let Some(scopes) =
+                    cluster.pointer_mut("/config/gceClusterConfig/serviceAccountScopes")
+                {
+                    scopes.as_array_mut().unwrap().truncate(1);
+                }
+                cluster["labels"]
+                    .as_object_mut()
+                    .unwrap()
+                    .shift_remove("goog-dataproc-autozone");
+            });
+        clusters
+    };
+    let before = settings();
+
+    let plan = world.plan_with(&imports, &["-generate-config-out=generated.tf"]);
+    assert!(
+        !plan
+            .warnings()
+            .iter()
+            .any(|warning| warning.mentions("does not serve")),
+        "{:#?}",
+        plan.warnings()
+    );
+    let generated = world.read("generated.tf");
+    for dataprocs_own in [
+        "goog-",
+        "dataproc-sandbox-agent",
+        "tagKeys",
+        "servicerpc-address",
+        "SINGLE_NODE",
+    ] {
+        assert!(!generated.contains(dataprocs_own), "{generated}");
+    }
+    assert!(world.apply(&imports).writes().is_empty());
+    let flags = names.map(|name| format!("-replace={}", address(name)));
+    let replace = world
+        .plan_with("", &flags.each_ref().map(String::as_str))
+        .apply();
+
+    assert_eq!(replace.bodies("clusters.create").len(), 3);
+    assert_same(&settings(), &before, generated);
+}
+
+#[test]
+fn a_config_that_lacks_an_imported_entry_never_removes_it_and_a_replacement_names_it() {
+    let world = World::new();
+    let config = json!({
+        "gceClusterConfig": {"metadata": {"owner": "ada"}, "resourceManagerTags": {"tagKeys/7": "tagValues/8"}},
+        "softwareConfig": {"properties": {"spark:spark.speculation": "true"}},
+    });
+    create_outside(
+        &world,
+        json!({"clusterName": "etl", "labels": {"team": "data"}, "config": config}),
+    );
+
+    assert!(
+        world
+            .apply(&(cluster("etl", "") + &by_name("etl")))
+            .writes()
+            .is_empty()
+    );
+    world.apply(&cluster("etl", "labels = { tier = \"gold\" }"));
+    assert_eq!(live(&world, "etl")["labels"]["team"], "data");
+
+    let warnings = world
+        .plan(&configured("etl", "engine = \"LIGHTNING\""))
+        .warnings();
+    let losses = warnings.expect(&["loses settings", "team", "owner", "spark.speculation"]);
+    assert!(
+        !losses.mentions("goog-") && !losses.mentions("fs.gs.block.size"),
+        "{losses:?}"
+    );
+    warnings.expect(&["loses secure tags", "tagKeys/7"]);
 }

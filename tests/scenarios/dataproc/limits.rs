@@ -122,12 +122,33 @@ fn what_dataproc_would_refuse_is_refused_at_plan() {
             ["auto_delete_time", "RFC 3339"],
         ),
         (
-            "graceful_decommission_timeout = \"86401s\"".into(),
-            ["graceful_decommission_timeout", "one day"],
+            config("master_flexible_config {}\nworker_config {}"),
+            ["master_flexible_config", "exclude"],
         ),
         (
-            "deletion_policy = \"KEEP\"".into(),
-            ["deletion_policy", "ABANDON"],
+            config("worker_flexible_config {}"),
+            ["worker_flexible_config", "Add master_flexible_config"],
+        ),
+        (
+            config(&within(
+                "gce_cluster_config",
+                "zone = \"a\"\nauto_zone_exclude_zone_uris = [\"b\"]",
+            )),
+            ["auto_zone_exclude_zone_uris", "exclude each other"],
+        ),
+        (
+            config(&within(
+                "worker_config.instance_flexibility_policy",
+                "instance_selection_list {}\ninstance_selection_list {\ndisk_config {}\n}",
+            )),
+            ["instance_selection_list", "in every"],
+        ),
+        (
+            config(&within(
+                "scheduling_config",
+                "scheduling_timeout = \"soon\"",
+            )),
+            ["scheduling_timeout", "duration"],
         ),
     ];
     let names = ["Upper", "ends-", "under_score", &"a".repeat(52)];
@@ -139,7 +160,7 @@ fn what_dataproc_would_refuse_is_refused_at_plan() {
         .chain(names.map(|name| cluster(name, "")))
         .collect();
 
-    let errors = World::new().validate(&config).errors();
+    let errors = World::new().plan_error(&config).errors();
 
     for (n, (_, phrases)) in cases.iter().enumerate() {
         errors.about(&address(&format!("case{n}"))).expect(phrases);
@@ -147,7 +168,18 @@ fn what_dataproc_would_refuse_is_refused_at_plan() {
     for name in names {
         errors.about(&address(name)).expect(&["name", "51"]);
     }
-    assert_eq!(errors.len(), cases.len() + names.len());
+    assert_eq!(errors.len(), cases.len() + names.len(), "{errors:#?}");
+}
+
+#[test]
+fn settings_that_only_steer_the_provider_are_checked_at_validation() {
+    let config = cluster("slow", "graceful_decommission_timeout = \"86401s\"")
+        + &cluster("kept", "deletion_policy = \"KEEP\"");
+
+    let errors = World::new().validate(&config).errors();
+
+    errors.expect(&["graceful_decommission_timeout", "one day"]);
+    errors.expect(&["deletion_policy", "ABANDON"]);
 }
 
 #[test]

@@ -4,25 +4,31 @@ mod changes;
 mod examples;
 mod failures;
 mod fields;
+mod hidden;
 mod import;
 mod limits;
 mod login;
 mod master_config;
+mod official_bodies;
+mod replies;
 mod requests;
 mod resizing;
 mod sandbox;
 mod settings;
 mod spellings;
 mod takeover;
+mod unconfirmed;
 
 use serde_json::{Value, json};
-use sparkfleet::sandbox::dataproc::Dataproc;
+use sparkfleet::sandbox::dataproc::{Dataproc, TOKEN};
+use sparkfleet::sandbox::{Fault, Reply};
 
 use crate::harness::{Step, World, repository};
 
 const ETL: &str = "dataproc_cluster.etl";
 const PARENT: &str = "projects/sandbox-project/regions/us-central1";
 const EVERY_FIELD: &str = include_str!("fixtures/every_field.tf");
+const NEWER_FIELDS: &str = include_str!("fixtures/newer_fields.tf");
 const POLICY: &str = r#"autoscaling_config {
   policy_uri = "projects/sandbox-project/locations/us-central1/autoscalingPolicies/busy"
 }"#;
@@ -59,6 +65,34 @@ fn secondary_workers(count: i64) -> String {
         "preemptible_worker_config",
         &format!("num_instances = {count}"),
     )
+}
+
+fn driver_pool(count: i64) -> String {
+    let vms = within("node_group_config", &format!("num_instances = {count}"));
+    let group = within("node_group", &format!("roles = [\"DRIVER\"]\n{vms}"));
+    within(
+        "auxiliary_node_groups",
+        &format!("node_group_id = \"drivers\"\n{group}"),
+    )
+}
+
+fn by_name(name: &str) -> String {
+    import_block(name, &format!("id = \"{name}\""))
+}
+
+fn set_google(world: &World, settings: &str) {
+    let url = world.sandbox.url();
+    world.set_provider(&within(
+        "google",
+        &format!("endpoint = \"{url}\"\naccess_token = \"{TOKEN}\"\n{settings}"),
+    ));
+}
+
+fn refusal(code: u16, status: &str, message: &str) -> Fault {
+    Fault::Reply(Reply::json(
+        code,
+        json!({"error": {"code": code, "status": status, "message": message}}),
+    ))
 }
 
 fn address(name: &str) -> String {

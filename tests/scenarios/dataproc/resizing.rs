@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{
-    ETL, POLICY, POLICY_URI, PRIMARY, SECONDARY, at, cluster, configured, live, masks, outside,
-    secondary_workers, stored, within, workers,
+    ETL, POLICY, POLICY_URI, PRIMARY, SECONDARY, at, cluster, configured, driver_pool, live, masks,
+    outside, request_faults, secondary_workers, stored, within, workers,
 };
 use crate::harness::{Action, World};
 
@@ -215,4 +215,65 @@ fn handing_the_count_to_a_policy_that_is_made_in_the_same_apply_removes_no_worke
         live(&world, "etl")["config"]["workerConfig"]["numInstances"],
         5
     );
+}
+
+#[test]
+fn a_driver_pool_is_resized_in_place_whoever_changed_its_size() {
+    let world = World::new();
+    let config = |count| {
+        cluster(
+            "etl",
+            &(within("cluster_config", &driver_pool(count))
+                + "graceful_decommission_timeout = \"5m\""),
+        )
+    };
+    let names = "cluster_config.auxiliary_node_groups.node_group.node_group_config.instance_names";
+    world.apply(&config(2));
+    outside(&world, |cloud| {
+        cloud.resize_node_group("etl", "drivers", 5).unwrap()
+    });
+
+    for count in [2, 3] {
+        let apply = world.apply(&config(count));
+        assert_eq!(apply.write_operations(), ["clusters.nodeGroups.resize"]);
+        let body = apply.body("clusters.nodeGroups.resize");
+        assert_eq!(
+            [&body["size"], &body["gracefulDecommissionTimeout"]],
+            [&json!(count), &json!("300s")]
+        );
+        assert_eq!(
+            stored(&world, "etl", names).as_array().unwrap().len() as i64,
+            count
+        );
+    }
+    assert_eq!(request_faults(&world), [""; 0]);
+}
+
+#[test]
+fn workers_shrink_below_the_minimum_of_their_creation_and_flexible_ones_resize_too() {
+    let world = World::new();
+    let config = |count: i64| {
+        let flexible = within(
+            "worker_flexible_config",
+            &format!("num_instances = {count}"),
+        );
+        configured(
+            "etl",
+            &within(
+                "worker_config",
+                &format!("num_instances = {count}\nmin_num_instances = 5"),
+            ),
+        ) + &configured("flexible", &(flexible + "master_flexible_config {}"))
+    };
+    world.apply(&config(7));
+
+    let apply = world.apply(&config(2));
+
+    assert_eq!(masks(&apply, "etl"), [PRIMARY]);
+    assert_eq!(
+        masks(&apply, "flexible"),
+        ["config.worker_flexible_config.num_instances"]
+    );
+    let replace = world.step(&config(2), &["plan", "-replace", ETL]).failed();
+    replace.errors().expect(&["min_num_instances", "above"]);
 }

@@ -1,18 +1,11 @@
 //! The provider's project, region and default labels.
 
 use serde_json::json;
-use sparkfleet::sandbox::dataproc::TOKEN;
 
-use super::{ETL, cluster, configured, live, masks, stored, within};
+use super::{
+    ETL, cluster, configured, import_block, live, live_clusters, masks, set_google, stored, within,
+};
 use crate::harness::{Action, World};
-
-fn set_google(world: &World, settings: &str) {
-    let url = world.sandbox.url();
-    world.set_provider(&within(
-        "google",
-        &format!("endpoint = \"{url}\"\naccess_token = \"{TOKEN}\"\n{settings}"),
-    ));
-}
 
 #[test]
 fn a_new_cluster_takes_the_providers_region_and_an_existing_one_keeps_its_own() {
@@ -110,4 +103,46 @@ fn settings_known_only_at_apply_do_not_stop_a_create() {
         stored(&world, "etl", "id"),
         "projects/late/regions/late/clusters/etl"
     );
+}
+
+#[test]
+fn an_empty_place_is_the_providers_and_the_cluster_stays_found_when_the_provider_moves() {
+    let world = World::new();
+    let config = cluster("etl", "project = \"\"\nregion = \"\"");
+    world.apply(&config);
+    world.forget_state();
+    let identity = "identity = { project = \"\", region = \"\", name = \"etl\" }";
+    assert!(
+        world
+            .apply(&(config.clone() + &import_block("etl", identity)))
+            .writes()
+            .is_empty()
+    );
+
+    set_google(&world, "project = \"elsewhere\"\nregion = \"asia-east1\"");
+    world.plan(&config).assert_empty();
+    world.destroy();
+
+    assert!(live_clusters(&world).is_empty());
+}
+
+#[test]
+fn the_providers_deletion_policy_holds_for_the_clusters_that_write_none() {
+    let world = World::new();
+    let config = cluster("etl", "") + &cluster("own", "deletion_policy = \"DELETE\"");
+    set_google(
+        &world,
+        "project = \"p\"\nregion = \"r\"\ndeletion_policy = \"PREVENT\"",
+    );
+    world.apply(&config);
+    let errors = world.plan_error("").errors();
+    assert!(
+        errors.only().mentions("\"etl\" cannot be destroyed"),
+        "{errors:?}"
+    );
+
+    set_google(&world, "project = \"p\"\nregion = \"r\"");
+    assert!(world.apply(&config).writes().is_empty());
+    world.destroy();
+    assert!(live_clusters(&world).is_empty());
 }

@@ -384,3 +384,23 @@ fn labels_that_others_set_survive() {
     });
     assert_eq!(world.plan(&config).action(ETL), Action::Update);
 }
+
+#[test]
+fn a_sensitive_override_shows_in_no_plan() {
+    let world = World::new();
+    let overrides = r#"override_properties = {
+      "hive:javax.jdo.option.ConnectionSecret" = sensitive(var.hidden)
+      "spark:spark.executor.memory"            = sensitive(var.hidden)
+    }"#;
+    let config = configured("etl", &within("software_config", overrides))
+        + "variable \"hidden\" {\ndefault = \"open-sesame\"\n}";
+    world.apply(&config);
+
+    for flag in ["-destroy", &format!("-replace={ETL}")] {
+        let text = world.plan_with(&config, &[flag]).text();
+        assert!(
+            text.contains("core:fs.gs.block.size") && !text.contains("open-sesame"),
+            "{text}"
+        );
+    }
+}

@@ -41,37 +41,49 @@ fn without_attached_disks(config: &str) -> String {
     parts.fold(start, |kept, part| kept + part.split_once('}').unwrap().1)
 }
 
-fn made_by_the_official_provider(cli: Cli) -> World {
+pub fn made_by_the_official_provider(cli: Cli, settings: &str, bodies: &str) -> World {
     let world = World::builder().cli(cli).official(Official::Google).build();
     let settings = format!(
-        "project = \"{PROJECT}\"\naccess_token = \"{TOKEN}\"\ndataproc_custom_endpoint = \"{}/v1/\"\ndefault_labels = {{ owner = \"platform\" }}",
+        "project = \"{PROJECT}\"\naccess_token = \"{TOKEN}\"\ndataproc_custom_endpoint = \"{}/v1/\"\n{settings}",
         world.sandbox.url()
     );
     world.write("google.tf", within("provider \"google\"", &settings));
-    let official = bodies(2)
-        .replace("\"dataproc_cluster\"", "\"google_dataproc_cluster\"")
-        .replace("= sparkfleet", "= google");
-    world.try_apply(&official).succeeded();
+    world
+        .step(
+            &as_official(bodies),
+            &["apply", "-auto-approve", "-parallelism=20"],
+        )
+        .succeeded();
     world
 }
 
-fn moves() -> String {
-    NAMES
-        .map(|name| {
-            within(
-                "moved",
-                &format!("from = google_dataproc_cluster.{name}\nto = dataproc_cluster.{name}"),
-            )
-        })
-        .concat()
+pub fn as_official(bodies: &str) -> String {
+    bodies
+        .replace("\"dataproc_cluster\"", "\"google_dataproc_cluster\"")
+        .replace("= sparkfleet", "= google")
+}
+
+pub fn moves(names: &[&str]) -> String {
+    let moved = |name| {
+        within(
+            "moved",
+            &format!("from = google_dataproc_cluster.{name}\nto = dataproc_cluster.{name}"),
+        )
+    };
+    names.iter().map(moved).collect()
 }
 
 fn take_over(cli: Cli) {
-    let world = made_by_the_official_provider(cli);
+    let world =
+        made_by_the_official_provider(cli, "default_labels = { owner = \"platform\" }", &bodies(2));
     outside(&world, |cloud| cloud.autoscale("full", 7, 1).unwrap());
     outside(&world, |cloud| cloud.delete("usurped"));
     create_outside(&world, json!({"clusterName": "usurped"}));
-    let plan = world.plan(&(bodies(2) + &moves()));
+    let plan = world.plan(&(bodies(2) + &moves(&NAMES)));
+    plan.warnings().expect(&[
+        "\"bare\" are no longer managed",
+        "default_labels set these: owner.",
+    ]);
     assert_eq!(
         plan.action("dataproc_cluster.usurped"),
         Action::Create,

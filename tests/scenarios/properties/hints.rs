@@ -193,21 +193,24 @@ fn emr(name: &str) -> Option<Texts> {
 
 fn dataproc(name: &str) -> Option<Texts> {
     Some(match name {
-        "name" | "labels" | "node_group_id" | "staging_bucket" | "temp_bucket" => {
-            &["etl", "ad-hoc", "ml2"]
-        }
+        "name" | "labels" | "node_group_id" | "staging_bucket" | "temp_bucket"
+        | "diagnostic_bucket" => &["etl", "ad-hoc", "ml2"],
         "project" => &["sandbox-project", "other-project"],
         "region" => &["us-central1", "europe-west1"],
         // The other two exist to keep a replacement from ending as a create would.
         "deletion_policy" => &["DELETE"],
-        "graceful_decommission_timeout" | "idle_delete_ttl" | "idle_stop_ttl" => {
-            &["600s", "1h", "7200s"]
-        }
+        "graceful_decommission_timeout"
+        | "idle_delete_ttl"
+        | "idle_stop_ttl"
+        | "requested_run_duration"
+        | "scheduling_timeout" => &["600s", "1h", "7200s"],
         "auto_delete_time" | "auto_stop_time" => {
             &["2099-01-31T18:00:00Z", "2098-06-01T08:30:00+02:00"]
         }
         "image_version" => &["2.2", "2.1-debian11", "2.3.4-ubuntu22"],
-        "zone" => &["us-central1-a", "us-central1-f"],
+        // `SEV` is the older flag under another name, and the service keeps whichever was sent.
+        "confidential_instance_type" => &["SEV_SNP", "TDX"],
+        "zone" | "auto_zone_exclude_zone_uris" => &["us-central1-a", "us-central1-f"],
         "machine_type" | "machine_types" => &["n2-standard-4", "e2-highmem-8"],
         "policy_uri" => &[
             "projects/sandbox-project/locations/us-central1/autoscalingPolicies/gentle",

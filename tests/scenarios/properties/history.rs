@@ -84,7 +84,7 @@ fn with_what_stays(lasting: Lasting, block: &Block, a: &Value, b: &Value) -> Val
             _ if lasting.stays(field, after) => kept.set(&field.name, before.clone()),
             Some(nested)
                 if nested.repeats()
-                    && (field.rule.unordered || before.items().len() != after.items().len()) => {}
+                    && (may_move(field) || before.items().len() != after.items().len()) => {}
             Some(nested) => {
                 let element = |(index, before)| {
                     with_what_stays(
@@ -103,6 +103,11 @@ fn with_what_stays(lasting: Lasting, block: &Block, a: &Value, b: &Value) -> Val
         }
     }
     kept
+}
+
+/// Dataproc's tiers of machine types have no order, but a pair of configs keeps them in place.
+fn may_move(field: &Field) -> bool {
+    field.rule.unordered && field.name != "instance_selection_list"
 }
 
 #[derive(Clone, Copy)]

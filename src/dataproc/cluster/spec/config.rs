@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::flexible::{FlexibleMasters, FlexibleWorkers};
 use super::gce::GceClusterConfig;
 use super::groups::{AuxiliaryNodeGroup, MasterConfig, SecondaryWorkerConfig, WorkerConfig};
 use super::security::SecurityConfig;
@@ -57,6 +58,19 @@ pub struct ClusterConfig {
     #[schemars(transform = rule().api("secondaryWorkerConfig"))]
     pub preemptible_worker_config: Option<SecondaryWorkerConfig>,
 
+    /// The master in High Obtainability mode, where Dataproc picks the machines. The three
+    /// flexible blocks exclude `master_config`, `worker_config` and `preemptible_worker_config`.
+    pub master_flexible_config: Option<FlexibleMasters>,
+
+    /// The primary workers in High Obtainability mode.
+    pub worker_flexible_config: Option<FlexibleWorkers>,
+
+    /// The secondary workers in High Obtainability mode.
+    pub secondary_worker_flexible_config: Option<FlexibleWorkers>,
+
+    /// Lets the cluster wait in a queue until Compute Engine has its VMs.
+    pub scheduling_config: Option<SchedulingConfig>,
+
     /// Further groups of VMs, such as a pool for job drivers.
     pub auxiliary_node_groups: Vec<AuxiliaryNodeGroup>,
 
@@ -81,7 +95,7 @@ pub struct ClusterConfig {
     #[schemars(transform = rule().cost(Cost::InPlace))]
     pub lifecycle_config: Option<LifecycleConfig>,
 
-    /// Encrypts the disks with a key of your own.
+    /// Encrypts the cluster's data with a key of your own.
     pub encryption_config: Option<EncryptionConfig>,
 
     /// Access to the components' web pages.
@@ -114,6 +128,10 @@ pub struct ClusterConfig {
     #[schemars(transform = chosen_text().notable().check(checks::bucket))]
     pub temp_bucket: Option<String>,
 
+    /// Name of the bucket for diagnostic checkpoints, without `gs://`, if not `temp_bucket`.
+    #[schemars(transform = chosen_text().notable().check(checks::bucket))]
+    pub diagnostic_bucket: Option<String>,
+
     /// The staging bucket in use, whether you or Dataproc chose it.
     #[schemars(transform = rule().computed().api("configBucket"))]
     pub bucket: Option<String>,
@@ -134,7 +152,8 @@ pub struct SoftwareConfig {
     #[schemars(transform = rule().shared().api("properties"))]
     pub override_properties: Option<TextMap>,
 
-    /// All settings in effect: the defaults, with `override_properties` on top.
+    /// The settings in effect, apart from the keys of `override_properties`, whose values may be
+    /// sensitive.
     #[schemars(transform = rule().computed())]
     pub properties: Option<TextMap>,
 }
@@ -181,6 +200,24 @@ pub struct LifecycleConfig {
     pub idle_start_time: Option<String>,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct SchedulingConfig {
+    /// How long the cluster needs its VMs, after which it is deleted: from `600s` to 7 days.
+    #[schemars(transform = chosen_duration())]
+    pub requested_run_duration: Option<String>,
+
+    /// How long the create may wait for VMs: at most 13 days. Keep `timeouts.create` above it.
+    #[schemars(transform = chosen_duration())]
+    pub scheduling_timeout: Option<String>,
+}
+
+fn chosen_duration() -> Rule {
+    chosen_text()
+        .notable()
+        .same_text(same_duration)
+        .check(checks::duration)
+}
+
 fn choice(known: &'static [&'static str]) -> Rule {
     chosen_text()
         .notable()
@@ -198,7 +235,11 @@ fn time() -> Rule {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct EncryptionConfig {
-    /// Full resource name of the Cloud KMS key.
+    /// Full resource name of a Cloud KMS key for the disks and for the arguments of jobs.
+    #[schemars(transform = text())]
+    pub kms_key: Option<String>,
+
+    /// Full resource name of a Cloud KMS key for the disks alone.
     #[schemars(transform = text().api("gcePdKmsKeyName"))]
     pub kms_key_name: Option<String>,
 }

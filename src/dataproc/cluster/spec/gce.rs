@@ -13,6 +13,13 @@ pub struct GceClusterConfig {
     #[schemars(transform = chosen_text().notable().api("zoneUri").same_text(same_name))]
     pub zone: Option<String>,
 
+    /// Zones that Dataproc may not pick. Excludes `zone`.
+    #[schemars(transform = rule().set().same_text(same_name))]
+    pub auto_zone_exclude_zone_uris: Option<Vec<String>>,
+
+    /// Spreads the VMs over the zones of the region. Excludes `zone`.
+    pub multi_zone_config: Option<MultiZoneConfig>,
+
     /// VPC network of the VMs, as a name or a URI. Excludes `subnetwork`.
     #[schemars(transform = chosen_text().notable().api("networkUri").same_text(same_resource))]
     pub network: Option<String>,
@@ -24,6 +31,12 @@ pub struct GceClusterConfig {
     /// Whether the VMs go without public IP addresses. Dataproc chooses true from image 2.2 on.
     #[schemars(transform = rule().server_chooses().notable())]
     pub internal_ip_only: Option<bool>,
+
+    /// Which way IPv6 traffic may flow between the VMs and Google's services.
+    #[schemars(transform = chosen_text()
+        .notable()
+        .usually(&["INHERIT_FROM_SUBNETWORK", "OUTBOUND", "BIDIRECTIONAL"]))]
+    pub private_ipv6_google_access: Option<String>,
 
     /// Network tags of the VMs, which firewall rules can select.
     #[schemars(transform = rule().set())]
@@ -79,6 +92,17 @@ pub struct ConfidentialInstanceConfig {
     /// Whether the VMs are Confidential VMs.
     #[schemars(transform = rule().assumed(false))]
     pub enable_confidential_compute: Option<bool>,
+
+    /// Makes the VMs Confidential VMs with this technology. The flag alone means `SEV`.
+    #[schemars(transform = text().usually(&["SEV", "SEV_SNP", "TDX"]))]
+    pub confidential_instance_type: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct MultiZoneConfig {
+    /// How the VMs are spread.
+    #[schemars(transform = rule().usually(&["ANY"]))]
+    pub target_shape: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -134,4 +134,30 @@ pub struct NodeConfig {
     /// Whether the nodes are Spot VMs.
     #[schemars(transform = rule().assumed(false))]
     pub spot: Option<bool>,
+
+    /// GPUs attached to each node.
+    #[schemars(transform = rule().unordered())]
+    pub accelerators: Vec<NodeAccelerator>,
+
+    /// Full resource name of a Cloud KMS key for the nodes' boot disks.
+    #[schemars(transform = text())]
+    pub boot_disk_kms_key: Option<String>,
+
+    /// Email of the service account that the nodes act as.
+    #[schemars(transform = text())]
+    pub service_account: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct NodeAccelerator {
+    /// Model of GPU on the node, such as `nvidia-tesla-a100`.
+    pub accelerator_type: String,
+
+    /// How many of this model each node gets.
+    #[schemars(transform = rule().at_least(1))]
+    pub accelerator_count: i64,
+
+    /// Size of the slices that each GPU is cut into, such as `1g.5gb`.
+    #[schemars(transform = text())]
+    pub gpu_partition_size: Option<String>,
 }

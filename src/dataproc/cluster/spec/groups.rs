@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{chosen_text, text};
+use super::{TextMap, chosen_text, text};
 use crate::dataproc::cluster::checks;
-use crate::dataproc::cluster::spelling::{same_name, same_preemptibility, same_resource};
+use crate::dataproc::cluster::spelling::{same_choice, same_name, same_resource};
+use crate::dataproc::names;
 use crate::model::{Cost, rule};
 
 const BOOT_DISK_TYPES: &[&str] = &["pd-standard", "pd-balanced", "pd-ssd", "hyperdisk-balanced"];
@@ -56,13 +57,34 @@ pub struct SecondaryWorkerConfig {
     #[schemars(transform = rule().cost(Cost::InPlace).derived().at_least(0))]
     pub num_instances: Option<i64>,
 
-    /// Whether Compute Engine may take these VMs back, and on which terms.
-    #[schemars(transform = text()
+    /// Whether Compute Engine may take these VMs back, and on which terms. Dataproc chooses
+    /// `PREEMPTIBLE`, or `SPOT` for a group with an `instance_flexibility_policy`.
+    #[schemars(transform = chosen_text()
+        .notable()
         .unreadable()
-        .assumed("PREEMPTIBLE")
-        .same_text(same_preemptibility)
+        .same_text(same_choice)
         .usually(&["PREEMPTIBLE", "SPOT", "NON_PREEMPTIBLE"]))]
     pub preemptibility: Option<String>,
+
+    /// Machine type of each secondary worker, if not that of the primary ones.
+    #[schemars(transform = chosen_text().notable().unreadable().api("machineTypeUri").same_text(same_name))]
+    pub machine_type: Option<String>,
+
+    /// Oldest CPU generation that the secondary workers may run on.
+    #[schemars(transform = chosen_text().notable().unreadable().same_text(str::eq_ignore_ascii_case))]
+    pub min_cpu_platform: Option<String>,
+
+    /// Custom image for the secondary workers, if not that of the primary ones.
+    #[schemars(transform = chosen_text().notable().unreadable().same_text(same_resource))]
+    pub image_uri: Option<String>,
+
+    /// GPUs attached to each secondary worker.
+    #[schemars(transform = rule().set().unreadable())]
+    pub accelerators: Vec<Accelerator>,
+
+    /// When a create or a resize counts as done.
+    #[schemars(transform = rule().unreadable())]
+    pub startup_config: Option<StartupConfig>,
 
     /// Disks of each secondary worker.
     #[schemars(transform = rule().unreadable().check(checks::disks))]
@@ -75,6 +97,13 @@ pub struct SecondaryWorkerConfig {
     /// Names of the secondary workers.
     #[schemars(transform = rule().computed())]
     pub instance_names: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct StartupConfig {
+    /// Share of the secondary workers that must come up.
+    #[schemars(transform = rule().server_chooses().notable().between(0, 1))]
+    pub required_registration_fraction: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -93,6 +122,10 @@ pub struct NodeGroup {
     #[schemars(transform = rule().unordered().usually(&["DRIVER"]))]
     pub roles: Vec<String>,
 
+    /// Labels of the group.
+    #[schemars(transform = rule().shared().check(names::check_labels))]
+    pub labels: Option<TextMap>,
+
     /// The VMs of the group.
     pub node_group_config: Option<NodeGroupConfig>,
 
@@ -104,14 +137,17 @@ pub struct NodeGroup {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NodeGroupConfig {
     /// Number of VMs in the group.
-    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(0))]
+    #[schemars(transform = rule().cost(Cost::InPlace).server_chooses().notable().unset_as(0).at_least(0))]
     pub num_instances: Option<i64>,
 
     #[serde(flatten)]
     pub machines: Machines,
+
+    #[serde(flatten)]
+    pub boot: Boot,
 }
 
-// The hardware of a group. Secondary workers take theirs from the primary ones.
+// The hardware of a group that Dataproc always shows.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Machines {
     /// Machine type of each VM, as a name such as `n2-standard-4` or as a URI.
@@ -135,7 +171,7 @@ pub struct Machines {
     pub instance_names: Option<Vec<String>>,
 }
 
-// What only masters and primary workers can choose.
+// What such a group starts from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Boot {
     /// Custom image to boot from. A family (`.../images/family/NAME`) is resolved once, when the
@@ -242,6 +278,10 @@ pub struct InstanceSelection {
     /// Place of this tier: the lowest is tried first.
     #[schemars(transform = rule().assumed(0).at_least(0))]
     pub rank: Option<i64>,
+
+    /// Disks of the VMs from this tier. If one tier has it, all need it, and the group has none.
+    #[schemars(transform = rule().check(checks::disks))]
+    pub disk_config: Option<DiskConfig>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

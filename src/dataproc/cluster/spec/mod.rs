@@ -1,6 +1,7 @@
 //! The body of a `dataproc_cluster`.
 
 mod config;
+mod flexible;
 mod gce;
 mod gke;
 mod groups;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::checks;
 use super::spelling::{same_duration, same_resource};
 use crate::dataproc::names;
+use crate::dataproc::settings::DELETION_POLICIES;
 use crate::engine::Timeouts;
 use crate::model::{Cost, Rule, rule};
 use gke::VirtualClusterConfig;
@@ -62,8 +64,8 @@ pub struct Cluster {
     pub graceful_decommission_timeout: Option<String>,
 
     /// Whether destroying the resource deletes the cluster, fails (`PREVENT`), or only drops it
-    /// from state (`ABANDON`).
-    #[schemars(transform = text().local().default_to("DELETE").one_of(&["DELETE", "PREVENT", "ABANDON"]))]
+    /// from state (`ABANDON`). The default is the provider's `deletion_policy`, or else `DELETE`.
+    #[schemars(transform = text().local().derived().one_of(DELETION_POLICIES))]
     pub deletion_policy: Option<String>,
 
     /// Time limits, each 45 minutes by default.
@@ -78,12 +80,20 @@ pub struct Cluster {
     #[schemars(transform = rule().computed())]
     pub cluster_uuid: Option<String>,
 
+    /// State of the cluster when it was last read, such as `RUNNING`, `STOPPED` or `ERROR`.
+    #[schemars(transform = rule()
+        .computed()
+        .volatile()
+        .by_hand()
+        .instead("To stop or start the cluster, use `gcloud dataproc clusters`."))]
+    pub state: Option<String>,
+
     /// The labels that this resource manages: `labels` on top of the provider's `default_labels`.
     #[schemars(transform = rule().computed().by_hand())]
     pub terraform_labels: Option<TextMap>,
 
     /// All labels on the cluster, whoever set them.
-    #[schemars(transform = rule().computed().volatile().api("labels"))]
+    #[schemars(transform = rule().computed().api("labels"))]
     pub effective_labels: Option<TextMap>,
 }
 

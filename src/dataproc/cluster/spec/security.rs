@@ -21,6 +21,10 @@ pub struct IdentityConfig {
     /// property `dataproc:dataproc.dynamic.multi.tenancy.enabled`; any other cluster is replaced.
     #[schemars(transform = rule().cost(Cost::InPlace))]
     pub user_service_account_mapping: TextMap,
+
+    /// Whether the VMs take SSH logins. Dataproc chooses false from image 3.1 on.
+    #[schemars(transform = rule().server_chooses().notable())]
+    pub enable_ssh: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

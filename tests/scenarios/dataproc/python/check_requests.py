@@ -9,7 +9,14 @@ from googleapiclient.discovery_cache import get_static_doc
 
 DOCUMENT = json.loads(get_static_doc("dataproc", "v1"))
 REGIONS = DOCUMENT["resources"]["projects"]["resources"]["regions"]["resources"]
-TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict}
+TYPES = {
+    "string": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "array": list,
+    "object": dict,
+}
 FORMATS = {
     "int64": r"-?\d+",
     "google-duration": r"\d+(\.\d{1,9})?s",
@@ -44,8 +51,11 @@ def value_faults(value, schema, path):
 
 def request_faults(request):
     name = request["operation"]
-    collection, call = name.split(".")
-    method = REGIONS[collection]["methods"][call]
+    first, *inner, call = name.split(".")
+    collection = REGIONS[first]
+    for part in inner:
+        collection = collection["resources"][part]
+    method = collection["methods"][call]
     route = re.sub(r"\{\w+\}", "[^/]+", "/" + method["flatPath"])
     if request["method"] != method["httpMethod"] or not re.fullmatch(
         route, request["path"]
