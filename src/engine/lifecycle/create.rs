@@ -8,7 +8,7 @@ use super::read::Reading;
 use super::{Managed, ResourceType, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Observed, Provenance, fill};
-use crate::engine::{Attempt, Error, ErrorKind, Op, Resource, WriteOp};
+use crate::engine::{Attempt, Error, ErrorKind, Notes, Op, Resource, WriteOp};
 use crate::model::{Value, json};
 
 const MOST_SENDS: usize = 8;
@@ -22,6 +22,8 @@ enum Sent<K> {
 
 impl<R: Resource> Managed<R> {
     pub(super) async fn create(&self, op: &WriteOp, planned: &Stored, config: &Value) -> Outcome {
+        // Any notes are those of the object that this one replaces.
+        *op.notes() = Notes::default();
         let block = self.schema();
         let config = self.planned_config(planned, config)?;
         let spec = json::from_value(&self.model().desired(&config))?;

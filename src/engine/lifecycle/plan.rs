@@ -33,7 +33,12 @@ impl<R: Resource> Managed<R> {
             });
         }
         let (mut plan, memo) = match prior.state.is_null() {
-            true => (self.decide(config, None), Memo::default()),
+            true => {
+                // The delete half of a replacement gets this plan's private data, not its own.
+                let mut memo = Memo::default();
+                memo.notes = Stored::open(prior)?.memo.notes;
+                (self.decide(config, None), memo)
+            }
             false => {
                 self.plan_update(call, &Stored::open(prior)?, config)
                     .await?
