@@ -6,6 +6,7 @@ mod checks;
 mod default_volumes;
 mod handle;
 mod instance_type;
+mod kept_resize;
 mod kept_type;
 mod key;
 mod list;
