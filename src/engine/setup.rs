@@ -1,8 +1,9 @@
 //! The provider block, as each cloud receives it.
 
+use super::planner::Model;
 use super::{Error, Result};
-use crate::model::Value;
 use crate::model::json::{self, Typed};
+use crate::model::{Block, Value};
 
 /// The provider's config. It is empty until the CLI has configured us.
 #[derive(Debug, Default)]
@@ -26,7 +27,7 @@ impl Configuration {
         let settings = if written.is_null() {
             T::default()
         } else {
-            json::from_value(&written)?
+            json::from_value(&Model::plain(Block::of::<T>()).canonical(&written))?
         };
         Ok(Setup {
             settings,

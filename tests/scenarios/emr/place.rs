@@ -22,7 +22,7 @@ fn expire_cluster(world: &World) {
 }
 
 #[test]
-fn another_accounts_keys_fail_a_read_an_update_and_a_destroy() {
+fn another_accounts_keys_fail_a_read_an_update_a_destroy_and_a_replacement() {
     let world = World::new();
     let created = world.try_apply(&fleet(&spot(2))).succeeded();
     assert_eq!(created.bodies(WHO_AM_I).len(), 1);
@@ -32,6 +32,12 @@ fn another_accounts_keys_fail_a_read_an_update_and_a_destroy() {
         &["plan"][..],
         &["apply", "-auto-approve", "-refresh=false"],
         &["destroy", "-auto-approve", "-refresh=false"],
+        &[
+            "apply",
+            "-auto-approve",
+            "-refresh=false",
+            &format!("-replace={FLEET}"),
+        ],
     ] {
         let failed = world.step(&fleet(&spot(3)), command).failed();
         failed
@@ -132,4 +138,15 @@ fn an_empty_region_is_the_providers_and_the_fleet_then_stays_there() {
     edit_provider(&world, &format!("\"{REGION}\""), "\"eu-west-1\"");
     world.plan(&config).assert_empty();
     assert_eq!(world.destroy().write_operations(), [MODIFY]);
+}
+
+#[test]
+fn an_empty_region_in_the_provider_block_is_the_environments() {
+    let world = World::new();
+    edit_provider(&world, &format!("\"{REGION}\""), "\"\"");
+    world.set_env("AWS_REGION", REGION);
+
+    world.try_apply(&fleet(&spot(2))).succeeded();
+
+    assert_eq!(world.state().attributes(FLEET)["region"], REGION);
 }
