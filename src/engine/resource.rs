@@ -180,6 +180,7 @@ pub struct Live<T> {
     pub(super) effective: Option<T>,
     pub(super) drift_ignored: Vec<&'static str>,
     pub(super) unserved: Vec<String>,
+    pub(super) left_out: Vec<&'static str>,
 }
 
 impl<T> Live<T> {
@@ -191,6 +192,7 @@ impl<T> Live<T> {
             effective: None,
             drift_ignored: Vec::new(),
             unserved: Vec::new(),
+            left_out: Vec::new(),
         }
     }
 
@@ -207,6 +209,13 @@ impl<T> Live<T> {
     /// replacement warn of them.
     pub fn unserved(self, unserved: Vec<String>) -> Self {
         Self { unserved, ..self }
+    }
+
+    /// Leaves a top-level block out of state. For the first read of an import or a takeover, where
+    /// the block says nothing that a config would write.
+    pub fn leaving_out(mut self, block: &'static str) -> Self {
+        self.left_out.push(block);
+        self
     }
 
     /// Keeps the prior state of the field at `a.b.c`, whatever the cloud holds. Only an edit of

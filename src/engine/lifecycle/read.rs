@@ -17,6 +17,7 @@ pub struct Reading {
     drift_ignored: Vec<&'static str>,
     unserved: Vec<String>,
     takeover_picks_blocks: bool,
+    left_out: Vec<&'static str>,
 }
 
 impl Reading {
@@ -30,7 +31,11 @@ impl Reading {
             shared_entries: provenance == Provenance::UnreadImport,
             drift_ignored: &self.drift_ignored,
         };
-        reconcile(block, prior, &self.live, showing)
+        let mut state = reconcile(block, prior, &self.live, showing);
+        for name in &self.left_out {
+            state.take(name);
+        }
+        state
     }
 
     pub(super) fn stored(&self, block: &Block, state: Value, provenance: Provenance) -> Stored {
@@ -63,6 +68,7 @@ impl<R: Resource> Managed<R> {
             drift_ignored: live.drift_ignored,
             unserved: live.unserved,
             takeover_picks_blocks: R::TAKEOVER_PICKS_BLOCKS,
+            left_out: live.left_out,
         }))
     }
 
