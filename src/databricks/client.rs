@@ -9,9 +9,9 @@ use reqwest::header::DATE;
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
-use super::Settings;
 use super::auth::Connection;
 use super::error::{ApiError, Refusal};
+use super::{Settings, scope};
 use crate::engine::{Op, Result, Setup, WriteOp};
 use crate::transport::{Dialect, Repeat, Reply, Request, Verdict};
 
@@ -76,9 +76,18 @@ impl Api<'_> {
         Ok((reply.json, date))
     }
 
-    /// What tells this workspace's shared reads from another's.
+    /// The id of the workspace that is asked, if anything names one. It also tells this
+    /// workspace's shared reads from another's.
     pub fn scope(&self) -> Option<String> {
-        self.workspace_id.map(String::from)
+        let named = self.workspace_id.or(self.connection.workspace_id());
+        named
+            .map(String::from)
+            .or_else(|| scope::inherited(self.op))
+    }
+
+    /// The host without a closing slash.
+    pub fn origin(&self) -> String {
+        self.connection.host.origin().ascii_serialization()
     }
 
     fn url(&self, path: &str) -> Url {
@@ -130,8 +139,8 @@ impl<'a> Deref for WriteApi<'a> {
 impl Dialect for Api<'_> {
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
         self.connection.authorize(op, request).await?;
-        match self.workspace_id {
-            Some(id) => request.set_header("x-databricks-workspace-id", id),
+        match self.scope() {
+            Some(id) => request.set_header("x-databricks-workspace-id", &id),
             None => Ok(()),
         }
     }

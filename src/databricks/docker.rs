@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::model::{Node, Problems, Secret, rule};
+use crate::engine::Changes;
+use crate::model::{Cost, Node, Problems, Secret, rule};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DockerImage {
@@ -63,5 +64,20 @@ pub fn require_password(image: &Node, problems: &mut Problems) {
     if login.is_set() && login.at("password").is_unset() && login.at("password_wo").is_unset() {
         let detail = "The image's login has no password, and this change may send it. Set password or password_wo.";
         problems.refuse(&login, detail);
+    }
+}
+
+/// The same password, moved from `password` to `password_wo`, changes only state.
+pub fn price_moved_password(image: &Node, prior: &Node, changes: &mut Changes) {
+    let login = image.at("basic_auth");
+    let moved = login.at("password_wo").as_str();
+    if moved.is_none() || moved != prior.at("basic_auth.password").as_str() {
+        return;
+    }
+    let paths = ["password", "password_wo_version"].map(|name| login.at(name).path);
+    for change in &mut changes.0 {
+        if paths.contains(&change.path) {
+            change.cost = Cost::StateOnly;
+        }
     }
 }

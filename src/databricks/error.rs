@@ -2,21 +2,25 @@
 
 use std::fmt;
 
-use crate::engine;
+use crate::engine::{self, Access};
 use crate::transport::{Reply, Verdict};
 
 /// The request was turned away before any work, whatever the status.
-const TURNED_AWAY: [&str; 6] = [
+const TURNED_AWAY: [&str; 7] = [
     "UnknownWorkerEnvironmentException",
     "Unknown worker environment",
     "There is no worker environment with id",
     "does not have any associated worker environments",
     "ClusterNotReadyException",
     "RPC token bucket limit has been exceeded",
+    OVER_THE_LIMIT,
 ];
+const OVER_THE_LIMIT: &str = "REQUEST_LIMIT_EXCEEDED";
 
 /// Passing faults that say nothing of whether the work was done.
-const PASSING: [&str; 2] = [
+const PASSING: [&str; 4] = [
+    "Timed out after ",
+    "deadline exceeded",
     "Unexpected error",
     "Please try again later or try a faster operation.",
 ];
@@ -53,9 +57,15 @@ impl Refusal {
 
     pub fn verdict(&self) -> Verdict {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.message.contains(phrase));
+        let lacks_worker_env = self
+            .message
+            .split_once("worker env ")
+            .is_some_and(|(_, rest)| rest.contains(" not found"));
         match self.status {
             429 => Verdict::Throttled,
-            _ if says(&TURNED_AWAY) => Verdict::Throttled,
+            _ if says(&TURNED_AWAY) || lacks_worker_env || self.code == OVER_THE_LIMIT => {
+                Verdict::Throttled
+            }
             408 | 500 | 502..=504 => Verdict::Transient,
             _ if says(&PASSING) => Verdict::Transient,
             401 => Verdict::Expired,
@@ -102,12 +112,28 @@ impl ApiError {
         self.says(&format!("Validation failed for {field}"))
     }
 
+    /// Whether the request was refused over this member of its body.
+    pub fn blames(&self, member: &str) -> bool {
+        self.refusal().is_some_and(|refusal| {
+            let mut words = refusal
+                .message
+                .split(|c: char| !c.is_alphanumeric() && c != '_');
+            refusal.status == 400 && words.any(|word| word == member)
+        })
+    }
+
+    /// Whether the workspace will not answer this, though it took the credentials.
+    pub fn is_final(&self) -> bool {
+        self.refusal()
+            .is_some_and(|refusal| refusal.verdict() == Verdict::Final)
+    }
+
     fn says(&self, phrase: &str) -> bool {
         self.refusal()
             .is_some_and(|refusal| refusal.message.contains(phrase))
     }
 
-    pub fn is_denied(&self) -> bool {
+    fn is_denied(&self) -> bool {
         self.refusal()
             .is_some_and(|refusal| refusal.status == 403 && refusal.verdict() == Verdict::Final)
     }
@@ -117,6 +143,15 @@ impl ApiError {
             Self::Refused(refusal) => Some(refusal),
             Self::Other(_) => None,
         }
+    }
+}
+
+/// For a read that a login may lack the right for.
+pub fn access<T>(answer: Result<T, ApiError>) -> engine::Result<Access<T>> {
+    match answer {
+        Ok(answer) => Ok(Access::Known(answer)),
+        Err(error) if error.is_denied() => Ok(Access::Denied(format!("{error}."))),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -7,9 +7,12 @@ mod data;
 mod docker;
 mod error;
 mod limits;
+mod place;
 mod pool;
 mod scope;
 mod settings;
+mod tree;
+mod unserved;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,6 +22,8 @@ use serde_json::Value as Json;
 use crate::engine::{Catalog, Configuration, Result};
 use client::Workspace;
 pub use settings::Settings;
+
+const CLOUD_BLOCKS: [&str; 3] = ["aws_attributes", "azure_attributes", "gcp_attributes"];
 
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
     let workspace = Arc::new(Workspace::new(configuration.block("databricks")?));

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Review;
+use super::client::Api;
+use crate::engine::{Live, Note, Op, Review};
 use crate::model::{Cost, rule};
 
 const WORKSPACE_ID: &str = "provider_config.workspace_id";
@@ -24,14 +25,42 @@ pub fn workspace_id(config: &Option<ProviderConfig>) -> Option<&str> {
         .filter(|id| !id.is_empty())
 }
 
+/// The workspace in the official provider's state, which has the block even where no config does.
+#[derive(Serialize, Deserialize)]
+struct Inherited(String);
+
+impl Note for Inherited {
+    const KEY: &'static str = "workspace_id";
+}
+
+/// The workspace to ask if neither the resource nor the provider names one.
+pub fn inherited(op: &Op) -> Option<String> {
+    op.recall().ok().flatten().map(|Inherited(id)| id)
+}
+
+/// At a takeover, moves the block from state into a note, so that a config without it plans empty.
+pub fn inherit<T>(api: &Api<'_>, live: Live<T>) -> Live<T> {
+    let providers = api.connection.workspace_id();
+    match api.workspace_id {
+        Some(id) if api.op.is_unread_takeover() && providers.is_none_or(|other| other == id) => {
+            api.op.remember(&Inherited(id.to_owned()));
+            live.leaving_out("provider_config")
+        }
+        _ => live,
+    }
+}
+
 /// An object cannot move between workspaces. Naming its workspace, or ceasing to, moves nothing.
 pub fn review(plan: &mut Review) {
-    let (before, after) = (plan.prior.at(WORKSPACE_ID), plan.config.at(WORKSPACE_ID));
-    let names_one = |id: Option<&str>| id.is_some_and(|id| !id.is_empty());
-    if names_one(before.as_str())
-        && (after.is_unknown() || names_one(after.as_str()))
-        && before.value != after.value
-    {
+    let after = plan.config.at(WORKSPACE_ID);
+    if !after.is_unknown() && after.as_str().is_none_or(str::is_empty) {
+        return;
+    }
+    let inherited = plan.notes.get().ok().flatten().map(|Inherited(id)| id);
+    plan.notes.remove::<Inherited>();
+    let written = plan.prior.at(WORKSPACE_ID).as_str();
+    let before = written.filter(|id| !id.is_empty()).or(inherited.as_deref());
+    if before.is_some() && before != after.as_str() {
         plan.changes.add(WORKSPACE_ID, Cost::Replace);
     }
 }

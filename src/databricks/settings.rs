@@ -100,6 +100,10 @@ pub struct Settings {
     #[schemars(transform = rule().assumed(HTTP_TIMEOUT_SECONDS).between(1, 3600))]
     pub http_timeout_seconds: Option<i64>,
 
+    /// How long to repeat a request while the workspace is unavailable, in seconds. Unset, 0 or a
+    /// negative number leaves that to the operation's own time limit.
+    pub retry_timeout_seconds: Option<i64>,
+
     /// Accepts any TLS certificate, which lets others read your credentials. For testing only.
     #[schemars(transform = rule().assumed(false))]
     pub skip_verify: Option<bool>,

@@ -96,10 +96,12 @@ impl Connection {
         for (name, value) in &grant.headers {
             request.set_header(name, value)?;
         }
-        if let Some(id) = &self.settings.workspace_id {
-            request.set_header("x-databricks-workspace-id", id)?;
-        }
         Ok(())
+    }
+
+    /// The workspace that the provider's settings name.
+    pub fn workspace_id(&self) -> Option<&str> {
+        self.settings.workspace_id.as_deref()
     }
 
     /// Drops the token, after the workspace has refused it.
@@ -184,7 +186,10 @@ fn http_options(settings: &Settings, user_agent: &str) -> Options {
     Options {
         rate_limit: u32::try_from(rate_limit).ok().and_then(NonZeroU32::new),
         timeout: Duration::from_secs(timeout.unsigned_abs()),
-        outage_limit: None,
+        outage_limit: settings
+            .retry_timeout_seconds
+            .filter(|seconds| *seconds > 0)
+            .map(|seconds| Duration::from_secs(seconds.unsigned_abs())),
         skip_verify: settings.skip_verify.unwrap_or(false),
         ..Options::new(format!("{user_agent} {extra}").trim_end())
     }

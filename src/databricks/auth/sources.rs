@@ -48,6 +48,7 @@ impl Settings {
         from.fill(&mut self.google_service_account, "google_service_account", "DATABRICKS_GOOGLE_SERVICE_ACCOUNT")?;
         from.fill(&mut self.rate_limit, "rate_limit", "DATABRICKS_RATE_LIMIT")?;
         from.fill(&mut self.http_timeout_seconds, "http_timeout_seconds", None)?;
+        from.fill(&mut self.retry_timeout_seconds, "retry_timeout_seconds", None)?;
         from.fill(&mut self.skip_verify, "skip_verify", None)
     }
 

@@ -1,7 +1,11 @@
 //! `data_security_mode`, which has two names for most modes.
 
+use super::spec::Cluster;
 use crate::engine::Review;
 use crate::model::Cost;
+
+pub const FIELD: &str = "data_security_mode";
+pub const NONE: &str = "NONE";
 
 const AUTO: &str = "DATA_SECURITY_MODE_AUTO";
 const DEDICATED: &str = "DATA_SECURITY_MODE_DEDICATED";
@@ -15,7 +19,7 @@ pub const KNOWN: &[&str] = &[
     STANDARD,
     SINGLE_USER,
     USER_ISOLATION,
-    "NONE",
+    NONE,
     "LEGACY_PASSTHROUGH",
     "LEGACY_SINGLE_USER",
     "LEGACY_SINGLE_USER_STANDARD",
@@ -37,12 +41,38 @@ pub fn covers(written: &str, live: &str) -> bool {
         || (written == AUTO && [SINGLE_USER, USER_ISOLATION].contains(&live))
 }
 
+/// Whether a cluster that changes to this mode is still for one user.
+pub fn is_for_one_user(cluster: &Cluster) -> bool {
+    match cluster.data_security_mode.as_deref().map(older_name) {
+        Some(AUTO) => cannot_be_shared(cluster),
+        Some(mode) => mode.contains(SINGLE_USER),
+        None => false,
+    }
+}
+
+/// `AUTO` picks the dedicated mode for machine learning, and for a runtime before 14.3.
+fn cannot_be_shared(cluster: &Cluster) -> bool {
+    let mut numbers = cluster.spark_version.split('.').map(str::parse::<u32>);
+    let is_old = matches!(
+        (numbers.next(), numbers.next()),
+        (Some(Ok(major)), Some(Ok(minor))) if (major, minor) < (14, 3)
+    );
+    is_old || cluster.use_ml_runtime == Some(true) || cluster.spark_version.contains("-ml-")
+}
+
+/// Whether the changes may give the cluster a user, or take it away.
+pub fn may_move_user(plan: &Review) -> bool {
+    let picks_anew = ["spark_version", "use_ml_runtime"]
+        .iter()
+        .any(|field| plan.changes.touch(field));
+    plan.changes.touch(FIELD) || (picks_anew && plan.config.at(FIELD).as_str() == Some(AUTO))
+}
+
 /// Going from a named mode to `AUTO` is a change, although `AUTO` covers that mode.
 pub fn review(plan: &mut Review) {
-    const FIELD: &str = "data_security_mode";
-    let is_covered =
-        |mode: Option<&str>| mode.is_some_and(|mode| mode != AUTO && covers(AUTO, mode));
-    if !is_covered(plan.prior.at(FIELD).as_str()) || !is_covered(plan.live.at(FIELD).as_str()) {
+    let live = plan.live.at(FIELD).as_str();
+    let is_covered = live.is_some_and(|mode| mode != AUTO && covers(AUTO, mode));
+    if !is_covered || plan.prior.at(FIELD).as_str() == Some(AUTO) {
         return;
     }
     plan.end_adoption();

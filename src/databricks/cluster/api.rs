@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 
 use crate::databricks::client::{Api, WriteApi};
-use crate::databricks::error::ApiError;
-use crate::engine::{Error, Result};
+use crate::databricks::error::{ApiError, access};
+use crate::databricks::place;
+use crate::engine::{Access, Error, Result};
 use crate::transport::{Page, Repeat, pages};
 
 /// A filter of `list` that leaves out the clusters of jobs, which may be thousands.
@@ -54,6 +55,26 @@ impl Details {
 
     pub fn id(&self) -> &str {
         self.text("cluster_id")
+    }
+
+    pub fn has_spec(&self) -> bool {
+        self.0["spec"].is_object()
+    }
+
+    /// What the last create or edit sent, or failing that the effective values.
+    pub fn sent(&self) -> &Json {
+        if self.has_spec() {
+            &self.0["spec"]
+        } else {
+            &self.0
+        }
+    }
+
+    /// The member of [`Self::sent`] at `a.b.c`.
+    pub fn sent_at(&self, dotted: &str) -> &Json {
+        dotted
+            .split('.')
+            .fold(self.sent(), |json, name| &json[name])
     }
 
     pub fn state(&self) -> State {
@@ -128,13 +149,10 @@ pub async fn list(
     .await
 }
 
-/// The ids of the clusters that pass `filters`. `None` if listing is denied.
-pub async fn ids(api: &Api<'_>, filters: &[(&str, &str)]) -> Result<Option<BTreeSet<String>>> {
-    match list(api, filters, usize::MAX, &|_| true).await {
-        Ok(rows) => Ok(Some(rows.iter().map(|row| row.id().to_owned()).collect())),
-        Err(error) if error.is_denied() => Ok(None),
-        Err(error) => Err(error.into()),
-    }
+/// The ids of the clusters that pass `filters`.
+pub async fn ids(api: &Api<'_>, filters: &[(&str, &str)]) -> Result<Access<BTreeSet<String>>> {
+    let rows = access(list(api, filters, usize::MAX, &|_| true).await)?;
+    Ok(rows.map(|rows| rows.iter().map(|row| row.id().to_owned()).collect()))
 }
 
 pub async fn post(
@@ -155,7 +173,7 @@ pub async fn set_pinned(api: &WriteApi<'_>, id: &str, pinned: bool) -> Result<()
 }
 
 /// The route named `delete` only stops a cluster.
-pub async fn delete(api: &WriteApi<'_>, id: &str) -> Result<()> {
+pub async fn delete(api: &WriteApi<'_>, id: &str, url: Option<&str>) -> Result<()> {
     let body = json!({"cluster_id": id});
     let mut deleted = post(api, "permanent-delete", &body, Repeat::Safe).await;
     if deleted.as_ref().is_err_and(ApiError::is_cluster_pinned) {
@@ -163,7 +181,10 @@ pub async fn delete(api: &WriteApi<'_>, id: &str) -> Result<()> {
         deleted = post(api, "permanent-delete", &body, Repeat::Safe).await;
     }
     match deleted {
-        Err(error) if !error.is_cluster_gone() => Err(error.into()),
-        _ => Ok(()),
+        Ok(_) => {}
+        Err(error) if error.is_cluster_gone() => place::accept_absence(api, url)?,
+        Err(error) => return Err(error.into()),
     }
+    place::remember(api);
+    Ok(())
 }

@@ -1,16 +1,16 @@
 //! What Databricks is sure to refuse, or may ignore.
 
 use super::pooled;
+use crate::databricks::CLOUD_BLOCKS;
 use crate::databricks::limits::check_disk_size;
 use crate::model::{Node, Problems};
 
 pub const CLASSIC_PREVIEW: &str = "CLASSIC_PREVIEW";
+pub const LOG_KINDS: [&str; 3] = ["dbfs", "s3", "volumes"];
+pub const SCRIPT_KINDS: [&str; 7] = ["workspace", "volumes", "s3", "abfss", "gcs", "file", "dbfs"];
 
 pub fn cluster(cluster: &Node, problems: &mut Problems) {
-    problems.at_most_one(
-        cluster,
-        &["aws_attributes", "azure_attributes", "gcp_attributes"],
-    );
+    problems.at_most_one(cluster, &CLOUD_BLOCKS);
     let runtime = cluster.at("spark_version");
     if runtime.as_str() == Some("") {
         problems.refuse(
@@ -127,14 +127,11 @@ pub fn ebs_volumes(aws: &Node, problems: &mut Problems) {
 }
 
 pub fn log_delivery(block: &Node, problems: &mut Problems) {
-    problems.exactly_one(block, &["dbfs", "s3", "volumes"]);
+    problems.exactly_one(block, &LOG_KINDS);
 }
 
 pub fn init_script(block: &Node, problems: &mut Problems) {
-    problems.exactly_one(
-        block,
-        &["workspace", "volumes", "s3", "abfss", "gcs", "file", "dbfs"],
-    );
+    problems.exactly_one(block, &SCRIPT_KINDS);
 }
 
 pub fn library(block: &Node, problems: &mut Problems) {
@@ -144,12 +141,22 @@ pub fn library(block: &Node, problems: &mut Problems) {
     );
 }
 
-pub fn s3_location(block: &Node, problems: &mut Problems) {
-    if block.at("region").is_unset() && block.at("endpoint").is_unset() {
-        problems.refuse(
-            block,
-            "Databricks cannot tell where the bucket is. Set region or endpoint.",
-        );
+fn lacks_region(s3: &Node) -> bool {
+    s3.at("region").is_unset() && s3.at("endpoint").is_unset()
+}
+
+pub fn s3_logs(block: &Node, problems: &mut Problems) {
+    if lacks_region(block) {
+        let detail = "Databricks cannot tell where the bucket is. Set region or endpoint.";
+        problems.refuse(block, detail);
+    }
+}
+
+/// The API's text asks for a region, but clusters without one exist.
+pub fn s3_script(block: &Node, problems: &mut Problems) {
+    if lacks_region(block) {
+        let detail = "Databricks may not find the bucket. If it does not, set region or endpoint.";
+        problems.doubt(block, detail);
     }
 }
 

@@ -3,11 +3,11 @@
 use super::api::State;
 use super::libraries::Difference;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use super::{access_mode, pooled};
+use super::{access_mode, kept, policy, pooled};
 use crate::databricks::{docker, scope};
 use crate::engine::{Changes, Review};
 use crate::model::json::from_value;
-use crate::model::{Cost, Value};
+use crate::model::{Cost, Node, Value};
 
 pub const SIZE: [&str; 2] = ["num_workers", "autoscale"];
 const POLICY: [&str; 2] = ["policy_id", "apply_policy_default_values"];
@@ -27,7 +27,12 @@ pub fn review(plan: &mut Review) {
         .map(|cluster| from_value::<Cluster>(cluster).unwrap_or_default());
 
     if !plan.is_create() {
+        kept::review(plan);
+        policy::unread::review(plan);
         access_mode::review(plan);
+        review_engine(plan);
+        let [image, before] = [&plan.config, &plan.prior].map(|it| it.at("docker_image"));
+        docker::price_moved_password(&image, &before, &mut plan.changes);
         price_token(plan);
         price_libraries(plan, &Difference::between(&desired, &prior, &live));
         if desired.leaves_size_to_policy() {
@@ -36,6 +41,7 @@ pub fn review(plan: &mut Review) {
         }
         recompute_followers(plan);
     }
+    warn_of_no_workers(plan, &desired);
     // A resize becomes an edit if the cluster has stopped by then.
     if plan.is_create() || needs_edit(&plan.changes, &desired) || touch_any(&plan.changes, &SIZE) {
         require_secrets(plan);
@@ -68,6 +74,38 @@ pub fn needs_edit(changes: &Changes, desired: &Cluster) -> bool {
 
 pub fn touch_any(changes: &Changes, fields: &[&str]) -> bool {
     fields.iter().any(|field| changes.touch(field))
+}
+
+/// On a Photon runtime, leaving the engine out does not mean `STANDARD`.
+fn review_engine(plan: &mut Review) {
+    const ENGINE: &str = "runtime_engine";
+    let runtime = plan.config.at("spark_version").as_str();
+    let is_standard = |cluster: &Node| cluster.at(ENGINE).as_str() == Some("STANDARD");
+    if runtime.is_some_and(|key| key.contains("-photon-"))
+        && plan.config.at(ENGINE).is_unset()
+        && is_standard(&plan.prior)
+        && is_standard(&plan.live)
+    {
+        plan.changes.add(ENGINE, Cost::Restart);
+    }
+}
+
+fn warn_of_no_workers(plan: &mut Review, desired: &Cluster) {
+    let (workers, conf) = (plan.config.at("num_workers"), plan.config.at("spark_conf"));
+    let runs_on_driver = desired.is_single_node == Some(true)
+        || !conf.value.get("spark.master").is_null()
+        || !plan
+            .effective
+            .at("spark_conf")
+            .value
+            .get("spark.master")
+            .is_null();
+    let is_new = plan.is_create() || touch_any(&plan.changes, &SIZE);
+    if is_new && workers.as_i64() == Some(0) && !runs_on_driver {
+        let detail = "With no workers Spark has no executors, and the driver still bills. To run Spark \
+                      on the driver, set is_single_node. To pay nothing, stop the cluster.";
+        plan.problems.doubt(&workers, detail);
+    }
 }
 
 /// A token matters only to a create, so only a different one asks for a different cluster.
@@ -106,6 +144,10 @@ fn recompute_followers(plan: &mut Review) {
     let followers = [
         ("autotermination_minutes", policy_changes),
         ("enable_local_disk_encryption", policy_changes),
+        (
+            "single_user_name",
+            policy_changes || access_mode::may_move_user(plan),
+        ),
         ("node_type_id", pool_changes),
         ("driver_instance_pool_id", pool_changes),
         ("enable_elastic_disk", pool_changes),

@@ -15,9 +15,8 @@ use super::request::Settings;
 use super::spec::Cluster;
 use super::token::Tokens;
 use crate::databricks::client::{Api, WriteApi};
-use crate::databricks::error::ApiError;
 use crate::databricks::has_tags;
-use crate::engine::{Attempt, Error, ErrorKind, Result};
+use crate::engine::{Access, Attempt, Error, ErrorKind, Result};
 
 /// The `Date` header counts whole seconds, so it cannot show a smaller difference between clocks.
 const CLOCK_TOLERANCE: Duration = Duration::from_secs(2);
@@ -132,7 +131,10 @@ async fn search(
     made: &[String],
 ) -> Result<Option<String>> {
     let caller = Caller::ask(api).await?;
-    let earliest = caller.on_their_clock(attempt.started);
+    let earliest = match &caller {
+        Access::Known(caller) => caller.on_their_clock(attempt.started),
+        Access::Denied(_) => attempt.started,
+    };
     let window = millis(earliest)..millis(earliest + LATEST_START);
     let is_candidate = |found: &Details| {
         let creator = found.text("creator_user_name");
@@ -143,23 +145,21 @@ async fn search(
             && found.0["start_time"]
                 .as_u64()
                 .is_some_and(|start| window.contains(&start.into()))
-            && caller
-                .name
-                .as_ref()
-                .is_none_or(|name| name.eq_ignore_ascii_case(creator))
+            && match &caller {
+                Access::Known(caller) => caller.name.eq_ignore_ascii_case(creator),
+                Access::Denied(_) => true,
+            }
             && resembles(found, cluster)
     };
-    let candidates = api::list(
-        api,
-        &[("filter_by.cluster_sources", "API")],
-        usize::MAX,
-        &is_candidate,
-    )
-    .await?;
+    let candidates = api::list(api, &api::ALL_PURPOSE, usize::MAX, &is_candidate).await?;
     let ids: Vec<_> = candidates.iter().map(Details::id).collect();
-    match ids[..] {
-        [] => Ok(None),
-        [id] => Ok(Some(id.to_owned())),
+    match (&ids[..], caller) {
+        ([], _) => Ok(None),
+        ([id], Access::Known(_)) => Ok(Some((*id).to_owned())),
+        ([id], Access::Denied(reason)) => Err(Error::failed(format!(
+            "Cluster {id} fits, but may be someone else's: the workspace does not say who is calling. \
+             {reason} If it is yours, remove the resource from state and import it."
+        ))),
         _ => Err(Error::failed(format!(
             "Any of these clusters could be the one that was asked for: {}. Delete those that are not \
              needed, or remove the resource from state and import the right one.",
@@ -186,21 +186,20 @@ fn millis(time: SystemTime) -> u128 {
 }
 
 /// Who we are to the workspace, and what time it is there.
-#[derive(Default)]
 struct Caller {
-    name: Option<String>,
+    name: String,
     their_time: Option<SystemTime>,
 }
 
 impl Caller {
-    async fn ask(api: &Api<'_>) -> Result<Self> {
+    async fn ask(api: &Api<'_>) -> Result<Access<Self>> {
         match api.get_dated("/api/2.0/preview/scim/v2/Me").await {
-            Ok((me, their_time)) => Ok(Self {
-                name: me["userName"].as_str().map(String::from),
-                their_time,
+            Ok((me, their_time)) => Ok(match me["userName"].as_str().map(String::from) {
+                Some(name) => Access::Known(Self { name, their_time }),
+                None => Access::Denied("Its reply names no user.".into()),
             }),
             // A token's scopes may not reach this route.
-            Err(ApiError::Refused(_)) => Ok(Self::default()),
+            Err(error) if error.is_final() => Ok(Access::Denied(format!("{error}."))),
             Err(error) => Err(error.into()),
         }
     }

@@ -1,12 +1,15 @@
 //! `databricks_cluster`.
 
 mod access_mode;
-mod api;
+pub(super) mod api;
 mod checks;
 mod costs;
 mod creation;
+mod kept;
 mod libraries;
 mod observe;
+mod outlook;
+mod picks;
 mod policy;
 mod pooled;
 mod query;
@@ -14,6 +17,7 @@ mod read;
 mod request;
 mod spec;
 mod token;
+mod unknown;
 mod update;
 mod wait;
 
@@ -26,10 +30,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::client::{Api, Workspace, WriteApi};
+use super::place;
 use super::scope::{ProviderConfig, workspace_id};
 use crate::engine::{
-    Attempt, Deleted, Listed, Live, Op, Recovered, Resource, Result, Review, Update, WriteOp,
+    Attempt, Deleted, Listed, Live, Op, Proposal, Recovered, Resource, Result, Review, Update,
+    WriteOp,
 };
+use crate::model::json::from_value;
 use crate::model::{Cost, Node, Problems, Value};
 use creation::Creations;
 use query::ClusterFilter;
@@ -106,7 +113,18 @@ impl Resource for Clusters {
         costs::review(plan);
     }
 
+    async fn check_plan(&self, op: &Op, plan: &Proposal<'_>) -> Problems {
+        if !plan.is_create()
+            && let Ok(prior) = from_value::<Cluster>(plan.prior.value)
+            && let Ok(api) = self.api(op, &prior.provider_config).await
+        {
+            return outlook::check(&api, &self.reader, plan, &prior).await;
+        }
+        Problems::default()
+    }
+
     fn take_over(state: &mut Value) {
+        kept::trim_official_state(state);
         state.set("cluster_id", state.get("id").clone());
     }
 
@@ -145,6 +163,7 @@ impl Resource for Clusters {
         attempt: &mut Attempt,
     ) -> Result<ClusterKey> {
         let api = self.write_api(op, &cluster.provider_config).await?;
+        place::remember(&api);
         let id = self.creations.create(&api, cluster, attempt).await?;
         Ok(ClusterKey::new(&id, &cluster.provider_config))
     }
@@ -185,12 +204,9 @@ impl Resource for Clusters {
         Updater::new(api, &key.cluster_id, update).run().await
     }
 
-    async fn delete(&self, op: &WriteOp, key: &ClusterKey, _: &Cluster) -> Result<Deleted> {
-        api::delete(
-            &self.write_api(op, &key.provider_config).await?,
-            &key.cluster_id,
-        )
-        .await?;
+    async fn delete(&self, op: &WriteOp, key: &ClusterKey, prior: &Cluster) -> Result<Deleted> {
+        let api = self.write_api(op, &key.provider_config).await?;
+        api::delete(&api, &key.cluster_id, prior.url.as_deref()).await?;
         Ok(Deleted::Gone)
     }
 

@@ -9,9 +9,10 @@ use serde_json::Value as Json;
 
 use super::api::Details;
 use super::policy::Policy;
-use super::pooled;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use crate::engine::{Live, Result};
+use super::{access_mode, kept, picks, pooled, unknown};
+use crate::engine::{Access, Live, Op, Result};
+use crate::model::Node;
 use crate::model::json::{Case, from_api, from_value, to_api, to_value};
 
 pub struct Observation {
@@ -19,14 +20,27 @@ pub struct Observation {
     effective: Cluster,
     /// The settings that are not sent. They keep their state, whatever the cluster has.
     unsent: Vec<&'static str>,
+    pub unserved: Vec<String>,
 }
 
 impl Observation {
     /// `prior` is `None` for an import.
-    pub fn of(details: &Details, policy: Option<&Policy>, prior: Option<&Cluster>) -> Result<Self> {
+    pub fn of(
+        op: &Op,
+        details: &Details,
+        policy: Option<&Access<Policy>>,
+        prior: Option<&Cluster>,
+    ) -> Result<Self> {
+        let unserved = unknown::names(details);
+        let details = &unknown::readable(details);
         let mut effective: Cluster = from_api(&details.0, Case::Snake)?;
         // The API's name for an engine that was never chosen.
         effective.runtime_engine.take_if(|engine| engine == "NULL");
+        if effective.spark_version.contains("-photon-") {
+            effective
+                .runtime_engine
+                .get_or_insert_with(|| "PHOTON".into());
+        }
         effective.autotermination_minutes.get_or_insert(0);
         effective.enable_local_disk_encryption.get_or_insert(false);
         effective.enable_elastic_disk.get_or_insert(false);
@@ -35,12 +49,17 @@ impl Observation {
             effective.num_workers = None;
         }
 
-        let mut value = to_value(&sent(details, &effective, prior)?)?;
+        let is_policy_unread = matches!(policy, Some(Access::Denied(_)));
+        let mut value = to_value(&sent(details, &effective, prior, is_policy_unread)?)?;
         pooled::strip(&mut value);
         let mut set: Cluster = from_value(&value)?;
-        forget_defaults(&mut set, &effective, details);
+        forget_defaults(&mut set, &effective);
+        if !details.has_spec() || !prior.is_some_and(kept::has_delta_preview) {
+            // Older workspaces add it by themselves.
+            forget_entry(&mut set.spark_conf, kept::DELTA_PREVIEW, "true");
+        }
         take_size(&mut set, &effective, prior);
-        if let Some(policy) = policy {
+        if let Some(Access::Known(policy)) = policy {
             set = policy.subtract_from(&set)?;
         }
         set.id = effective.cluster_id.clone();
@@ -54,16 +73,25 @@ impl Observation {
             effective.driver_node_type_id = None;
             effective.enable_elastic_disk = None;
         }
-        let unsent = unsent(&set, &effective, prior);
+        let mut unsent = unsent(&set, &effective, prior);
+        let (mut set, mut effective) = (to_value(&set)?, to_value(&effective)?);
+        if let Some(prior) = prior.map(to_value).transpose()? {
+            let prior = Node::root(&prior);
+            unsent.extend(kept::hide(op, details, [&mut set, &mut effective], &prior)?);
+            picks::subtract(op, details, &mut set, &prior)?;
+        }
         Ok(Self {
-            set,
-            effective,
+            set: from_value(&set)?,
+            effective: from_value(&effective)?,
             unsent,
+            unserved,
         })
     }
 
     pub fn into_live(self) -> Live<Cluster> {
-        let live = Live::new(self.set).effective(self.effective);
+        let live = Live::new(self.set)
+            .effective(self.effective)
+            .unserved(self.unserved);
         self.unsent.into_iter().fold(live, Live::ignoring_drift)
     }
 }
@@ -82,20 +110,33 @@ fn unsent(set: &Cluster, effective: &Cluster, prior: Option<&Cluster>) -> Vec<&'
 }
 
 /// What the last create or edit sent, as nearly as the reply tells.
-fn sent(details: &Details, effective: &Cluster, prior: Option<&Cluster>) -> Result<Cluster> {
-    if details.0["spec"].is_object() {
-        return Ok(from_api(&details.0["spec"], Case::Snake)?);
-    }
-    let Some(prior) = prior else {
-        return Ok(effective.clone());
+fn sent(
+    details: &Details,
+    effective: &Cluster,
+    prior: Option<&Cluster>,
+    is_policy_unread: bool,
+) -> Result<Cluster> {
+    let shown: Cluster = match details.has_spec() {
+        true => from_api(details.sent(), Case::Snake)?,
+        false => effective.clone(),
+    };
+    let Some(prior) = prior.filter(|_| is_policy_unread || !details.has_spec()) else {
+        return Ok(shown);
     };
     // A policy's or a pool's additions cannot be told from settings, so only ours are compared.
-    let mut sent = to_api(effective, Case::Snake)?;
+    let mut sent = to_api(&shown, Case::Snake)?;
     if effective.policy_id.is_some() || effective.instance_pool_id.is_some() {
         keep_only(&mut sent, &to_api(prior, Case::Snake)?);
     }
     let mut sent: Cluster = from_api(&sent, Case::Snake)?;
-    sent.apply_policy_default_values = prior.apply_policy_default_values;
+    if !details.has_spec() {
+        sent.apply_policy_default_values = prior.apply_policy_default_values;
+        // The top level may show no mode for a cluster without security.
+        if prior.data_security_mode.as_deref() == Some(access_mode::NONE) {
+            sent.data_security_mode
+                .get_or_insert_with(|| access_mode::NONE.into());
+        }
+    }
     if effective.policy_id.is_some() {
         // State holds these even where the config does not.
         sent.node_type_id = None;
@@ -118,9 +159,8 @@ fn keep_only(object: &mut Json, model: &Json) {
 }
 
 /// Unsets each value that leaving it out would also give. Fixed defaults are in the fields' rules.
-fn forget_defaults(set: &mut Cluster, effective: &Cluster, details: &Details) {
+fn forget_defaults(set: &mut Cluster, effective: &Cluster) {
     let is_azure = effective.azure_attributes.is_some();
-    let creator = details.text("creator_user_name");
     set.runtime_engine.take_if(|engine| engine == "NULL");
     set.driver_node_type_id
         .take_if(|kind| effective.node_type_id.as_ref() == Some(kind));
@@ -130,7 +170,6 @@ fn forget_defaults(set: &mut Cluster, effective: &Cluster, details: &Details) {
         .take_if(|enabled| *enabled == is_azure);
     set.enable_local_disk_encryption
         .take_if(|enabled| !*enabled);
-    set.single_user_name.take_if(|user| user == creator);
 
     if set.policy_id.is_none() {
         // To the API, unset means never.
@@ -141,11 +180,6 @@ fn forget_defaults(set: &mut Cluster, effective: &Cluster, details: &Details) {
     set.autotermination_minutes
         .take_if(|minutes| *minutes == DEFAULT_AUTOTERMINATION);
 
-    forget_entry(
-        &mut set.spark_conf,
-        "spark.databricks.delta.preview.enabled",
-        "true",
-    );
     if set.is_single_node.or(effective.is_single_node) == Some(true) {
         forget_entry(&mut set.spark_conf, "spark.master", "local[*");
         forget_entry(

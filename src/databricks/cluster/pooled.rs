@@ -1,9 +1,10 @@
 //! A cluster on a pool reads back the pool's node type, disks and placement, and Databricks
 //! refuses a request that names them.
 
+use crate::databricks::tree::take_at;
 use crate::model::{Node, Problems, Value};
 
-/// Beside a pool, these are refused at validation.
+/// Beside a pool, these are refused at plan.
 pub const NODE_TYPES: [&str; 2] = ["node_type_id", "driver_node_type_id"];
 
 /// Beside a pool, these are accepted with a warning and not sent: every cloud attribute but the
@@ -53,16 +54,6 @@ pub fn strip(cluster: &mut Value) {
         return;
     }
     for path in NODE_TYPES.into_iter().chain(PLACEMENT) {
-        let Some((block, field)) = path.split_once('.') else {
-            cluster.take(path);
-            continue;
-        };
-        for element in cluster
-            .get_mut(block)
-            .into_iter()
-            .flat_map(Value::items_mut)
-        {
-            element.take(field);
-        }
+        take_at(cluster, path);
     }
 }

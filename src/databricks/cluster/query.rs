@@ -34,9 +34,11 @@ pub struct ClusterFilter {
     is_pinned: Option<bool>,
 
     /// Only clusters under this policy.
+    #[schemars(transform = rule().unset_as(""))]
     policy_id: Option<String>,
 
     /// Only clusters whose workers come from this pool.
+    #[schemars(transform = rule().unset_as(""))]
     instance_pool_id: Option<String>,
 
     /// Only clusters that have all these tags.

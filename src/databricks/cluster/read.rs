@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::api;
 use super::libraries::{self, Progress, Status};
 use super::observe::Observation;
-use super::policy::Policy;
+use super::policy::{self, Policy};
 use super::spec::Cluster;
 use crate::databricks::client::Api;
-use crate::engine::{Live, Result};
+use crate::databricks::{place, scope};
+use crate::engine::{Access, Live, Result};
 use crate::transport::SharedRead;
 
 /// From the third cluster with libraries on, one list answers for all.
@@ -17,8 +18,8 @@ const DIRECT_LIBRARY_READS: usize = 2;
 
 pub struct Reader {
     libraries: SharedRead<Option<String>, libraries::Listing>,
-    pins: SharedRead<Option<String>, Option<BTreeSet<String>>>,
-    policies: SharedRead<(Option<String>, String), Policy>,
+    pins: SharedRead<Option<String>, Access<BTreeSet<String>>>,
+    policies: SharedRead<(Option<String>, String), Access<Policy>>,
 }
 
 impl Default for Reader {
@@ -41,42 +42,46 @@ impl Reader {
     ) -> Result<Option<Live<Cluster>>> {
         // A list has no `spec`, so it cannot stand in for this.
         let Some(details) = api::get(api, id).await? else {
-            return Ok(None);
+            let url = prior.and_then(|prior| prior.url.as_deref());
+            return place::accept_absence(api, url).map(|()| None);
         };
         let Some(statuses) = self.libraries(api, id, prior).await? else {
             return Ok(None);
         };
         let policy = self.policy(api, details.text("policy_id")).await?;
-        let mut observation = Observation::of(&details, policy.as_deref(), prior)?;
+        policy::unread::note(api.op, id, policy.as_deref());
+        let mut observation = Observation::of(api.op, &details, policy.as_deref(), prior)?;
+        place::remember(api);
         let cluster = &mut observation.set;
-        let host = api.connection.host.origin().ascii_serialization();
-        cluster.url = Some(format!("{host}/#setting/clusters/{id}/configuration"));
+        cluster.url = Some(format!(
+            "{}/#setting/clusters/{id}/configuration",
+            api.origin()
+        ));
         cluster.is_pinned = self.is_pinned(api, id, prior).await?;
 
         let ours = prior.map_or(&[][..], |prior| &prior.library);
         for status in statuses {
-            if status.progress == Progress::Failed
-                && ours.contains(&status.library)
-                && api.op.is_refresh()
-            {
+            let is_ours = ours.contains(&status.library);
+            if status.progress == Progress::Failed && is_ours && api.op.is_refresh() {
                 let summary = format!(
                     "Library {} is not working on cluster {id}",
                     status.library.label()
                 );
                 api.op.warn(summary, status.failure());
             }
-            match status.progress {
-                Progress::Lingering => cluster
-                    .lingering_libraries
-                    .get_or_insert_default()
-                    .push(status.library.label()),
-                _ => cluster.library.push(status.library),
+            let is_known = status.library.kind_and_name().is_some();
+            if status.progress == Progress::Lingering {
+                let lingering = cluster.lingering_libraries.get_or_insert_default();
+                lingering.extend(is_known.then(|| libraries::fingerprint(&status.library)));
+            } else if is_ours || !status.is_global {
+                observation.unserved.extend(status.unserved());
+                cluster.library.extend(is_known.then_some(status.library));
             }
         }
-        Ok(Some(observation.into_live()))
+        Ok(Some(scope::inherit(api, observation.into_live())))
     }
 
-    async fn policy(&self, api: &Api<'_>, id: &str) -> Result<Option<Arc<Policy>>> {
+    pub async fn policy(&self, api: &Api<'_>, id: &str) -> Result<Option<Arc<Access<Policy>>>> {
         if id.is_empty() {
             return Ok(None);
         }
@@ -92,11 +97,8 @@ impl Reader {
         id: &str,
         prior: Option<&Cluster>,
     ) -> Result<Option<Vec<Status>>> {
-        let has_none = |cluster: &Cluster| {
-            cluster.library.is_empty() && cluster.lingering_libraries.iter().flatten().count() == 0
-        };
         // Others' libraries are not ours to watch. After a write, one of ours may linger.
-        if prior.is_some_and(has_none) && api.op.is_refresh() {
+        if prior.is_some_and(Cluster::has_no_libraries) && api.op.is_refresh() {
             return Ok(Some(Vec::new()));
         }
         let all = libraries::of_all_clusters(api);
@@ -122,15 +124,18 @@ impl Reader {
         }
         // Even where state has no pin: one from outside is drift, like any other setting.
         let pinned = shared(&self.pins, api, api.scope(), || api::ids(api, &api::PINNED)).await?;
-        if pinned.is_none() && was_pinned.is_some() {
-            let detail = "Listing clusters was denied, so is_pinned keeps the value in state.";
-            api.op
-                .warn(format!("Could not check the pin of cluster {id}"), detail);
+        match &*pinned {
+            Access::Known(ids) => Ok(Some(ids.contains(id))),
+            Access::Denied(reason) => {
+                if was_pinned.is_some() {
+                    api.op.warn(
+                        format!("Could not check the pin of cluster {id}"),
+                        format!("Listing clusters was denied, so is_pinned keeps the value in state. {reason}"),
+                    );
+                }
+                Ok(was_pinned)
+            }
         }
-        Ok(pinned
-            .as_ref()
-            .as_ref()
-            .map_or(was_pinned, |ids| Some(ids.contains(id))))
     }
 }
 

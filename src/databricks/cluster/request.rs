@@ -1,13 +1,16 @@
-//! The bodies of create, edit and resize. They come from config alone.
+//! The bodies of create, edit and resize. They come from config, and an edit also repeats
+//! what the cluster has and its config does not decide.
 
 use serde_json::{Value as Json, json};
 
-use super::api;
+use super::api::{self, Details};
 use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
+use super::{access_mode, kept, unknown};
 use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::ApiError;
-use crate::engine::Result;
+use crate::databricks::unserved::{Guesses, omit};
+use crate::engine::{Access, Result, Update};
 use crate::model::json::{Case, to_api};
 use crate::transport::Repeat;
 
@@ -16,6 +19,7 @@ pub struct Settings {
     body: Json,
     /// The fields that the config leaves out and we have filled in.
     our_defaults: Vec<&'static str>,
+    guesses: Guesses,
 }
 
 impl Settings {
@@ -23,14 +27,15 @@ impl Settings {
         let mut settings = Self {
             body: to_api(cluster, Case::Snake)?,
             our_defaults: Vec::new(),
+            guesses: Guesses::default(),
         };
         if let Some(image) = &cluster.docker_image {
             image.send_password(&mut settings.body["docker_image"]);
         }
         if cluster.kind.is_none() {
             // The API documents these only beside a kind, and without one they can only be false.
-            settings.omit("is_single_node");
-            settings.omit("use_ml_runtime");
+            omit(&mut settings.body, "is_single_node");
+            omit(&mut settings.body, "use_ml_runtime");
         }
         if !cluster.has_size() && !cluster.takes_policy_defaults() {
             settings.fill("num_workers", 0);
@@ -41,15 +46,31 @@ impl Settings {
         Ok(settings)
     }
 
-    fn fill(&mut self, field: &'static str, value: i64) {
-        self.body[field] = value.into();
-        self.our_defaults.push(field);
+    /// `current` is the cluster as just read.
+    pub async fn for_edit(
+        api: &Api<'_>,
+        update: &Update<Cluster>,
+        current: &Details,
+    ) -> Result<Self> {
+        let desired = &update.desired;
+        let mut settings = Self::of(api, desired)
+            .await?
+            .with("cluster_id", current.id());
+        // Left out, the user would be whoever applies.
+        let user = current.text("single_user_name");
+        let keeps_user =
+            !update.changes.touch(access_mode::FIELD) || access_mode::is_for_one_user(desired);
+        if desired.single_user_name.is_none() && !user.is_empty() && keeps_user {
+            settings.fill("single_user_name", user);
+        }
+        kept::carry(api.op, current, &update.prior, &mut settings.body)?;
+        settings.guesses = unknown::carry(current, &mut settings.body);
+        Ok(settings)
     }
 
-    fn omit(&mut self, field: &str) {
-        if let Some(body) = self.body.as_object_mut() {
-            body.shift_remove(field);
-        }
+    fn fill(&mut self, field: &'static str, value: impl Into<Json>) {
+        self.body[field] = value.into();
+        self.our_defaults.push(field);
     }
 
     pub fn with(mut self, field: &str, value: &str) -> Self {
@@ -64,6 +85,9 @@ impl Settings {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
+            if self.guesses.withdraw(api, &error, &mut self.body) {
+                continue;
+            }
             let refused = self
                 .our_defaults
                 .iter()
@@ -72,7 +96,7 @@ impl Settings {
                 return Err(error);
             };
             let field = self.our_defaults.swap_remove(index);
-            self.omit(field);
+            omit(&mut self.body, field);
         }
     }
 }
@@ -80,10 +104,16 @@ impl Settings {
 /// Whether the policy gives an idle limit. With none from there or from us, a cluster never stops.
 async fn has_policy_limit(api: &Api<'_>, cluster: &Cluster) -> Result<bool> {
     match &cluster.policy_id {
-        Some(id) if cluster.takes_policy_defaults() => {
-            let policy = Policy::get(api, id).await?;
-            Ok(policy.value("autotermination_minutes", true).is_some())
-        }
+        Some(id) if cluster.takes_policy_defaults() => match Policy::get(api, id).await? {
+            Access::Known(policy) => Ok(policy.value("autotermination_minutes", true).is_some()),
+            Access::Denied(reason) => {
+                api.op.warn(
+                    "The policy's default for autotermination_minutes is not known",
+                    format!("{reason} So that the cluster does stop, {DEFAULT_AUTOTERMINATION} is sent. Write another value to choose."),
+                );
+                Ok(false)
+            }
+        },
         _ => Ok(false),
     }
 }

@@ -12,11 +12,11 @@ use tokio::sync::Mutex;
 use super::api;
 use super::spec::Cluster;
 use crate::databricks::client::Api;
-use crate::engine::{Attempt, Error, Result};
+use crate::engine::{Access, Attempt, Error, Result};
 
-/// The ids that are spoken for, by workspace. `None` where listing is denied.
+/// The ids that are spoken for, by workspace.
 #[derive(Default)]
-pub struct Tokens(Mutex<BTreeMap<Option<String>, Option<BTreeSet<String>>>>);
+pub struct Tokens(Mutex<BTreeMap<Option<String>, Access<BTreeSet<String>>>>);
 
 impl Tokens {
     /// The written token if its outcome can be checked, and otherwise the attempt's random one.
@@ -34,13 +34,15 @@ impl Tokens {
             Entry::Occupied(taken) => taken.into_mut(),
             Entry::Vacant(place) => place.insert(api::ids(api, &api::ALL_PURPOSE).await?),
         };
-        if taken.is_some() {
+        let Access::Denied(reason) = taken else {
             return Ok(written);
-        }
+        };
         api.op.warn(
             "idempotency_token was not sent",
-            "Listing clusters was denied, so an existing cluster with this token could not be told \
-             from a new one. A random token was sent instead.",
+            format!(
+                "Listing clusters was denied, so an existing cluster with this token could not be told \
+                 from a new one. A random token was sent instead. {reason}"
+            ),
         );
         Ok(&attempt.token)
     }
@@ -51,8 +53,10 @@ impl Tokens {
             return Ok(());
         }
         let mut workspaces = self.0.lock().await;
-        let taken = workspaces.get_mut(&api.scope()).and_then(Option::as_mut);
-        if taken.is_none_or(|taken| taken.insert(id.to_owned())) {
+        let Some(Access::Known(taken)) = workspaces.get_mut(&api.scope()) else {
+            return Ok(());
+        };
+        if taken.insert(id.to_owned()) {
             return Ok(());
         }
         let detail = format!(

@@ -129,7 +129,7 @@ impl<'a> Updater<'a> {
         let mut unanswered = Vec::new();
         loop {
             let step = self.step(cluster.state());
-            let Err(error) = self.send(step).await else {
+            let Err(error) = self.send(step, &cluster).await else {
                 return Ok((step, cluster));
             };
             match &error {
@@ -155,7 +155,7 @@ impl<'a> Updater<'a> {
         }
     }
 
-    async fn send(&self, step: Step) -> Result<(), ApiError> {
+    async fn send(&self, step: Step, cluster: &Details) -> Result<(), ApiError> {
         let (api, id, desired) = (&self.api, self.id, &self.update.desired);
         match step {
             Step::Nothing => return Ok(()),
@@ -163,9 +163,8 @@ impl<'a> Updater<'a> {
                 api::post(api, "resize", &request::resize(id, desired)?, Repeat::Safe).await?
             }
             Step::Edit => {
-                Settings::of(api, desired)
+                Settings::for_edit(api, self.update, cluster)
                     .await?
-                    .with("cluster_id", id)
                     .send(api, "edit")
                     .await?
             }

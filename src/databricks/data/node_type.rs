@@ -131,14 +131,24 @@ impl DataSource for NodeTypes {
             "/api/2.1/clusters/list-node-types",
         )
         .await?;
-        let usable = offer.node_types.iter().filter(|node| node.is_available());
-        let fitting = usable.filter(|node| needs.fit_size_of(node) && needs.fit_features_of(node));
-        let Some(smallest) = fitting.min_by_key(|node| node.rank()) else {
-            return Err(Error::failed(format!(
-                "No node type matches: none of the workspace's {} is available and fits all the arguments. \
-                 Loosen or remove some.",
-                offer.node_types.len()
-            )));
+        let mut fitting: Vec<_> = offer.node_types.iter().collect();
+        fitting.retain(|node| node.is_available());
+        for (argument, fits) in needs.conditions() {
+            let left = fitting.len();
+            fitting.retain(|node| fits(node));
+            if fitting.is_empty() && left > 0 {
+                return Err(Error::failed(format!(
+                    "No node type matches: {argument} rules out the last {left} of the workspace's {}. \
+                     Change it, or loosen another argument.",
+                    offer.node_types.len()
+                ))
+                .at(argument));
+            }
+        }
+        let Some(smallest) = fitting.into_iter().min_by_key(|node| node.rank()) else {
+            return Err(Error::failed(
+                "No node type matches: the workspace has none available.",
+            ));
         };
         Ok(Needs {
             id: Some(smallest.node_type_id.clone()),
@@ -147,51 +157,87 @@ impl DataSource for NodeTypes {
     }
 }
 
+/// An argument's name, and whether a type meets it.
+type Condition<'a> = (&'static str, Box<dyn Fn(&NodeType) -> bool + Send + 'a>);
+
 impl Needs {
-    fn fit_size_of(&self, node: &NodeType) -> bool {
-        let gib = node.memory_mb / 1024;
-        let disks = node.node_instance_type;
-        let minimums = [
-            (self.min_memory_gb, gib),
-            (self.gb_per_core, (gib as f64 / node.num_cores) as i64),
-            (self.min_cores, node.num_cores as i64),
-            (self.min_gpus, node.num_gpus),
+    /// Those that hold even when unset come first, so that a written one gets the blame.
+    fn conditions(&self) -> [Condition<'_>; 14] {
+        let at_least = |name, least: Option<i64>, actual: fn(&NodeType) -> i64| -> Condition {
             (
-                self.local_disk_min_size,
+                name,
+                Box::new(move |node| least.unwrap_or(0) <= actual(node)),
+            )
+        };
+        let if_on = |name, flag, has: fn(&NodeType) -> bool| -> Condition {
+            (name, Box::new(move |node| has(node) || !is_on(flag)))
+        };
+        let exactly = |name, wanted: bool, has: fn(&NodeType) -> bool| -> Condition {
+            (name, Box::new(move |node| has(node) == wanted))
+        };
+        let arm = if is_on(self.graviton) {
+            "graviton"
+        } else {
+            "arm"
+        };
+        let in_category = |node: &NodeType| {
+            let name = self.category.as_ref();
+            name.is_none_or(|name| name.eq_ignore_ascii_case(&node.category))
+        };
+        [
+            exactly("fleet", is_on(self.fleet), |node| {
+                node.node_type_id.contains("-fleet.")
+            }),
+            exactly(arm, is_on(self.arm) || is_on(self.graviton), |node| {
+                node.is_graviton
+            }),
+            exactly("min_gpus", self.min_gpus > Some(0), |node| {
+                node.num_gpus > 0
+            }),
+            ("category", Box::new(in_category)),
+            at_least("min_gpus", self.min_gpus, |node| node.num_gpus),
+            at_least("min_cores", self.min_cores, |node| node.num_cores as i64),
+            at_least("min_memory_gb", self.min_memory_gb, NodeType::gib),
+            at_least("gb_per_core", self.gb_per_core, |node| {
+                (node.gib() as f64 / node.num_cores) as i64
+            }),
+            if_on("local_disk", self.local_disk, |node| {
+                let disks = node.node_instance_type;
+                disks.local_disks > 0 || disks.local_nvme_disks > 0
+            }),
+            at_least("local_disk_min_size", self.local_disk_min_size, |node| {
+                let disks = node.node_instance_type;
                 disks
                     .local_disk_size_gb
-                    .saturating_add(disks.local_nvme_disk_size_gb),
+                    .saturating_add(disks.local_nvme_disk_size_gb)
+            }),
+            if_on("is_io_cache_enabled", self.is_io_cache_enabled, |node| {
+                node.is_io_cache_enabled
+            }),
+            if_on(
+                "support_port_forwarding",
+                self.support_port_forwarding,
+                |node| node.support_port_forwarding,
             ),
-        ];
-        minimums
-            .iter()
-            .all(|(least, actual)| least.unwrap_or(0) <= *actual)
-            && (node.num_gpus == 0 || self.min_gpus.unwrap_or(0) > 0)
-    }
-
-    fn fit_features_of(&self, node: &NodeType) -> bool {
-        let disks = node.node_instance_type;
-        let features = [
-            (
-                self.local_disk,
-                disks.local_disks > 0 || disks.local_nvme_disks > 0,
+            if_on(
+                "photon_worker_capable",
+                self.photon_worker_capable,
+                |node| node.photon_worker_capable,
             ),
-            (self.is_io_cache_enabled, node.is_io_cache_enabled),
-            (self.support_port_forwarding, node.support_port_forwarding),
-            (self.photon_worker_capable, node.photon_worker_capable),
-            (self.photon_driver_capable, node.photon_driver_capable),
-        ];
-        features.iter().all(|(needed, has)| *has || !is_on(*needed))
-            && is_on(self.fleet) == node.node_type_id.contains("-fleet.")
-            && (is_on(self.arm) || is_on(self.graviton)) == node.is_graviton
-            && self
-                .category
-                .as_ref()
-                .is_none_or(|name| name.eq_ignore_ascii_case(&node.category))
+            if_on(
+                "photon_driver_capable",
+                self.photon_driver_capable,
+                |node| node.photon_driver_capable,
+            ),
+        ]
     }
 }
 
 impl NodeType {
+    fn gib(&self) -> i64 {
+        self.memory_mb / 1024
+    }
+
     fn is_available(&self) -> bool {
         !self
             .node_info

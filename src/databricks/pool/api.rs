@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::ApiError;
+use crate::databricks::place;
 use crate::engine::{Error, ErrorKind, Result};
 use crate::transport::Repeat;
 
@@ -31,7 +32,7 @@ pub async fn get(api: &Api<'_>, id: &str) -> Result<Option<Json>> {
         Ok(_) => Err(Error::failed(format!(
             "The reply does not describe pool {id}. Check that the host is a workspace."
         ))),
-        Err(error) if error.is_pool_gone() => Ok(None),
+        Err(error) if error.is_pool_gone() => place::accept_absence(api, None).map(|()| None),
         Err(error) => Err(error.into()),
     }
 }
@@ -65,7 +66,7 @@ pub async fn create(api: &WriteApi<'_>, body: &Json) -> Result<String> {
     })
 }
 
-pub async fn edit(api: &WriteApi<'_>, body: &Json) -> Result<()> {
+pub async fn edit(api: &WriteApi<'_>, body: &Json) -> Result<(), ApiError> {
     api.post("/api/2.0/instance-pools/edit", body, Repeat::Safe)
         .await?;
     Ok(())
@@ -80,7 +81,9 @@ pub async fn delete(api: &WriteApi<'_>, id: &str) -> Result<()> {
         )
         .await
     {
-        Err(error) if !error.is_pool_gone() => Err(error.into()),
-        _ => Ok(()),
+        Ok(_) => place::remember(api),
+        Err(error) if error.is_pool_gone() => place::accept_absence(api, None)?,
+        Err(error) => return Err(error.into()),
     }
+    Ok(())
 }

@@ -9,7 +9,8 @@ use tokio::sync::Mutex;
 
 use super::api;
 use crate::databricks::client::Api;
-use crate::engine::{Attempt, Error, Result};
+use crate::databricks::error::access;
+use crate::engine::{Access, Attempt, Error, Result};
 
 /// Stands in `Attempt::not_ours` when we were not allowed to list.
 const ANY_POOL: &str = "*";
@@ -18,8 +19,8 @@ const ANY_POOL: &str = "*";
 pub struct Census(Mutex<BTreeMap<Option<String>, Names>>);
 
 struct Names {
-    /// Ids by name. `None` if listing was denied.
-    existing: Option<BTreeMap<String, String>>,
+    /// Ids by name.
+    existing: Access<BTreeMap<String, String>>,
     /// The token of the create, in this run, that uses each name.
     claimed: BTreeMap<String, String>,
 }
@@ -44,8 +45,8 @@ impl Census {
             return Err(Error::failed(detail).at("instance_pool_name"));
         }
         attempt.not_ours = match &names.existing {
-            Some(existing) => existing.get(name).cloned().into_iter().collect(),
-            None => vec![ANY_POOL.to_owned()],
+            Access::Known(existing) => existing.get(name).cloned().into_iter().collect(),
+            Access::Denied(_) => vec![ANY_POOL.to_owned()],
         };
         Ok(())
     }
@@ -53,16 +54,10 @@ impl Census {
 
 impl Names {
     async fn take(api: &Api<'_>) -> Result<Self> {
-        let existing = match api::list(api).await {
-            Ok(pools) => Some(
-                pools
-                    .into_iter()
-                    .map(|(id, pool)| (api::name(&pool).to_owned(), id))
-                    .collect(),
-            ),
-            Err(error) if error.is_denied() => None,
-            Err(error) => return Err(error.into()),
-        };
+        let existing = access(api::list(api).await)?.map(|pools| {
+            let by_name = |(id, pool)| (api::name(&pool).to_owned(), id);
+            pools.into_iter().map(by_name).collect()
+        });
         Ok(Self {
             existing,
             claimed: BTreeMap::new(),

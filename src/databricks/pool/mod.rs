@@ -2,8 +2,12 @@
 
 mod api;
 mod census;
+mod defaults;
+mod observe;
+mod request;
 mod rules;
 mod spec;
+mod users;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,36 +19,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{Api, Workspace, WriteApi};
-use super::has_tags;
-use super::scope::{ProviderConfig, workspace_id};
+use super::scope::{self, ProviderConfig, workspace_id};
+use super::{has_tags, place};
 use crate::engine::{
-    Attempt, Deleted, Error, ErrorKind, Listed, Live, Op, Recovered, Resource, Result, Review,
-    Update, WriteOp, describes,
+    Attempt, Deleted, Error, ErrorKind, Listed, Live, Op, Proposal, Recovered, Resource, Result,
+    Review, Update, WriteOp, describes,
 };
-use crate::model::json::{Case, from_api, to_api};
-use crate::model::{Cost, Node, Problems, Value};
+use crate::model::json::{Case, from_api, from_value};
+use crate::model::{Cost, Node, Problems, Value, rule};
 use crate::transport::SharedRead;
 use census::Census;
+use observe::without_default_capacity;
 use spec::Pool;
 
 /// From the third pool of a refresh on, one list answers for all.
 const DIRECT_READS: usize = 2;
-const GCP_DEFAULT_CAPACITY: i64 = 1000;
-
-const EDITABLE: [&str; 5] = [
-    "instance_pool_name",
-    "min_idle_instances",
-    "max_capacity",
-    "idle_instance_autotermination_minutes",
-    "custom_tags",
-];
-
-/// An edit must repeat the first, and resets the others, which the resource does not manage.
-const CARRIED_OVER: [&str; 3] = [
-    "node_type_id",
-    "remote_disk_throughput",
-    "total_initial_remote_disk_size",
-];
 
 pub struct Pools {
     workspace: Arc<Workspace>,
@@ -66,6 +55,7 @@ pub struct PoolFilter {
     /// Only pools whose name starts with this.
     name_prefix: Option<String>,
     /// Only pools of this node type.
+    #[schemars(transform = rule().unset_as(""))]
     node_type_id: Option<String>,
     /// Only pools that have all these tags.
     custom_tags: Option<std::collections::BTreeMap<String, String>>,
@@ -118,27 +108,47 @@ impl Resource for Pools {
         rules::review(plan);
     }
 
+    async fn check_plan(&self, op: &Op, plan: &Proposal<'_>) -> Problems {
+        if plan.changes.cost() == Cost::Replace
+            && let Ok(pool) = from_value::<Pool>(plan.prior.value)
+            && let Some(id) = &pool.id
+            && let Ok(api) = self.api(op, &pool.provider_config).await
+        {
+            return Problems(users::warning(&api, id).await.into_iter().collect());
+        }
+        Problems::default()
+    }
+
+    fn trim(config: &mut Value) {
+        defaults::trim(config);
+    }
+
     fn take_over(state: &mut Value) {
         state.set("instance_pool_id", state.get("id").clone());
     }
 
-    async fn read(&self, op: &Op, key: &PoolKey, _: Option<&Pool>) -> Result<Option<Live<Pool>>> {
+    async fn read(
+        &self,
+        op: &Op,
+        key: &PoolKey,
+        prior: Option<&Pool>,
+    ) -> Result<Option<Live<Pool>>> {
         let api = self.api(op, &key.provider_config).await?;
         let listing = self
             .listings
             .get(op, &api.connection.http, api.scope(), api::list(&api))
             .await;
-        match listing
-            .as_ref()
-            .and_then(|pools| pools.get(&key.instance_pool_id))
-        {
-            Some(pool) => live(pool).map(Some),
-            None => api::get(&api, &key.instance_pool_id)
-                .await?
-                .as_ref()
-                .map(live)
-                .transpose(),
-        }
+        let id = &key.instance_pool_id;
+        let reply = match listing.as_ref().and_then(|pools| pools.get(id)) {
+            Some(pool) => Some(pool.clone()),
+            None => api::get(&api, id).await?,
+        };
+        let Some(reply) = reply else {
+            return Ok(None);
+        };
+        place::remember(&api);
+        let live = observe::live(op, &reply, prior)?;
+        Ok(Some(scope::inherit(&api, live)))
     }
 
     async fn create(&self, op: &WriteOp, pool: &Pool, attempt: &mut Attempt) -> Result<PoolKey> {
@@ -146,7 +156,9 @@ impl Resource for Pools {
         self.census
             .claim(&api, &pool.instance_pool_name, attempt)
             .await?;
-        match (api::create(&api, &request(pool)?).await, census::namesake(attempt)) {
+        let body = request::body(&defaults::for_create(op, pool)?)?;
+        place::remember(&api);
+        match (api::create(&api, &body).await, census::namesake(attempt)) {
             (Ok(id), _) => Ok(PoolKey::new(&id, &pool.provider_config)),
             (Err(error), Some(id)) if error.kind == ErrorKind::Failed => Err(error.and(format!(
                 "Pool {id} had this name when the apply began, and names are unique. If it is still \
@@ -164,10 +176,12 @@ impl Resource for Pools {
         else {
             return Ok(Recovered::Nothing);
         };
+        let sent = defaults::for_create(op, pool)?;
+        let found = observe::effective(&from_api(found, Case::Snake)?, Some(&sent))?;
         let is_ours = census::is_new(attempt, id)?
             && describes(
-                &without_default_capacity(pool.clone()),
-                &without_default_capacity(from_api(found, Case::Snake)?),
+                &without_default_capacity(sent),
+                &without_default_capacity(from_value(&found)?),
             )?;
         Ok(is_ours
             .then(|| PoolKey::new(id, &pool.provider_config))
@@ -180,7 +194,7 @@ impl Resource for Pools {
         let current = current.ok_or_else(|| {
             Error::failed("The pool has been deleted since the plan. Plan again.")
         })?;
-        api::edit(&api, &edit_request(&update.desired, &current)?).await
+        request::edit(&api, &update.desired, &current).await
     }
 
     async fn delete(&self, op: &WriteOp, key: &PoolKey, _: &Pool) -> Result<Deleted> {
@@ -202,51 +216,6 @@ impl Resource for Pools {
             })
             .collect())
     }
-}
-
-fn request(pool: &Pool) -> Result<Json> {
-    let mut body = to_api(pool, Case::Snake)?;
-    for (index, image) in pool.preloaded_docker_image.iter().enumerate() {
-        image.send_password(&mut body["preloaded_docker_images"][index]);
-    }
-    Ok(body)
-}
-
-fn edit_request(pool: &Pool, current: &Json) -> Result<Json> {
-    let wanted = request(pool)?;
-    let edited = EDITABLE.map(|name| (name, &wanted[name]));
-    let carried = CARRIED_OVER.map(|name| (name, &current[name]));
-    // An edit without it would drop the pool's capacity reservation.
-    let azure = &current["azure_attributes"];
-    let reserved = azure["capacity_reservation_group"]
-        .is_string()
-        .then_some(("azure_attributes", azure));
-    let fields = [("instance_pool_id", &current["instance_pool_id"])]
-        .into_iter()
-        .chain(edited)
-        .chain(carried)
-        .chain(reserved);
-    Ok(fields
-        .filter(|(_, value)| !value.is_null())
-        .map(|(name, value)| (name, value.clone()))
-        .collect())
-}
-
-fn live(reply: &Json) -> Result<Live<Pool>> {
-    let mut pool: Pool = from_api(reply, Case::Snake)?;
-    pool.instance_pool_id = pool.id.clone();
-    let effective = pool.clone();
-    // A reply may lack its cloud's block, so a pool on neither other cloud counts as GCP's.
-    if pool.aws_attributes.is_none() && pool.azure_attributes.is_none() {
-        pool = without_default_capacity(pool);
-    }
-    Ok(Live::new(pool).effective(effective))
-}
-
-fn without_default_capacity(mut pool: Pool) -> Pool {
-    pool.max_capacity
-        .take_if(|capacity| *capacity == GCP_DEFAULT_CAPACITY);
-    pool
 }
 
 impl PoolKey {

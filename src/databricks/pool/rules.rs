@@ -1,6 +1,7 @@
 //! A pool's plan-time checks, and the costs that depend on the live pool.
 
-use crate::databricks::{docker, limits, scope};
+use super::defaults;
+use crate::databricks::{CLOUD_BLOCKS, docker, limits, scope};
 use crate::engine::Review;
 use crate::model::{Cost, Diagnostic, Node, Problems};
 
@@ -8,19 +9,14 @@ const AWS_ZONE: &str = "aws_attributes.zone_id";
 
 /// `auto` is resolved once, at creation, and reads back as the zone that was picked.
 pub fn zone_covers(written: &str, _live: &str) -> bool {
-    written.is_empty() || written.eq_ignore_ascii_case("auto")
+    written.eq_ignore_ascii_case("auto")
 }
 
 pub fn validate(pool: &Node, problems: &mut Problems) {
-    problems.at_most_one(
-        pool,
-        &["aws_attributes", "azure_attributes", "gcp_attributes"],
-    );
+    problems.at_most_one(pool, &CLOUD_BLOCKS);
 
     let node_type = pool.at("node_type_id");
-    if (node_type.is_unset() || node_type.as_str() == Some(""))
-        && pool.at("instance_pool_fleet_attributes").is_unset()
-    {
+    if node_type.is_unset() && pool.at("instance_pool_fleet_attributes").is_unset() {
         problems.refuse(
             &node_type,
             "A pool needs a node type. Set node_type_id, or write instance_pool_fleet_attributes.",
@@ -56,16 +52,73 @@ pub fn review(plan: &mut Review) {
     scope::review(plan);
     review_last_tag(plan);
     review_fleet_zone(plan);
-    if plan.is_create() {
-        for image in plan.config.at("preloaded_docker_image").items() {
-            docker::require_password(&image, &mut plan.problems);
-        }
+    defaults::review(plan);
+    for bid in idle_bids(&plan.effective) {
+        plan.changes.reprice(bid, Cost::StateOnly);
     }
+    keep_unwritten(plan);
+    review_images(plan);
 
     let written_id = plan.config.at("instance_pool_id");
     if !written_id.is_unset() && written_id.value != plan.prior.at("id").value {
         let detail = "Databricks assigns a pool's id. Remove instance_pool_id; to manage an existing pool, import it.";
         plan.problems.refuse(&written_id, detail);
+    }
+}
+
+/// The bids that have no effect, because the pool buys on demand.
+pub fn idle_bids(pool: &Node) -> Vec<&'static str> {
+    let bids = [
+        (
+            "aws_attributes.availability",
+            "ON_DEMAND",
+            "aws_attributes.spot_bid_price_percent",
+        ),
+        (
+            "azure_attributes.availability",
+            "ON_DEMAND_AZURE",
+            "azure_attributes.spot_bid_max_price",
+        ),
+    ];
+    bids.into_iter()
+        .filter(|(availability, on_demand, _)| pool.at(availability).as_str() == Some(on_demand))
+        .map(|(.., bid)| bid)
+        .collect()
+}
+
+/// Adopted state holds these whether or not a config ever wrote them.
+fn keep_unwritten(plan: &mut Review) {
+    let mut fields = vec![
+        "azure_attributes.spot_bid_max_price",
+        "gcp_attributes.gcp_availability",
+    ];
+    if plan.follows_takeover() {
+        // The official provider's plans hide these too.
+        fields.extend([
+            "aws_attributes.instance_profile_arn",
+            "disk_spec.disk_type",
+            "disk_spec.disk_count",
+            "disk_spec.disk_size",
+        ]);
+    }
+    for field in fields {
+        if plan.config.at(field).is_unset() {
+            let why = "The config leaves it out, so the pool keeps its value. To change it, write the new one.";
+            plan.take_on_trust(field, why);
+        }
+    }
+}
+
+fn review_images(plan: &mut Review) {
+    const IMAGES: &str = "preloaded_docker_image";
+    for image in plan.config.at(IMAGES).items() {
+        if plan.is_create() {
+            docker::require_password(&image, &mut plan.problems);
+        }
+        let is_same = |prior: &Node| prior.at("url").value == image.at("url").value;
+        if let Some(prior) = plan.prior.at(IMAGES).items().find(is_same) {
+            docker::price_moved_password(&image, &prior, &mut plan.changes);
+        }
     }
 }
 

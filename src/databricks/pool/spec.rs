@@ -40,7 +40,7 @@ pub struct Pool {
 
     /// Type of the instances, such as `i3.xlarge`. Needed unless `instance_pool_fleet_attributes`
     /// names the types.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().notable().unset_as(""))]
     pub node_type_id: Option<String>,
 
     /// Other node types to fall back on when the cloud is out of `node_type_id`.
@@ -51,8 +51,8 @@ pub struct Pool {
     #[schemars(transform = rule().cost(Cost::InPlace).max_items(45))]
     pub custom_tags: Option<BTreeMap<String, String>>,
 
-    /// Whether instances get more disk when they run low.
-    #[schemars(transform = rule().default_to(true).unreadable())]
+    /// Whether instances get more disk when they run low. A new pool gets `true`.
+    #[schemars(transform = rule().server_chooses().notable().unreadable())]
     pub enable_elastic_disk: Option<bool>,
 
     /// Remote disks to attach to each instance.
@@ -76,6 +76,7 @@ pub struct Pool {
     pub gcp_attributes: Option<GcpAttributes>,
 
     /// Draws the instances from an EC2 fleet of several types and zones.
+    #[schemars(transform = rule().unreadable())]
     pub instance_pool_fleet_attributes: Option<FleetAttributes>,
 
     /// Which workspace holds the pool.
@@ -91,17 +92,17 @@ pub struct NodeTypeFlexibility {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AwsAttributes {
-    /// How instances are bought.
-    #[schemars(transform = rule().default_to("SPOT").one_of(&["SPOT", "ON_DEMAND"]))]
+    /// How instances are bought. A new pool gets `SPOT`.
+    #[schemars(transform = rule().server_chooses().notable().unset_as("").one_of(&["SPOT", "ON_DEMAND"]))]
     pub availability: Option<String>,
 
     /// Availability zone, such as `us-east-1a`. `auto` has Databricks pick one when the pool is
     /// created, or for each cluster if the node type is a fleet type.
-    #[schemars(transform = rule().server_chooses().same_text(rules::zone_covers))]
+    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(rules::zone_covers))]
     pub zone_id: Option<String>,
 
-    /// Highest Spot bid, as a percentage of the On-Demand price.
-    #[schemars(transform = rule().default_to(100).between(0, 10_000))]
+    /// Highest Spot bid, as a percentage of the On-Demand price. A new pool gets 100.
+    #[schemars(transform = rule().server_chooses().notable().between(0, 10_000))]
     pub spot_bid_price_percent: Option<i64>,
 
     /// Instance profile of the instances. Clusters on the pool inherit it, and cannot set their own.
@@ -111,8 +112,8 @@ pub struct AwsAttributes {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AzureAttributes {
-    /// Whether the virtual machines are Spot ones.
-    #[schemars(transform = rule().default_to("ON_DEMAND_AZURE").one_of(&["SPOT_AZURE", "ON_DEMAND_AZURE"]))]
+    /// Whether the virtual machines are Spot ones. A new pool gets `ON_DEMAND_AZURE`.
+    #[schemars(transform = rule().server_chooses().notable().unset_as("").one_of(&["SPOT_AZURE", "ON_DEMAND_AZURE"]))]
     pub availability: Option<String>,
 
     /// Highest Spot price, in US dollars an hour. -1 pays up to the on-demand price.
@@ -135,7 +136,7 @@ pub struct GcpAttributes {
     pub local_ssd_count: Option<i64>,
 
     /// Zone, such as `us-central1-a`, or `HA` to spread over the region's zones.
-    #[schemars(transform = rule().server_chooses().same_text(rules::zone_covers))]
+    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(rules::zone_covers))]
     pub zone_id: Option<String>,
 }
 

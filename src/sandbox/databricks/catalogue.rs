@@ -10,7 +10,7 @@ pub const AWS_ZONES: [&str; 3] = ["us-east-1a", "us-east-1b", "us-east-1c"];
 const GCP_ZONES: [&str; 3] = ["us-central1-a", "us-central1-b", "us-central1-c"];
 
 /// Key, title and Spark version. In no order, like the service's.
-const RUNTIMES: [(&str, &str, &str); 14] = [
+const RUNTIMES: [(&str, &str, &str); 18] = [
     ("15.4.x-scala2.12", "15.4 LTS", "3.5.0"),
     ("9.1.x-scala2.12", "9.1 LTS", "3.1.2"),
     ("16.4.x-scala2.13", "16.4 LTS", "3.5.2"),
@@ -23,6 +23,10 @@ const RUNTIMES: [(&str, &str, &str); 14] = [
     ("16.4.x-gpu-ml-scala2.12", "16.4 LTS ML", "3.5.2"),
     ("15.4.x-photon-scala2.12", "15.4 LTS Photon", "3.5.0"),
     ("14.3.x-aarch64-scala2.12", "14.3 LTS aarch64", "3.5.0"),
+    ("13.3.x-scala2.12", "13.3 LTS", "3.4.1"),
+    ("12.2.x-scala2.12", "12.2 LTS", "3.3.2"),
+    ("14.3.x-cpu-ml-scala2.12", "14.3 LTS ML", "3.5.0"),
+    ("15.4.x-gpu-ml-scala2.12", "15.4 LTS ML", "3.5.0"),
     ("7.3.x-hls-scala2.12", "7.3 LTS Genomics", "3.0.1"),
     ("apache-spark-2.4.x-scala2.11", "Light 2.4", "2.4.0"),
 ];
@@ -68,6 +72,13 @@ pub fn node_types(flavour: Flavour) -> Value {
             Node::new("md-fleet.xlarge", GENERAL, 4, 16)
                 .nvme(150)
                 .photon(),
+            Node::new("m6id.4xlarge", GENERAL, 16, 64)
+                .nvme(950)
+                .photon(),
+            Node::new("r6id.8xlarge", MEMORY, 32, 256)
+                .nvme(1900)
+                .cached()
+                .photon(),
             Node::new("g4dn.xlarge", GPU, 4, 16).nvme(125).gpu(),
         ],
         Flavour::Azure => vec![
@@ -82,6 +93,29 @@ pub fn node_types(flavour: Flavour) -> Value {
             Node::new("Standard_D4pds_v6", GENERAL, 4, 16)
                 .nvme(220)
                 .arm(),
+            Node::new("Standard_D8ds_v5", GENERAL, 8, 32)
+                .ssd(300)
+                .photon(),
+            Node::new("Standard_D16ds_v5", GENERAL, 16, 64)
+                .ssd(600)
+                .photon(),
+            Node::new("Standard_D32ds_v5", GENERAL, 32, 128)
+                .ssd(1200)
+                .photon(),
+            Node::new("Standard_E4ds_v5", MEMORY, 4, 32)
+                .ssd(150)
+                .cached()
+                .photon(),
+            Node::new("Standard_E16ds_v5", MEMORY, 16, 128)
+                .ssd(600)
+                .cached()
+                .photon(),
+            Node::new("Standard_F8s_v2", COMPUTE, 8, 16).ssd(64),
+            Node::new("Standard_F16s_v2", COMPUTE, 16, 32).ssd(128),
+            Node::new("Standard_L8s_v3", STORAGE, 8, 64)
+                .nvme(1920)
+                .cached()
+                .photon(),
             Node::new("Standard_NC4as_T4_v3", GPU, 4, 28).ssd(176).gpu(),
         ],
         Flavour::Gcp => vec![
@@ -93,6 +127,14 @@ pub fn node_types(flavour: Flavour) -> Value {
             Node::new("n2-standard-8", GENERAL, 8, 32)
                 .nvme(375)
                 .photon(),
+            Node::new("n2-standard-16", GENERAL, 16, 64)
+                .nvme(750)
+                .photon(),
+            Node::new("n2-highmem-32", MEMORY, 32, 256)
+                .nvme(1500)
+                .cached()
+                .photon(),
+            Node::new("c2-standard-8", COMPUTE, 8, 32).nvme(375),
             Node::new("g2-standard-4", GPU, 4, 16).nvme(375).gpu(),
         ],
     };

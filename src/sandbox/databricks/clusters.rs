@@ -96,6 +96,9 @@ impl Databricks {
 
     pub(super) fn resize_cluster(&mut self, request: &Value, context: &Context) -> Answer {
         check_size(request)?;
+        let mut resized = request.clone();
+        resized["policy_id"] = self.cluster(request, context)?.effective["policy_id"].clone();
+        self.apply_policy(&mut resized)?;
         let cluster = self.cluster(request, context)?;
         if cluster.state != State::Running {
             return Err(unexpected_state(request, cluster.state));

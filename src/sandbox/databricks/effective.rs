@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::catalogue::AWS_ZONES;
 use super::error::{ApiError, ensure};
 use super::json::{entries, fill, items, remove, text};
 use super::{Databricks, USER};
@@ -29,10 +30,27 @@ impl Databricks {
             "ClusterId": id,
         });
         self.apply_pools(&mut cluster, on)?;
+        self.fill_by_workspace(&mut cluster, on);
         fill_defaults(&mut cluster, on);
         resolve_access_mode(&mut cluster);
         remove(&mut cluster, "apply_policy_default_values");
         Ok(cluster)
+    }
+
+    fn fill_by_workspace(&self, cluster: &mut Value, flavour: Flavour) {
+        let quirks = &self.quirks;
+        if quirks.picks_placement && flavour == Flavour::Aws && cluster["aws_attributes"].is_null()
+        {
+            cluster["aws_attributes"] = json!({"zone_id": AWS_ZONES[2], "first_on_demand": 1});
+        }
+        if !quirks.omits_delta_preview {
+            let preview = json!({"spark.databricks.delta.preview.enabled": "true"});
+            fill(cluster, json!({"spark_conf": preview}));
+        }
+        fill(
+            cluster,
+            json!({"data_security_mode": quirks.default_access_mode}),
+        );
     }
 
     fn apply_pools(&self, cluster: &mut Value, flavour: Flavour) -> Result<(), ApiError> {
@@ -136,13 +154,13 @@ fn check_storage(cluster: &Value) -> Result<(), ApiError> {
             entries(place).count() == 1,
             "Exactly one kind of destination must be set.",
         )?;
-        let s3 = &place["s3"];
-        ensure(
-            s3.is_null() || s3["region"].is_string() || s3["endpoint"].is_string(),
-            "An S3 destination needs a region or an endpoint.",
-        )?;
     }
-    Ok(())
+    // Clusters have been seen with no region for a script.
+    let s3 = &cluster["cluster_log_conf"]["s3"];
+    ensure(
+        s3.is_null() || s3["region"].is_string() || s3["endpoint"].is_string(),
+        "An S3 destination needs a region or an endpoint.",
+    )
 }
 
 fn check_against_pool(cluster: &Value, pool: &Value, block: &str) -> Result<(), ApiError> {
@@ -213,7 +231,6 @@ fn fill_defaults(cluster: &mut Value, flavour: Flavour) {
         "driver_node_type_id": cluster["node_type_id"],
         "enable_elastic_disk": flavour == Flavour::Azure,
         "enable_local_disk_encryption": false,
-        "spark_conf": {"spark.databricks.delta.preview.enabled": "true"},
         cloud_block(flavour): placement,
     });
     fill(cluster, defaults);

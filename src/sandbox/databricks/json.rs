@@ -1,5 +1,7 @@
 //! Small helpers for plain JSON.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 /// A text field; empty if it is absent.
@@ -17,6 +19,18 @@ pub fn entries(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 pub fn remove(object: &mut Value, field: &str) -> Option<Value> {
     object.as_object_mut()?.shift_remove(field)
+}
+
+/// A copy without the members of these names, at any depth.
+pub fn without(value: &Value, names: &BTreeSet<String>) -> Value {
+    match value {
+        Value::Array(list) => list.iter().map(|item| without(item, names)).collect(),
+        Value::Object(_) => entries(value)
+            .filter(|(name, _)| !names.contains(*name))
+            .map(|(name, member)| (name.clone(), without(member, names)))
+            .collect(),
+        plain => plain.clone(),
+    }
 }
 
 /// Gives `target` whatever it lacks of `defaults`, at any depth.

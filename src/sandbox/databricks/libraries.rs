@@ -52,7 +52,9 @@ impl Libraries {
 
 fn failure_of(library: &Value, earlier: &[Entry]) -> Option<String> {
     if library.to_string().contains(MISSING) {
-        return Some("Library installation failed: the library could not be found.".into());
+        return Some(format!(
+            "Library installation failed: {library} could not be found."
+        ));
     }
     let name = pypi_name(library)?;
     let mut installed = earlier.iter().filter(|entry| entry.failure.is_none());

@@ -55,7 +55,8 @@ impl Cluster {
         Self {
             spec,
             effective,
-            source: "API".into(),
+            // Clusters made through the API have been seen to say so.
+            source: "UI".into(),
             creator: USER.into(),
             is_pinned: false,
             restarts: 0,

@@ -20,6 +20,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Cloud, Context, Millis, Refusal, Reply, Request, Sandbox};
 pub use error::ApiError;
+use json::without;
 pub use machine::{Cluster, State};
 pub use oauth::{CLIENT_ID, CLIENT_SECRET, OIDC_TOKEN, TENANT};
 
@@ -55,6 +56,14 @@ pub struct Quirks {
     pub too_many_libraries: bool,
     /// The caller may not pin or unpin.
     pub not_admin: bool,
+    /// A cluster on AWS that sends no block gets one zone, and its driver on demand.
+    pub picks_placement: bool,
+    /// What a cluster that sends no access mode reads back as.
+    pub default_access_mode: Option<String>,
+    /// Clusters do not gain the Delta preview key, as in all newer workspaces.
+    pub omits_delta_preview: bool,
+    /// Names of fields that a later API has. Requests may hold them at any depth.
+    pub newer_fields: BTreeSet<String>,
     /// Node types on which a cluster fails to start.
     pub out_of_capacity: BTreeSet<String>,
 }
@@ -79,7 +88,7 @@ impl Databricks {
 
     /// Does the work of one route, such as `clusters/edit`.
     pub fn call(&mut self, operation: &str, input: &Value, context: &Context) -> Answer {
-        shapes::check(operation, input)?;
+        shapes::check(operation, &without(input, &self.quirks.newer_fields))?;
         let flavour = context.options.flavour;
         match operation {
             "instance-pools/create" => self.create_pool(input, context),

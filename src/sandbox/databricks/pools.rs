@@ -31,6 +31,8 @@ impl Databricks {
 
         let id = self.next_id("pool-");
         let mut pool = request.clone();
+        // The API's reply type has no such member.
+        remove(&mut pool, "instance_pool_fleet_attributes");
         fill_sizes(&mut pool, flavour);
         fill_placement(&mut pool, flavour);
         let computed = json!({
@@ -54,14 +56,16 @@ impl Databricks {
         let id = text(request, "instance_pool_id");
         let mut pool = self.active_pool(id)?.clone();
         self.check_pool(request)?;
-        let is_editable = |field: &str| field == "custom_tags" || RESET_BY_EDIT.contains(&field);
+        let newer = self.quirks.newer_fields.iter().map(String::as_str);
+        let reset: Vec<_> = RESET_BY_EDIT.into_iter().chain(newer).collect();
+        let is_editable = |field: &str| field == "custom_tags" || reset.contains(&field);
         ensure(
             request["node_type_id"] == pool["node_type_id"]
                 && entries(request).all(|(field, new)| is_editable(field) || pool[field] == *new),
             "Requested instance pool field change is not supported on existing pools",
         )?;
 
-        for field in RESET_BY_EDIT {
+        for field in reset {
             remove(&mut pool, field);
             fill(&mut pool, json!({field: request[field]}));
         }

@@ -83,7 +83,17 @@ fn the_smallest_available_node_type_is_chosen() {
     assert_choices(&workspace(), "node_type", &cases);
 
     let azure = workspace_on(Cli::Terraform, Flavour::Azure);
-    assert_choices(&azure, "node_type", &[("", "Standard_D4ds_v5")]);
+    assert_choices(
+        &azure,
+        "node_type",
+        &[
+            ("", "Standard_D4ds_v5"),
+            (
+                "min_cores = 16, gb_per_core = 4, local_disk = true",
+                "Standard_D16ds_v5",
+            ),
+        ],
+    );
 }
 
 #[test]
@@ -107,7 +117,32 @@ fn no_match_or_an_ambiguous_one_is_an_error() {
 
     let errors = workspace().plan_error(&config).errors();
 
-    errors.expect(&["huge", "No node type matches"]);
+    errors.expect(&["huge", "No node type matches", "min_cores rules out"]);
     errors.expect(&["light", "No runtime matches"]);
-    errors.expect(&["vague", "15.4.x-cpu-ml-scala2.12, 16.4.x-cpu-ml-scala2.12"]);
+    errors.expect(&[
+        "vague",
+        "15.4.x-cpu-ml-scala2.12",
+        "16.4.x-cpu-ml-scala2.12",
+    ]);
+}
+
+#[test]
+fn with_an_unknown_host_the_advice_is_depends_on_and_it_works_in_one_apply() {
+    let world = workspace();
+    let source = format!(
+        "resource \"terraform_data\" \"host\" {{ input = {:?} }}\n",
+        world.sandbox.url()
+    );
+    let token = sparkfleet::sandbox::databricks::TOKEN;
+    world.set_provider(&format!(
+        "databricks {{\nhost = terraform_data.host.output\ntoken = {token:?}\n}}"
+    ));
+
+    let errors = world
+        .plan_error(&(data("zones", "all", "") + &source))
+        .errors();
+    errors.expect(&["databricks.host is not known", "depends_on"]);
+
+    world.apply(&(data("zones", "all", "depends_on = [terraform_data.host]") + &source));
+    assert_eq!(world.state().id("data.databricks_zones.all"), "us-east-1a");
 }

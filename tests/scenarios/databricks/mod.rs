@@ -3,6 +3,8 @@
 mod cluster;
 mod data_sources;
 mod login;
+mod outages;
 mod passwords;
+mod place;
 mod pool;
 mod sdk;

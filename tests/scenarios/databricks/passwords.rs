@@ -137,3 +137,26 @@ fn a_login_without_any_password_is_refused_at_plan() {
     errors.expect(&[CLUSTER, "has no password"]);
     errors.expect(&[POOL, "has no password"]);
 }
+
+#[test]
+fn moving_the_same_password_to_its_write_only_form_changes_only_state() {
+    let world = workspace();
+    let stored = config(1)
+        .replace(
+            "password_wo         = var.password",
+            "password = \"first-hunter2\"",
+        )
+        .replace("password_wo_version = 1", "");
+    world.set_env("TF_VAR_password", "second-hunter2");
+    world.apply(&stored);
+
+    let different = world.plan(&config(1));
+    assert_eq!(different.action(POOL), Action::Replace);
+    different.warnings().expect(&["will restart"]);
+
+    world.set_env("TF_VAR_password", "first-hunter2");
+    let apply = world.apply(&config(1));
+    assert_eq!(apply.write_operations(), [""; 0]);
+    assert!(apply.warnings().is_empty());
+    assert!(!world.state().json.to_string().contains("hunter2"));
+}

@@ -1,5 +1,7 @@
 //! Which libraries to add and remove, and whether that takes a restart.
 
+use sha2::{Digest, Sha256};
+
 use crate::databricks::cluster::spec::{Cluster, Library};
 
 pub struct Difference {
@@ -31,21 +33,36 @@ impl Difference {
 
     /// An uninstalled library stays loaded, and there it blocks or shadows any other version.
     pub fn swaps_a_version(&self) -> bool {
-        self.added.iter().map(Library::label).any(|added| {
-            let removed = self.removed.iter().map(Library::label);
+        self.added.iter().map(fingerprint).any(|added| {
+            let removed = self.removed.iter().map(fingerprint);
             let lingering = self
                 .lingering
                 .iter()
-                .filter(|label| **label != added)
+                .filter(|other| **other != added)
                 .cloned();
             removed
                 .chain(lingering)
-                .any(|outgoing| unversioned(&outgoing) == unversioned(&added))
+                .any(|outgoing| family(&outgoing) == family(&added))
         })
     }
 }
 
-/// What the labels of all versions of one library have in common.
+/// Stands for a library where the CLI cannot tell that its name is sensitive: its kind, a digest
+/// that all its versions share, and one of this version.
+pub fn fingerprint(library: &Library) -> String {
+    let digest = |text: &str| hex::encode(&Sha256::digest(text)[..6]);
+    let (kind, name) = library.kind_and_name().unwrap_or_default();
+    let label = format!("{kind}:{name}");
+    let (language, project) = unversioned(&label);
+    let family = digest(&format!("{language}:{project}"));
+    format!("{kind}:{family}:{}", digest(&label))
+}
+
+fn family(fingerprint: &str) -> Option<&str> {
+    fingerprint.split(':').nth(1)
+}
+
+/// What all versions of the library `kind:name` have in common.
 fn unversioned(label: &str) -> (&str, String) {
     let (kind, name) = label.split_once(':').unwrap_or_default();
     match kind {

@@ -7,12 +7,15 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 
 use super::spec::Library;
-use super::wait;
+use super::{api, wait};
 use crate::databricks::client::{Api, WriteApi};
-use crate::engine::{Error, Result};
-use crate::model::json::{Case, from_api, to_api};
+use crate::engine::{Error, ErrorKind, Result};
+use crate::model::json::{Case, from_api, to_api, unknown_members};
 use crate::transport::Repeat;
-pub use difference::Difference;
+pub use difference::{Difference, fingerprint};
+
+/// How often a library route may deny a cluster that exists.
+const MOST_LAGS: usize = 6;
 
 /// The libraries of every cluster that has any, by cluster id.
 pub type Listing = BTreeMap<String, Vec<Status>>;
@@ -21,6 +24,10 @@ pub type Listing = BTreeMap<String, Vec<Status>>;
 pub struct Status {
     pub library: Library,
     pub progress: Progress,
+    /// The workspace installs it on every cluster.
+    pub is_global: bool,
+    /// The library as the reply has it, with any members that we do not know.
+    shown: Json,
     messages: String,
 }
 
@@ -45,10 +52,17 @@ impl Status {
         if let Some(maven) = &mut library.maven {
             maven.exclusions.take_if(|exclusions| exclusions.is_empty());
         }
+        let packages = library.pypi.iter_mut().chain(&mut library.cran);
+        let repos = packages.map(|package| &mut package.repo);
+        for repo in repos.chain(library.maven.iter_mut().map(|maven| &mut maven.repo)) {
+            repo.take_if(|repo| repo.is_empty());
+        }
         let messages: Vec<_> = items(&reply["messages"]).filter_map(Json::as_str).collect();
         Ok(Self {
             library,
             progress,
+            is_global: reply["is_library_for_all_clusters"] == true,
+            shown: reply["library"].clone(),
             messages: messages.join(" "),
         })
     }
@@ -57,8 +71,15 @@ impl Status {
         format!(
             "Library {} failed to install. Databricks said: {}",
             self.library.label(),
-            self.messages
+            self.library.masked_in(self.messages.clone())
         )
+    }
+
+    pub fn unserved(&self) -> impl Iterator<Item = String> + use<> {
+        let members = unknown_members::<Library>(&self.shown, Case::Snake);
+        members
+            .into_iter()
+            .map(|member| format!("library.{member}"))
     }
 }
 
@@ -72,15 +93,30 @@ fn statuses_in(cluster: &Json) -> Result<Vec<Status>> {
         .collect()
 }
 
-/// `None` if the cluster is gone.
+/// `None` if the cluster is gone, which only its own route can say.
 pub async fn of_cluster(api: &Api<'_>, id: &str) -> Result<Option<Vec<Status>>> {
-    match api
-        .get("/api/2.0/libraries/cluster-status", &[("cluster_id", id)])
-        .await
-    {
-        Ok(cluster) => statuses_in(&cluster).map(Some),
-        Err(error) if error.is_cluster_gone() => Ok(None),
-        Err(error) => Err(error.into()),
+    let mut waiter = api.op.waiter(
+        format!("the libraries of cluster {id} to show"),
+        wait::LONGEST_PAUSE,
+    );
+    let (query, mut lags) = ([("cluster_id", id)], 0);
+    loop {
+        let error = match api.get("/api/2.0/libraries/cluster-status", &query).await {
+            Ok(cluster) => return statuses_in(&cluster).map(Some),
+            Err(error) if error.is_cluster_gone() => error,
+            Err(error) => return Err(error.into()),
+        };
+        if api::get(api, id).await?.is_none() {
+            return Ok(None);
+        }
+        lags += 1;
+        if lags == MOST_LAGS {
+            let detail = format!(
+                "Cluster {id} exists, but its libraries cannot be read. {error}. Try again."
+            );
+            return Err(Error::new(ErrorKind::Unavailable, detail));
+        }
+        waiter.pause().await?;
     }
 }
 
@@ -96,7 +132,7 @@ pub async fn of_all_clusters(api: &Api<'_>) -> Result<Listing> {
 }
 
 pub async fn install(api: &WriteApi<'_>, id: &str, libraries: &[Library]) -> Result<()> {
-    send(api, "/api/2.0/libraries/install", id, libraries).await
+    send(api, "/api/2.0/libraries/install", id, libraries, &[]).await
 }
 
 /// A refresh reads the libraries only if state has some, so the plan may not know what is there.
@@ -112,17 +148,39 @@ pub async fn install_missing(api: &WriteApi<'_>, id: &str, libraries: &[Library]
 }
 
 pub async fn uninstall(api: &WriteApi<'_>, id: &str, libraries: &[Library]) -> Result<()> {
-    send(api, "/api/2.0/libraries/uninstall", id, libraries).await
-}
-
-async fn send(api: &WriteApi<'_>, path: &str, id: &str, libraries: &[Library]) -> Result<()> {
     if libraries.is_empty() {
         return Ok(());
     }
-    let libraries = libraries.iter().map(|library| to_api(library, Case::Snake));
-    let body = json!({"cluster_id": id, "libraries": libraries.collect::<Result<Vec<_>, _>>()?});
-    api.post(path, &body, Repeat::Safe).await?;
-    Ok(())
+    let present = of_cluster(api, id).await?.unwrap_or_default();
+    send(api, "/api/2.0/libraries/uninstall", id, libraries, &present).await
+}
+
+/// A library among `present` is named as the reply has it, or the service might not know it again.
+async fn send(
+    api: &WriteApi<'_>,
+    path: &str,
+    id: &str,
+    libraries: &[Library],
+    present: &[Status],
+) -> Result<()> {
+    if libraries.is_empty() {
+        return Ok(());
+    }
+    let named = libraries.iter().map(|library| {
+        match present.iter().find(|status| status.library == *library) {
+            Some(status) => Ok(status.shown.clone()),
+            None => to_api(library, Case::Snake),
+        }
+    });
+    let body = json!({"cluster_id": id, "libraries": named.collect::<Result<Vec<_>, _>>()?});
+    let sent = api.post(path, &body, Repeat::Safe).await;
+    sent.map(drop).map_err(|error| {
+        let mut error = Error::from(error);
+        error.detail = libraries
+            .iter()
+            .fold(error.detail, |detail, library| library.masked_in(detail));
+        error
+    })
 }
 
 /// Waits until `awaited` have finished installing, and fails if one of `added` could not.

@@ -58,8 +58,8 @@ pub struct MavenArtifact {
 }
 
 impl Library {
-    /// Kind and name, such as `pypi:tqdm==4.67.1`.
-    pub fn label(&self) -> String {
+    /// Such as `("pypi", "tqdm==4.67.1")`. `None` for a kind that we do not know.
+    pub fn kind_and_name(&self) -> Option<(&'static str, &str)> {
         let kinds = [
             ("jar", self.jar.as_ref()),
             ("whl", self.whl.as_ref()),
@@ -70,7 +70,34 @@ impl Library {
             ("cran", self.cran.as_ref().map(|cran| &cran.package)),
         ];
         let mut kinds = kinds.into_iter();
-        let label = kinds.find_map(|(kind, name)| Some(format!("{kind}:{}", name?)));
-        label.unwrap_or_default()
+        kinds.find_map(|(kind, name)| Some((kind, name?.as_str())))
+    }
+
+    /// The paths and URLs in it, any of which may hold a credential.
+    fn addresses(&self) -> impl Iterator<Item = &str> {
+        let packages = self.pypi.iter().chain(&self.cran);
+        let repos = packages
+            .map(|package| &package.repo)
+            .chain(self.maven.iter().map(|maven| &maven.repo));
+        let name = self.kind_and_name().filter(|(kind, name)| {
+            !["pypi", "maven", "cran"].contains(kind) || name.contains(['/', '@'])
+        });
+        let addresses = repos
+            .flatten()
+            .map(String::as_str)
+            .chain(name.map(|(_, name)| name));
+        addresses.filter(|address| !address.is_empty())
+    }
+
+    /// `text` without the library's addresses.
+    pub fn masked_in(&self, text: String) -> String {
+        self.addresses()
+            .fold(text, |text, address| text.replace(address, "[address]"))
+    }
+
+    /// For messages: `pypi:tqdm==4.67.1`, or `whl:[address]`.
+    pub fn label(&self) -> String {
+        let (kind, name) = self.kind_and_name().unwrap_or_default();
+        format!("{kind}:{}", self.masked_in(name.to_owned()))
     }
 }

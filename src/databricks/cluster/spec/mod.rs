@@ -21,6 +21,10 @@ use storage::{InitScript, LogDelivery, Mount};
 /// What we send for an unset `autotermination_minutes`. The API's own default is never to stop.
 pub const DEFAULT_AUTOTERMINATION: i64 = 60;
 
+const HOW_TO_STOP: &str = "desired_state is not served yet. To stop the cluster, use its page in the \
+    workspace or `databricks clusters delete ID`, or let autotermination_minutes do it. No apply starts \
+    it again.";
+
 const DEPENDENCY_MODES: &[&str] = &[
     "DEPENDENCY_MODE_AUTO",
     "DEPENDENCY_MODE_CLUSTER_LIBRARIES",
@@ -44,15 +48,15 @@ pub struct Cluster {
     pub url: Option<String>,
 
     /// The state when the cluster was last read, such as `RUNNING` or `TERMINATED`.
-    #[schemars(transform = rule().computed().volatile())]
+    #[schemars(transform = rule().computed().volatile().instead(HOW_TO_STOP))]
     pub state: Option<String>,
 
     /// The tags that Databricks, the workspace and the pool put on the cluster's instances.
     #[schemars(transform = rule().computed())]
     pub default_tags: Option<BTreeMap<String, String>>,
 
-    /// Libraries that have been uninstalled and stay loaded until the cluster next starts, such as
-    /// `pypi:tqdm==4.66.0`. Adding another version of one restarts a running cluster.
+    /// Libraries that have been uninstalled and stay loaded until the cluster next starts. Each
+    /// is given as its kind and two digests, as its name may be sensitive. Adding another version of one restarts a running cluster.
     #[schemars(transform = rule().computed().by_hand())]
     pub lingering_libraries: Option<Vec<String>>,
 
@@ -63,7 +67,7 @@ pub struct Cluster {
     /// data source finds one.
     pub spark_version: String,
 
-    /// Whether queries run on Photon.
+    /// Whether queries run on Photon. A runtime whose key has `-photon-` does unless this is set.
     #[schemars(transform = rule().assumed("STANDARD").unset_as("").one_of(&["STANDARD", "PHOTON"]))]
     pub runtime_engine: Option<String>,
 
@@ -112,13 +116,14 @@ pub struct Cluster {
     pub apply_policy_default_values: Option<bool>,
 
     /// Who may use the cluster, and how users are isolated. `DATA_SECURITY_MODE_DEDICATED` is the
-    /// same as `SINGLE_USER`, and `DATA_SECURITY_MODE_STANDARD` as `USER_ISOLATION`.
-    #[schemars(transform = rule().assumed("NONE").unset_as("").usually(access_mode::KNOWN).same_text(access_mode::covers))]
+    /// same as `SINGLE_USER`, and `DATA_SECURITY_MODE_STANDARD` as `USER_ISOLATION`. Unset means the
+    /// workspace's default security, and `NONE` turns security off.
+    #[schemars(transform = rule().unset_as("").usually(access_mode::KNOWN).same_text(access_mode::covers))]
     pub data_security_mode: Option<String>,
 
-    /// The user, group or service principal that a dedicated cluster is for. Unset, it is whoever
-    /// applies.
-    #[schemars(transform = rule().unset_as("").same_text(str::eq_ignore_ascii_case))]
+    /// The user, group or service principal that a dedicated cluster is for. Unset, a new cluster
+    /// is for whoever applies, and an edit keeps its user.
+    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(str::eq_ignore_ascii_case))]
     pub single_user_name: Option<String>,
 
     /// The generation of the cluster's settings. `is_single_node` and `use_ml_runtime` need
@@ -244,6 +249,10 @@ impl Cluster {
     /// Only an edit lets the policy supply a size: a resize has to name one.
     pub fn leaves_size_to_policy(&self) -> bool {
         self.takes_policy_defaults() && !self.has_size()
+    }
+
+    pub fn has_no_libraries(&self) -> bool {
+        self.library.is_empty() && self.lingering_libraries.as_ref().is_none_or(Vec::is_empty)
     }
 
     pub fn waits(&self) -> bool {

@@ -12,7 +12,7 @@ pub struct LogDelivery {
     pub dbfs: Option<Location>,
 
     /// A folder in S3. The cluster's instance profile must be allowed to write there.
-    #[schemars(transform = rule().check(checks::s3_location))]
+    #[schemars(transform = rule().check(checks::s3_logs))]
     pub s3: Option<S3Location>,
 
     /// A folder in a Unity Catalog volume, such as `/Volumes/main/ops/logs`.
@@ -28,7 +28,7 @@ pub struct InitScript {
     pub volumes: Option<Location>,
 
     /// An object in S3. The cluster's instance profile must be allowed to read it.
-    #[schemars(transform = rule().check(checks::s3_location))]
+    #[schemars(transform = rule().check(checks::s3_script))]
     pub s3: Option<S3Location>,
 
     /// A file in Azure Data Lake Storage, starting with `abfss://`.
@@ -55,7 +55,7 @@ pub struct S3Location {
     /// The URI, starting with `s3://`.
     pub destination: String,
 
-    /// The bucket's region. Either this or `endpoint` is needed.
+    /// The bucket's region. Logs need this or `endpoint`, and a script may.
     #[schemars(transform = rule().unset_as(""))]
     pub region: Option<String>,
 

@@ -10,7 +10,7 @@ fn import_block(name: &str, locator: &str) -> String {
     )
 }
 
-fn by_id(name: &str, id: &str) -> String {
+pub(super) fn by_id(name: &str, id: &str) -> String {
     import_block(name, &format!("id = {id:?}"))
 }
 
@@ -154,7 +154,7 @@ fn generated_config_plans_no_change_unedited_on_both_clis() {
 }
 
 /// State as the official provider writes it: zero values, and blocks that nobody configured.
-fn official_state(cli: Cli, name: &str, id: &str, written: Value) -> Value {
+pub(super) fn official_state(cli: Cli, name: &str, id: &str, written: Value) -> Value {
     let mut attributes = json!({
         "id": id,
         "cluster_id": id,
@@ -273,12 +273,10 @@ fn official_state_is_taken_over_without_touching_a_cluster() {
         };
 
         let plan = world.plan(&config(2));
-        assert!(plan.warnings().is_empty(), "{}", plan.text());
-        assert!(
-            plan.actions()
-                .values()
-                .all(|action| *action == Action::Update)
-        );
+        let warning = plan.warnings().about(&address("single"));
+        warning.expect(&["data_security_mode is taken on trust"]);
+        assert_eq!(plan.warnings().len(), 1, "{}", plan.text());
+        assert_eq!(plan.actions(), [(address("single"), Action::Update)].into());
         assert_no_writes(&plan.apply());
 
         assert_eq!(
@@ -360,4 +358,70 @@ fn a_false_that_the_official_provider_never_sent_is_no_change() {
         ["is_single_node", "use_ml_runtime"].map(|flag| edit.get(flag)),
         [None; 2]
     );
+}
+
+#[test]
+fn generated_config_has_the_user_the_libraries_and_a_script_without_a_region() {
+    let world = workspace();
+    let id = world.create(
+        "etl",
+        json!({
+            "node_type_id": "i3.xlarge", "num_workers": 1, "data_security_mode": "SINGLE_USER",
+            "single_user_name": "ana@example.com",
+            "init_scripts": [{"s3": {"destination": "s3://scripts/a.sh", "region": ""}}],
+        }),
+    );
+    let libraries = json!([{"pypi": {"package": "polars==1.9.0"}}, {"jar": "/Volumes/a/b/c.jar"}]);
+    world.sandbox.databricks(
+        "libraries/install",
+        json!({"cluster_id": id, "libraries": libraries}),
+    );
+    world.sandbox.with(|cloud: &mut Databricks, _| {
+        cloud.clusters.get_mut(&id).unwrap().creator = "ana@example.com".into();
+    });
+    let import = by_id("etl", &id);
+
+    world.plan_with(&import, &["-generate-config-out=generated.tf"]);
+
+    let generated = world.read("generated.tf");
+    for text in [
+        "ana@example.com",
+        "polars==1.9.0",
+        "/Volumes/a/b/c.jar",
+        "s3://scripts/a.sh",
+    ] {
+        assert!(generated.contains(text), "{text} is not in {generated}");
+    }
+    let apply = world.apply(&import);
+    assert_no_writes(&apply);
+    assert_no_restart_warning(&apply);
+
+    // A config that lacks the libraries and the user takes neither away.
+    world.forget_state();
+    world.write("generated.tf", "");
+    let body = "num_workers = 1\nautotermination_minutes = 0\ndata_security_mode = \"SINGLE_USER\"
+        init_scripts {\ns3 { destination = \"s3://scripts/a.sh\" }\n}";
+    assert_no_writes(&world.apply(&(etl(body) + &import)));
+    assert_eq!(
+        world.apply(&renamed(&etl(body))).write_operations(),
+        ["clusters/edit"]
+    );
+    assert_eq!(world.live("etl")["single_user_name"], "ana@example.com");
+}
+
+#[test]
+fn an_empty_filter_filters_nothing() {
+    let world = workspace();
+    world.create("etl", json!({"node_type_id": "i3.xlarge", "num_workers": 0, "policy_id": world.create_policy(json!({}))}));
+    let pool = json!({"instance_pool_name": "warm", "node_type_id": "m5.large"});
+    world.sandbox.databricks("instance-pools/create", pool);
+    let list = |kind: &str, filter: &str| {
+        format!("list {kind:?} \"all\" {{\nprovider = sparkfleet\nconfig {{\n{filter}\n}}\n}}\n")
+    };
+    let lists = list(
+        "databricks_cluster",
+        "policy_id = \"\"\ninstance_pool_id = \"\"",
+    ) + &list("databricks_instance_pool", "node_type_id = \"\"");
+
+    assert_eq!(world.query(&lists, &[]).found().len(), 2);
 }

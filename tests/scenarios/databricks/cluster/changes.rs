@@ -65,7 +65,10 @@ fn an_edit_is_announced_and_restarts_once_whatever_else_changes() {
     let warnings = plan.warnings();
     assert_eq!(
         warnings.only().summary,
-        "This plan will restart cluster \"etl\""
+        format!(
+            "This plan will restart cluster \"etl\" ({})",
+            world.id("etl")
+        )
     );
     warnings.expect(&["Because of: custom_tags, library, runtime_engine."]);
 
@@ -382,4 +385,42 @@ fn a_time_limit_on_a_busy_cluster_gives_the_last_refusal() {
     apply
         .errors()
         .expect(&["Timed out after 1s", "The cluster is locked."]);
+}
+
+#[test]
+fn namesakes_get_a_restart_warning_each() {
+    let world = workspace();
+    let config = etl("count = 2");
+    world.apply(&config);
+
+    let warnings = world
+        .plan(&config.replace(RUNTIME, "15.4.x-scala2.12"))
+        .warnings();
+
+    assert_eq!(warnings.len(), 2);
+    for id in world.cluster_ids() {
+        warnings.expect(&[&format!("will restart cluster \"etl\" ({id})")]);
+    }
+}
+
+#[test]
+fn no_workers_earn_a_warning_unless_spark_runs_on_the_driver() {
+    let world = workspace();
+    let single = cluster(
+        "single",
+        "num_workers = 0\nkind = \"CLASSIC_PREVIEW\"\nis_single_node = true",
+    );
+    assert!(
+        world
+            .apply(&(etl("num_workers = 2") + &single))
+            .warnings()
+            .is_empty()
+    );
+
+    let config = etl("num_workers = 0") + &single;
+    world
+        .apply(&config)
+        .warnings()
+        .expect(&[ETL, "no executors", "driver still bills"]);
+    assert!(world.plan(&config).warnings().is_empty());
 }

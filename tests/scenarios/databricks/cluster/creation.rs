@@ -271,3 +271,21 @@ fn a_written_token_yields_neither_the_cluster_being_replaced_nor_a_strangers() {
     assert_ne!(world.id("etl"), old);
     assert_eq!(world.live("etl")["state"], "RUNNING");
 }
+
+#[test]
+fn a_cluster_is_not_claimed_while_the_workspace_does_not_say_who_is_calling() {
+    let world = workspace();
+    let denied = json!({"error_code": "PERMISSION_DENIED", "message": "Out of scope"});
+    let denied = Fault::Reply(Reply::json(403, denied));
+    world.sandbox.inject(When::path("scim").always(), denied);
+    world
+        .sandbox
+        .inject(When::operation("clusters/create"), Fault::LostReply);
+
+    let apply = world.apply_error(&etl(""));
+
+    let [id]: [String; 1] = world.cluster_ids().try_into().unwrap();
+    apply
+        .errors()
+        .expect(&[&id, "may be someone else's", "Out of scope"]);
+}

@@ -204,3 +204,46 @@ fn a_policy_without_a_default_does_not_leave_the_cluster_running_for_ever() {
 
     assert_eq!(world.live("etl")["autotermination_minutes"], 60);
 }
+
+#[test]
+fn a_placement_that_the_workspace_picks_is_no_diff() {
+    let world = workspace();
+    world.set_quirks(|quirks| quirks.picks_placement = true);
+    world.apply(&etl(""));
+    assert_eq!(world.live("etl")["aws_attributes"]["first_on_demand"], 1);
+
+    world.set_quirks(|quirks| quirks.omits_spec = true);
+    world.plan(&etl("")).assert_empty();
+
+    world.sandbox.with(|cloud: &mut Databricks, _| {
+        cloud.quirks.omits_spec = false;
+        cloud
+            .clusters
+            .values_mut()
+            .for_each(|cluster| cluster.spec = cluster.effective.clone());
+    });
+    world.plan(&etl("")).assert_empty();
+
+    let written = world.apply(&etl("aws_attributes { first_on_demand = 0 }"));
+    assert_eq!(
+        written.body("clusters/edit")["aws_attributes"],
+        json!({"first_on_demand": 0})
+    );
+}
+
+#[test]
+fn on_a_photon_runtime_the_standard_engine_is_no_default() {
+    let world = workspace();
+    let config = |body: &str| etl(body).replace(RUNTIME, "15.4.x-photon-scala2.12");
+    world.apply(&config(""));
+
+    let written = world.apply(&config("runtime_engine = \"STANDARD\""));
+    assert_eq!(written.body("clusters/edit")["runtime_engine"], "STANDARD");
+    assert_eq!(
+        world
+            .apply(&config(""))
+            .body("clusters/edit")
+            .get("runtime_engine"),
+        None
+    );
+}

@@ -1,5 +1,7 @@
 //! Only our own libraries are managed, and only a swap of versions restarts.
 
+use sparkfleet::sandbox::{Fault, Reply, When};
+
 use super::*;
 
 #[test]
@@ -28,9 +30,11 @@ fn libraries_come_and_go_without_a_restart_and_others_are_left_alone() {
             "rich INSTALLED"
         ]
     );
-    assert_eq!(
-        world.state().attributes(ETL)["lingering_libraries"],
-        json!(["pypi:tqdm"])
+    let lingering = world.state().attributes(ETL)["lingering_libraries"].take();
+    let [entry]: [String; 1] = serde_json::from_value(lingering).unwrap();
+    assert!(
+        entry.starts_with("pypi:") && !entry.contains("tqdm"),
+        "{entry}"
     );
     assert_eq!(world.restarts("etl"), 0);
 }
@@ -154,4 +158,54 @@ fn an_unknown_library_may_restart_only_if_another_leaves() {
     );
     plan.apply();
     assert_eq!(world.packages("etl"), ["tqdm==2 INSTALLED"]);
+}
+
+#[test]
+fn only_the_clusters_own_route_can_say_that_it_is_gone() {
+    let world = workspace();
+    let config = etl(&pypi("tqdm"));
+    world.apply(&config);
+    let message = format!("Cluster {} does not exist", world.id("etl"));
+    let lag = Fault::Reply(Reply::json(
+        400,
+        json!({"error_code": "INVALID_PARAMETER_VALUE", "message": message}),
+    ));
+
+    world
+        .sandbox
+        .inject(When::path("libraries").times(2), lag.clone());
+    world.plan(&config).assert_empty();
+
+    world.sandbox.inject(When::path("libraries").always(), lag);
+    let apply = world.apply_error(&config);
+    apply
+        .errors()
+        .expect(&["exists, but its libraries cannot be read"]);
+    assert_no_writes(&apply);
+    assert_eq!(world.state().addresses(), [ETL]);
+}
+
+#[test]
+fn a_sensitive_address_is_in_no_plan_warning_or_error() {
+    let world = workspace();
+    let variable = "variable \"key\" {\nsensitive = true\ndefault = \"k3y-material\"\n}\n";
+    let wheel = |name: &str| {
+        format!("library {{ whl = \"https://files.example.com/${{var.key}}/{name}.whl\" }}\n")
+    };
+    let config = |body: &str| etl(body) + variable;
+    world.apply(&config(&wheel("app")));
+    world.apply(&config(""));
+
+    let destroy = world.plan_with(&config(""), &["-destroy"]).text();
+    assert!(
+        destroy.contains("\"whl:") && !destroy.contains("k3y"),
+        "{destroy}"
+    );
+
+    let failing = wheel("does-not-exist");
+    let error = world.apply_error(&config(&failing));
+    error
+        .errors()
+        .expect(&["whl:[address]", "could not be found"]);
+    assert!(!error.errors().only().mentions("k3y"));
 }

@@ -1,5 +1,6 @@
 //! `databricks_cluster`.
 
+mod access;
 mod adoption;
 mod changes;
 mod creation;
@@ -7,8 +8,11 @@ mod examples;
 mod fields;
 mod filled_in;
 mod libraries;
+mod newer;
+mod policies;
 mod pools;
 mod scale;
+mod takeover;
 mod validation;
 
 use std::time::Duration;
@@ -70,6 +74,19 @@ fn address(name: &str) -> String {
 
 fn pypi(package: &str) -> String {
     format!("library {{\npypi {{ package = {package:?} }}\n}}\n")
+}
+
+fn renamed(config: &str) -> String {
+    config.replace("cluster_name  = \"", "cluster_name  = \"new-")
+}
+
+/// The body of the one edit that this cluster got.
+#[track_caller]
+fn edit_of(apply: &Step, id: &str) -> Value {
+    let mut edits = apply.bodies("clusters/edit");
+    edits.retain(|edit| edit["cluster_id"] == id);
+    assert_eq!(edits.len(), 1, "{apply}");
+    edits.remove(0)
 }
 
 /// What someone with the workspace's UI can see and do. Clusters go by their resource's name.
@@ -158,13 +175,16 @@ impl Console for World {
     }
 }
 
-/// The summaries of the warnings that speak of a restart, sorted.
+/// The summaries of the warnings that speak of a restart, sorted, each without its cluster's id.
 fn restart_warnings(step: &Step) -> Vec<String> {
     let warnings = step.warnings();
     let restarts = warnings
         .iter()
         .filter(|warning| warning.mentions("restart"));
-    let mut summaries: Vec<_> = restarts.map(|warning| warning.summary.clone()).collect();
+    let without_id = |summary: &str| summary.split(" (0101-").next().unwrap().to_owned();
+    let mut summaries: Vec<_> = restarts
+        .map(|warning| without_id(&warning.summary))
+        .collect();
     summaries.sort();
     summaries
 }

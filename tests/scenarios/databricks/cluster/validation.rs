@@ -5,7 +5,7 @@ use crate::harness::Diagnostics;
 
 const NODES: &str = "node_type_id = \"i3.xlarge\"\n";
 
-/// Validates one cluster for each case, and checks that each gets exactly the one diagnostic.
+/// Plans one cluster for each case, and checks that each gets exactly the one diagnostic.
 fn check(cases: &[(String, &str, &str)], pick: impl Fn(&Step) -> Diagnostics) {
     let name = |index| format!("c{index}");
     let config: String = cases
@@ -13,7 +13,8 @@ fn check(cases: &[(String, &str, &str)], pick: impl Fn(&Step) -> Diagnostics) {
         .enumerate()
         .map(|(index, (body, ..))| bare(&name(index), body))
         .collect();
-    let step = workspace().validate(&config);
+    let step = workspace().step(&config, &["plan", "-json"]);
+    assert!(step.requests().is_empty());
     assert_eq!(
         step.errors().len() + step.warnings().len(),
         cases.len(),
@@ -54,7 +55,6 @@ fn limits_and_choices_are_refused_with_the_attributes_path() {
             "10 to 43200",
         ),
         ("num_workers = -1", "num_workers", "at least 0"),
-        ("num_workers = 1.5", "num_workers", "whole number"),
         (
             "autoscale { min_workers = -1 }",
             "autoscale.min_workers",
@@ -110,11 +110,6 @@ fn limits_and_choices_are_refused_with_the_attributes_path() {
             "gcp_attributes.availability",
             "PREEMPTIBLE_GCP",
         ),
-        (
-            "timeouts { create = \"soon\" }",
-            "timeouts.create",
-            "duration",
-        ),
     ];
     check(
         &cases.map(|(body, path, phrase)| (with_nodes(body), path, phrase)),
@@ -123,10 +118,43 @@ fn limits_and_choices_are_refused_with_the_attributes_path() {
 }
 
 #[test]
+fn what_no_cluster_could_mean_is_refused_at_validation() {
+    let cases = [
+        ("num_workers = 1.5", "num_workers", "whole number"),
+        (
+            "timeouts { create = \"soon\" }",
+            "timeouts.create",
+            "duration",
+        ),
+        (
+            "state = \"TERMINATED\"",
+            "desired_state is not served yet",
+            "databricks clusters delete",
+        ),
+        ("id = \"x\"", "id", "read-only"),
+        ("cluster_id = \"x\"", "cluster_id", "read-only"),
+        ("url = \"x\"", "url", "read-only"),
+        ("default_tags = { a = \"b\" }", "default_tags", "read-only"),
+    ];
+    let config: String = (0..)
+        .zip(cases)
+        .map(|(index, (body, ..))| cluster(&format!("c{index}"), body))
+        .collect();
+
+    let errors = workspace().validate(&config).errors();
+
+    for (index, (_, subject, phrase)) in cases.iter().enumerate() {
+        errors
+            .about(&address(&format!("c{index}")))
+            .expect(&[subject, phrase]);
+    }
+}
+
+#[test]
 fn an_eleventh_init_script_is_refused() {
     let script = "init_scripts {\nfile { destination = \"file:/a\" }\n}\n";
-    let errors = workspace().validate(&etl(&script.repeat(11))).errors();
-    errors.expect(&["init_scripts", "No more than 10"]);
+    let errors = workspace().plan_error(&etl(&script.repeat(11))).errors();
+    errors.expect(&["init_scripts", "at most 10"]);
 }
 
 #[test]
@@ -188,11 +216,6 @@ fn settings_that_do_not_fit_together_are_refused() {
             "Set one of",
         ),
         (
-            with_nodes("init_scripts {\ns3 { destination = \"s3://a\" }\n}"),
-            "init_scripts.s3",
-            "region or endpoint",
-        ),
-        (
             with_nodes("cluster_log_conf {\ns3 { destination = \"s3://a\" }\n}"),
             "cluster_log_conf.s3",
             "region or endpoint",
@@ -237,6 +260,11 @@ fn doubtful_values_earn_only_a_warning() {
             "data_security_mode = \"NEXT_YEARS\"",
             "data_security_mode",
             "sent as written",
+        ),
+        (
+            "init_scripts {\ns3 { destination = \"s3://a\" }\n}",
+            "init_scripts.s3",
+            "region or endpoint",
         ),
         (mount, "cluster_mount_info", "may ignore it"),
     ];

@@ -3,7 +3,7 @@
 use super::*;
 use crate::harness::{Action, Cli, PROVIDER_BINARY, platform};
 
-fn import_block(name: &str, source: &str) -> String {
+pub(super) fn import_block(name: &str, source: &str) -> String {
     format!(
         "import {{\nprovider = sparkfleet\nto = {}\n{source}\n}}\n",
         address(name)
@@ -172,7 +172,13 @@ fn official_state_is_taken_over_without_touching_the_pool() {
         world.replace_provider("databricks/databricks");
 
         let plan = world.plan_with(&pool(image), &[refresh]);
-        assert_eq!(plan.action(WARM), Action::Update);
+        // Only a refresh can take out of state what nobody wrote.
+        assert_eq!(
+            plan.is_empty(),
+            refresh == "-refresh=true",
+            "{}",
+            plan.text()
+        );
         assert!(plan.warnings().is_empty());
         assert!(plan.apply().writes().is_empty());
 
@@ -235,4 +241,25 @@ fn a_false_that_replies_leave_out_does_not_replace_an_adopted_pool() {
     apply
         .warnings()
         .expect(&["enable_elastic_disk is taken on trust"]);
+}
+
+#[test]
+fn generated_config_of_a_plain_pool_changes_nothing_on_each_cloud() {
+    for flavour in [Flavour::Aws, Flavour::Azure, Flavour::Gcp] {
+        let world = world_on(flavour);
+        let plain = json!({"instance_pool_name": "warm", "node_type_id": "any"});
+        let id =
+            world.sandbox.databricks("instance-pools/create", plain)["instance_pool_id"].take();
+        let import = import_block("warm", &format!("id = {id}"));
+
+        world.plan_with(&import, &["-generate-config-out=generated.tf"]);
+
+        let plan = world.plan(&import);
+        assert_eq!(
+            plan.change(WARM)["actions"],
+            json!(["no-op"]),
+            "{}",
+            plan.text()
+        );
+    }
 }

@@ -116,17 +116,26 @@ fn what_the_api_would_refuse_is_refused_with_its_attribute() {
             "exclude each other",
         ),
     ];
-    let numbered = cases
-        .iter()
-        .enumerate()
-        .map(|(index, (config, ..))| config.replacen("\"warm\" {", &format!("\"p{index}\" {{"), 1));
-    let errors = World::new()
-        .validate(&numbered.collect::<String>())
-        .errors();
-    for (index, (_, attribute, cause)) in cases.iter().enumerate() {
-        let about = errors.about(&address(&format!("p{index}")));
-        about.only();
-        about.expect(&[attribute, cause]);
+    // Errors of form come at validation, and would hide those of the plan.
+    let is_of_form = |(_, attribute, cause): &(String, &str, &str)| {
+        ["whole number", "holds a null"].contains(cause)
+            || (*attribute, *cause) == ("gcp_attributes.availability", "exclude each other")
+    };
+    let (of_form, of_rules): (Vec<_>, Vec<_>) = cases.into_iter().partition(is_of_form);
+    for (cases, command) in [(of_form, "validate"), (of_rules, "plan")] {
+        let numbered = cases.iter().enumerate().map(|(index, (config, ..))| {
+            config.replacen("\"warm\" {", &format!("\"p{index}\" {{"), 1)
+        });
+        let config: String = numbered.collect();
+        let errors = match command {
+            "validate" => World::new().validate(&config).errors(),
+            _ => World::new().plan_error(&config).errors(),
+        };
+        for (index, (_, attribute, cause)) in cases.iter().enumerate() {
+            let about = errors.about(&address(&format!("p{index}")));
+            about.only();
+            about.expect(&[attribute, cause]);
+        }
     }
 }
 

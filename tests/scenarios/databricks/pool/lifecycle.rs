@@ -115,7 +115,18 @@ fn each_fixed_field_replaces_the_pool_and_is_blamed() {
             "preloaded_docker_image.1.basic_auth.0.password",
         ),
     ];
-    let original = |index: usize| named(&format!("p{index}"), EVERY_AWS_FIELD);
+    let original = |index: usize| {
+        // A bid has an effect only on a Spot pool.
+        let market = if edits[index].2.contains("bid") {
+            "SPOT"
+        } else {
+            "ON_DEMAND"
+        };
+        named(
+            &format!("p{index}"),
+            &EVERY_AWS_FIELD.replace("ON_DEMAND", market),
+        )
+    };
     let world = World::new();
     world.apply(&(0..edits.len()).map(original).collect::<String>());
 
@@ -196,24 +207,25 @@ fn drift_is_shown_and_undone() {
 }
 
 #[test]
-fn drift_shows_in_a_block_that_the_config_omits() {
+fn drift_in_a_fixed_field_replaces_the_pool_only_if_the_config_writes_it() {
     let world = World::new();
-    world.apply(&pool(""));
+    let config = pool("") + &named("spot", "aws_attributes { availability = \"SPOT\" }");
+    world.apply(&config);
     assert_eq!(world.state().attributes(WARM)["aws_attributes"], json!([]));
-    let id = world.state().id(WARM);
+    let spot = address("spot");
+    for address in [WARM, &spot] {
+        change_outside(&world, &world.state().id(address), |pool| {
+            pool["aws_attributes"]["zone_id"] = json!("us-east-1c");
+            pool["aws_attributes"]["availability"] = json!("ON_DEMAND");
+        });
+    }
 
-    change_outside(&world, &id, |pool| {
-        pool["aws_attributes"]["zone_id"] = json!("us-east-1c")
-    });
-    world.plan(&pool("")).assert_empty();
+    let plan = world.plan(&config);
 
-    change_outside(&world, &id, |pool| {
-        pool["aws_attributes"]["availability"] = json!("ON_DEMAND")
-    });
-    let plan = world.plan(&pool(""));
-    assert_eq!(plan.action(WARM), Action::Replace);
+    assert_eq!(plan.action(WARM), Action::NoOp);
+    assert_eq!(plan.replace_paths(&spot), ["aws_attributes.0.availability"]);
     assert_eq!(
-        plan.before(WARM)["aws_attributes"][0]["availability"],
+        plan.before(&spot)["aws_attributes"][0]["availability"],
         "ON_DEMAND"
     );
 }

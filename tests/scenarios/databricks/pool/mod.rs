@@ -6,6 +6,7 @@ mod faults;
 mod filled_in;
 mod lifecycle;
 mod refresh;
+mod replacement;
 
 use serde_json::{Value, json};
 use sparkfleet::sandbox::databricks::Databricks;

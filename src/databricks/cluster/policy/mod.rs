@@ -3,12 +3,14 @@
 //! Other tools send them back, and a reply may have no `spec`. Then they look like settings, and
 //! only the policy can show that leaving them out changes nothing.
 
+pub mod conflicts;
+pub mod unread;
+
 use serde_json::{Map, Value as Json};
 
 use super::spec::Cluster;
 use crate::databricks::client::Api;
-use crate::databricks::error::ApiError;
-use crate::engine::Result;
+use crate::engine::{Access, Result};
 use crate::model::json::{Case, from_api, to_api};
 
 /// Settings whose entries are independent of each other.
@@ -25,21 +27,23 @@ const ENTRYWISE: [&str; 6] = [
 const ALWAYS_KEPT: [&str; 2] = ["spark_version", "cluster_name"];
 
 /// Rules by path, such as `aws_attributes.availability` or `init_scripts.0.s3.destination`.
-#[derive(Default)]
 pub struct Policy(Map<String, Json>);
 
 impl Policy {
-    /// A policy that we may not read, or that is gone, fills in nothing that we know of.
-    pub async fn get(api: &Api<'_>, id: &str) -> Result<Self> {
+    /// One that is gone, or that does not parse, is as unknown as one that we may not read.
+    pub async fn get(api: &Api<'_>, id: &str) -> Result<Access<Self>> {
         match api
             .get("/api/2.0/policies/clusters/get", &[("policy_id", id)])
             .await
         {
             Ok(policy) => {
                 let definition = policy["definition"].as_str().unwrap_or_default();
-                Ok(Self(serde_json::from_str(definition).unwrap_or_default()))
+                Ok(match serde_json::from_str(definition) {
+                    Ok(rules) => Access::Known(Self(rules)),
+                    Err(_) => Access::Denied("Its definition is not a JSON object.".into()),
+                })
             }
-            Err(ApiError::Refused(_)) => Ok(Self::default()),
+            Err(error) if error.is_final() => Ok(Access::Denied(format!("{error}."))),
             Err(error) => Err(error.into()),
         }
     }

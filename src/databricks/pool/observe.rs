@@ -1,0 +1,99 @@
+//! Reads a pool so that only a written value can replace it.
+
+use serde_json::Value as Json;
+
+use super::spec::Pool;
+use super::{defaults, request, rules};
+use crate::databricks::CLOUD_BLOCKS;
+use crate::engine::{Live, Op, Result};
+use crate::model::json::{Case, from_api, from_value, to_value, unknown_members};
+use crate::model::{Block, Node, Value};
+
+const GCP_DEFAULT_CAPACITY: i64 = 1000;
+
+/// Settings that no edit can change. One that moves while nobody writes it is the service's doing.
+const FIXED: [&str; 10] = [
+    "node_type_flexibility",
+    "preloaded_spark_versions",
+    "preloaded_docker_image",
+    "instance_pool_fleet_attributes",
+    "disk_spec.disk_type",
+    "disk_spec.disk_count",
+    "disk_spec.disk_size",
+    "aws_attributes.instance_profile_arn",
+    "azure_attributes.spot_bid_max_price",
+    "gcp_attributes.gcp_availability",
+];
+
+/// `prior` is `None` for an import.
+pub fn live(op: &Op, reply: &Json, prior: Option<&Pool>) -> Result<Live<Pool>> {
+    let mut pool: Pool = from_api(reply, Case::Snake)?;
+    pool.instance_pool_id = pool.id.clone();
+    let effective = effective(&pool, prior)?;
+    // A reply may lack its cloud's block, so a pool on neither other cloud counts as GCP's.
+    if pool.aws_attributes.is_none() && pool.azure_attributes.is_none() {
+        pool = without_default_capacity(pool);
+    }
+    let mut unwatched = rules::idle_bids(&Node::root(&effective));
+    let mut unsaid = Vec::new();
+    if prior.is_none() || op.is_unread_takeover() {
+        unsaid = blocks_of_defaults(&effective);
+    } else if let Some(prior) = prior {
+        unwatched.extend(unwritten(prior)?);
+    }
+    let live =
+        Live::new(pool)
+            .effective(from_value(&effective)?)
+            .unserved(unknown_members::<Pool>(
+                &request::settings_in(reply),
+                Case::Snake,
+            ));
+    let live = unwatched.into_iter().fold(live, Live::ignoring_drift);
+    Ok(unsaid.into_iter().fold(live, Live::leaving_out))
+}
+
+pub fn without_default_capacity(mut pool: Pool) -> Pool {
+    pool.max_capacity
+        .take_if(|capacity| *capacity == GCP_DEFAULT_CAPACITY);
+    pool
+}
+
+/// The pool with the defaults that its reply leaves out.
+pub fn effective(pool: &Pool, prior: Option<&Pool>) -> Result<Value> {
+    let mut pool = pool.clone();
+    if prior.is_some_and(|prior| prior.aws_attributes.is_some()) {
+        pool.aws_attributes.get_or_insert_default();
+    }
+    if prior.is_some_and(|prior| prior.azure_attributes.is_some()) {
+        pool.azure_attributes.get_or_insert_default();
+    }
+    let mut effective = to_value(&pool)?;
+    defaults::fill(&mut effective);
+    // That default is ours, and not the service's.
+    effective.set(defaults::ELASTIC_DISK, pool.enable_elastic_disk);
+    Ok(effective)
+}
+
+fn unwritten(prior: &Pool) -> Result<Vec<&'static str>> {
+    let mut prior = prior.clone();
+    if let Some(gcp) = &mut prior.gcp_attributes {
+        gcp.gcp_availability = gcp.gcp_availability.take().or(gcp.availability.take());
+    }
+    let prior = to_value(&prior)?;
+    let is_unwritten = |field: &&str| {
+        let value = Node::root(&prior).at(field).value;
+        value.is_empty() || value.as_str() == Some("") || value.as_f64() == Some(0.0)
+    };
+    Ok(FIXED.into_iter().filter(is_unwritten).collect())
+}
+
+/// The cloud blocks that a pool would have even if its config had none.
+fn blocks_of_defaults(pool: &Value) -> Vec<&'static str> {
+    let mut rest = Block::of::<Pool>().without(pool, |field, value| {
+        field.name == "zone_id" || field.implied() == field.unless_blank(value)
+    });
+    defaults::trim(&mut rest);
+    let mut blocks = CLOUD_BLOCKS.to_vec();
+    blocks.retain(|block| rest.get(block).first().is_empty());
+    blocks
+}
