@@ -157,7 +157,7 @@ impl Dialect for Api<'_> {
         Refusal::of(reply).to_string()
     }
 
-    async fn forget_credentials(&self) {
-        self.connection.forget_credentials().await;
+    fn forget_credentials(&self) {
+        self.connection.forget_credentials();
     }
 }

@@ -1,9 +1,12 @@
 //! The provider's `databricks` block.
 
+use reqwest::Url;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::Result;
 use crate::model::{Secret, rule};
+use crate::transport::base_url;
 
 pub const RATE_LIMIT: i64 = 15;
 pub const HTTP_TIMEOUT_SECONDS: i64 = 60;
@@ -12,76 +15,85 @@ pub const HTTP_TIMEOUT_SECONDS: i64 = 60;
 /// from a profile in `~/.databrickscfg`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Settings {
-    /// The workspace's URL. `https://` may be left out, and a path is ignored. Also read from
-    /// `DATABRICKS_HOST`.
+    /// The workspace's URL. `https://` may be left out, and a path is ignored.
+    #[schemars(transform = rule().env(&["DATABRICKS_HOST"]))]
     pub host: Option<String>,
 
-    /// The workspace's numeric id, for a host that serves several workspaces. Also read from
-    /// `DATABRICKS_WORKSPACE_ID`.
+    /// The workspace's numeric id, for a host that serves several workspaces.
+    #[schemars(transform = rule().env(&["DATABRICKS_WORKSPACE_ID"]))]
     pub workspace_id: Option<String>,
 
     /// The one way of logging in to use, such as `oauth-m2m` or `azure-cli`. Without it, the first
-    /// that is set up is used. Also read from `DATABRICKS_AUTH_TYPE`.
+    /// that is set up is used.
+    #[schemars(transform = rule().env(&["DATABRICKS_AUTH_TYPE"]))]
     pub auth_type: Option<String>,
 
-    /// The profile that fills in what this block and the environment leave out. Also read from
-    /// `DATABRICKS_CONFIG_PROFILE`.
+    /// The profile that fills in what this block and the environment leave out.
+    #[schemars(transform = rule().env(&["DATABRICKS_CONFIG_PROFILE"]))]
     pub profile: Option<String>,
 
-    /// The file of profiles, by default `~/.databrickscfg`. Also read from
-    /// `DATABRICKS_CONFIG_FILE`.
+    /// The file of profiles, by default `~/.databrickscfg`.
+    #[schemars(transform = rule().env(&["DATABRICKS_CONFIG_FILE"]))]
     pub config_file: Option<String>,
 
-    /// A personal access token. Also read from `DATABRICKS_TOKEN`.
+    /// A personal access token.
+    #[schemars(transform = rule().env(&["DATABRICKS_TOKEN"]))]
     pub token: Option<Secret>,
 
-    /// A service principal's application id, for OAuth or OIDC. Also read from
-    /// `DATABRICKS_CLIENT_ID`.
+    /// A service principal's application id, for OAuth or OIDC.
+    #[schemars(transform = rule().env(&["DATABRICKS_CLIENT_ID"]))]
     pub client_id: Option<String>,
 
-    /// That service principal's OAuth secret. Also read from `DATABRICKS_CLIENT_SECRET`.
+    /// That service principal's OAuth secret.
+    #[schemars(transform = rule().env(&["DATABRICKS_CLIENT_SECRET"]))]
     pub client_secret: Option<Secret>,
 
-    /// The name of the variable that holds an OIDC token, by default `DATABRICKS_OIDC_TOKEN`. Also
-    /// read from `DATABRICKS_OIDC_TOKEN_ENV`.
+    /// The name of the variable that holds an OIDC token, by default `DATABRICKS_OIDC_TOKEN`.
+    #[schemars(transform = rule().env(&["DATABRICKS_OIDC_TOKEN_ENV"]))]
     pub oidc_token_env: Option<String>,
 
-    /// A file that holds an OIDC token. It is read again at each renewal. Also read from
-    /// `DATABRICKS_OIDC_TOKEN_FILEPATH`.
+    /// A file that holds an OIDC token. It is read again at each renewal.
+    #[schemars(transform = rule().env(&[
+        "DATABRICKS_OIDC_TOKEN_FILEPATH",
+        "DATABRICKS_OIDC_TOKEN_FILE",
+    ]))]
     pub databricks_id_token_filepath: Option<String>,
 
-    /// The audience to ask GitHub Actions for, by default the workspace's token endpoint. Also read
-    /// from `DATABRICKS_TOKEN_AUDIENCE`.
+    /// The audience to ask GitHub Actions for, by default the workspace's token endpoint.
+    #[schemars(transform = rule().env(&["DATABRICKS_TOKEN_AUDIENCE"]))]
     pub audience: Option<String>,
 
-    /// The Databricks CLI to run for a token, by default `databricks` on `PATH`. Also read from
-    /// `DATABRICKS_CLI_PATH`.
+    /// The Databricks CLI to run for a token, by default `databricks` on `PATH`.
+    #[schemars(transform = rule().env(&["DATABRICKS_CLI_PATH"]))]
     pub databricks_cli_path: Option<String>,
 
     /// The application id of an Entra ID service principal, or of a user-assigned managed identity.
-    /// Also read from `ARM_CLIENT_ID`.
+    #[schemars(transform = rule().env(&["ARM_CLIENT_ID"]))]
     pub azure_client_id: Option<String>,
 
-    /// That Entra ID service principal's secret. Also read from `ARM_CLIENT_SECRET`.
+    /// That Entra ID service principal's secret.
+    #[schemars(transform = rule().env(&["ARM_CLIENT_SECRET"]))]
     pub azure_client_secret: Option<Secret>,
 
-    /// The Entra ID tenant. Without it, the workspace is asked for its own. Also read from
-    /// `ARM_TENANT_ID`.
+    /// The Entra ID tenant. Without it, the workspace is asked for its own.
+    #[schemars(transform = rule().env(&["ARM_TENANT_ID"]))]
     pub azure_tenant_id: Option<String>,
 
-    /// Logs in as this machine's Azure managed identity. Also read from `ARM_USE_MSI`.
+    /// Logs in as this machine's Azure managed identity.
+    #[schemars(transform = rule().env(&["ARM_USE_MSI"]))]
     pub azure_use_msi: Option<bool>,
 
     /// The workspace's Azure resource id. It lets in a principal that has a role on that resource,
-    /// but is not yet a member of the workspace. Also read from `DATABRICKS_AZURE_RESOURCE_ID`.
+    /// but is not yet a member of the workspace.
+    #[schemars(transform = rule().env(&["DATABRICKS_AZURE_RESOURCE_ID"]))]
     pub azure_workspace_resource_id: Option<String>,
 
     /// The Azure cloud: `public`, `usgovernment` or `china`. By default it follows from `host`.
-    /// Also read from `ARM_ENVIRONMENT`.
+    #[schemars(transform = rule().env(&["ARM_ENVIRONMENT"]))]
     pub azure_environment: Option<String>,
 
-    /// The application for which Entra ID issues tokens, by default Azure Databricks' own. Also
-    /// read from `DATABRICKS_AZURE_LOGIN_APP_ID`.
+    /// The application for which Entra ID issues tokens, by default Azure Databricks' own.
+    #[schemars(transform = rule().env(&["DATABRICKS_AZURE_LOGIN_APP_ID"]))]
     pub azure_login_app_id: Option<String>,
 
     /// A Google service account's key, as JSON or as a file's path. For a workspace on Google Cloud
@@ -89,11 +101,13 @@ pub struct Settings {
     pub google_credentials: Option<Secret>,
 
     /// The email of a Google service account to impersonate with application default credentials.
-    /// Also read from `DATABRICKS_GOOGLE_SERVICE_ACCOUNT`.
+    #[schemars(transform = rule().env(&["DATABRICKS_GOOGLE_SERVICE_ACCOUNT"]))]
     pub google_service_account: Option<String>,
 
-    /// The most requests to send in a second. Also read from `DATABRICKS_RATE_LIMIT`.
-    #[schemars(transform = rule().assumed(RATE_LIMIT).between(1, 1_000_000))]
+    /// The most requests to send in a second.
+    #[schemars(transform = rule().assumed(RATE_LIMIT).between(1, 1_000_000).env(&[
+        "DATABRICKS_RATE_LIMIT",
+    ]))]
     pub rate_limit: Option<i64>,
 
     /// How long one request may take, in seconds.
@@ -107,4 +121,72 @@ pub struct Settings {
     /// Accepts any TLS certificate, which lets others read your credentials. For testing only.
     #[schemars(transform = rule().assumed(false))]
     pub skip_verify: Option<bool>,
+}
+
+impl Settings {
+    /// One setting for each kind of credentials that is set.
+    pub(super) fn credentials(&self) -> Vec<&'static str> {
+        let has_key = self.google_credentials.is_some();
+        let kinds = [
+            ("token", self.token.is_some()),
+            ("client_secret", self.client_secret.is_some()),
+            ("oidc_token_env", self.oidc_token_env.is_some()),
+            (
+                "databricks_id_token_filepath",
+                self.databricks_id_token_filepath.is_some(),
+            ),
+            ("azure_client_secret", self.azure_client_secret.is_some()),
+            ("azure_use_msi", self.azure_use_msi == Some(true)),
+            ("google_credentials", has_key),
+            (
+                "google_service_account",
+                self.google_service_account.is_some() && !has_key,
+            ),
+        ];
+        let set = kinds.into_iter().filter(|(_, is_set)| *is_set);
+        set.map(|(name, _)| name).collect()
+    }
+
+    /// `host` with a scheme, and without the path and query of a URL copied from a browser.
+    pub(super) fn host_url(&self) -> Option<Result<Url>> {
+        let host = self.host.as_deref()?;
+        let scheme = if host.contains("://") { "" } else { "https://" };
+        let url = base_url("The Databricks host", &format!("{scheme}{host}"));
+        Some(url.map(|mut url| {
+            url.set_path("");
+            url.set_query(None);
+            url.set_fragment(None);
+            url
+        }))
+    }
+
+    pub(super) fn host_ends_with(&self, suffix: &str) -> bool {
+        let url = self.host_url().and_then(Result::ok);
+        url.is_some_and(|url| url.domain().is_some_and(|name| name.ends_with(suffix)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_hosts_own_name_tells_its_cloud() {
+        for (host, is_azure) in [
+            ("adb-1.2.azuredatabricks.net", true),
+            ("https://ADB-1.2.AzureDatabricks.net:443/?o=1", true),
+            ("https://example.com/adb-1.azuredatabricks.net", false),
+            ("adb-1.azuredatabricks.net.example.com", false),
+        ] {
+            let settings = Settings {
+                host: Some(host.into()),
+                ..Settings::default()
+            };
+            assert_eq!(
+                settings.host_ends_with(".azuredatabricks.net"),
+                is_azure,
+                "{host}"
+            );
+        }
+    }
 }

@@ -286,7 +286,7 @@ impl Api {
     fn url(&self, place: &Place, rest: &[&str]) -> Result<Url> {
         let parent = ["v1", "projects", &place.project, "regions", &place.region];
         with_segments(
-            &self.setup().settings.dataproc_url()?,
+            &settings::dataproc_url(self.setup())?,
             &[&parent, rest].concat(),
         )
     }

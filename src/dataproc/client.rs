@@ -1,28 +1,24 @@
 //! Requests to Google's APIs: who they are sent as, and how a refusal reads.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use http::StatusCode;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
-use tokio::sync::Mutex;
 
 use super::login::{Login, SCOPE};
 use super::settings::{Settings, iam_credentials_url};
 use crate::engine::{Error, Op, Result, Setup, WriteOp};
 use crate::model::Secret;
-use crate::transport::{Dialect, Http, Options, Repeat, Reply, Request, Verdict, with_segments};
-
-/// An impersonated token is renewed this long before it expires.
-const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
+use crate::transport::{
+    Dialect, Http, Issued, Options, Repeat, Reply, Request, TokenCache, Verdict, with_segments,
+};
 
 pub struct Client {
     pub setup: Setup<Settings>,
     pub http: Http,
     login: Login,
-    /// The impersonated account's token, and when it expires.
-    borrowed: Mutex<Option<(Secret, Timestamp)>>,
+    /// The impersonated account's token.
+    borrowed: TokenCache<Secret>,
 }
 
 /// The client, as it sends requests about one project.
@@ -30,7 +26,7 @@ struct Caller<'a> {
     client: &'a Client,
     project: &'a str,
     /// The account to act as, in place of the login's own.
-    impersonating: Option<String>,
+    impersonating: Option<&'a str>,
 }
 
 impl Client {
@@ -39,7 +35,7 @@ impl Client {
             http: Http::new(Options::new(&setup.user_agent)),
             setup,
             login: Login::default(),
-            borrowed: Mutex::default(),
+            borrowed: TokenCache::default(),
         }
     }
 
@@ -58,27 +54,21 @@ impl Client {
         Caller {
             client: self,
             project,
-            impersonating: self.setup.settings.impersonated_account(),
+            impersonating: self.setup.settings.impersonate_service_account.as_deref(),
         }
     }
 }
 
 impl Caller<'_> {
     async fn borrowed_token(&self, op: &Op, account: &str) -> Result<Secret> {
-        let mut cached = self.client.borrowed.lock().await;
-        if let Some((token, expires)) = &*cached
-            && Timestamp::now() + RENEWAL_MARGIN < *expires
-        {
-            return Ok(token.clone());
-        }
         let cannot =
             |error: Error| Error::new(error.kind, format!("Could not act as {account}: {error}"));
-        let fresh = self.impersonate(op, account).await.map_err(cannot)?;
-        Ok(cached.insert(fresh).0.clone())
+        let borrowed = self.client.borrowed.get(op, self.impersonate(op, account));
+        borrowed.await.map_err(cannot)
     }
 
     /// google-cloud-auth can do this too, but only through Google's public endpoint.
-    async fn impersonate(&self, op: &Op, account: &str) -> Result<(Secret, Timestamp)> {
+    async fn impersonate(&self, op: &Op, account: &str) -> Result<Issued<Secret>> {
         let delegates = self
             .client
             .setup
@@ -109,22 +99,26 @@ impl Caller<'_> {
         let token = granted["accessToken"].as_str().map(Secret::new);
         let expires = granted["expireTime"]
             .as_str()
-            .and_then(|time| time.parse().ok());
-        token
+            .and_then(|time| time.parse::<Timestamp>().ok()?.try_into().ok());
+        let (token, expires) = token
             .zip(expires)
-            .ok_or_else(|| Error::failed("The reply holds no access token."))
+            .ok_or_else(|| Error::failed("The reply holds no access token."))?;
+        Ok(Issued {
+            token,
+            expires: Some(expires),
+        })
     }
 }
 
 #[async_trait]
 impl Dialect for Caller<'_> {
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
-        let settings = &self.client.setup.settings;
-        match &self.impersonating {
+        let setup = &self.client.setup;
+        match self.impersonating {
             Some(account) => request.set_bearer(&self.borrowed_token(op, account).await?)?,
-            None => self.client.login.authorize(op, settings, request).await?,
+            None => self.client.login.authorize(op, setup, request).await?,
         }
-        match settings.quota_project(self.project) {
+        match setup.settings.quota_project(self.project) {
             Some(project) => request.set_header("x-goog-user-project", &project),
             None => Ok(()),
         }
@@ -150,10 +144,10 @@ impl Dialect for Caller<'_> {
         explanation(reply)
     }
 
-    async fn forget_credentials(&self) {
+    fn forget_credentials(&self) {
         match self.impersonating {
-            Some(_) => *self.client.borrowed.lock().await = None,
-            None => self.client.login.forget().await,
+            Some(_) => self.client.borrowed.forget(),
+            None => self.client.login.forget(),
         }
     }
 }

@@ -2,44 +2,36 @@
 
 use std::time::Duration;
 
-use google_cloud_auth::build_errors::Error as BuildError;
 use google_cloud_auth::credentials::service_account::AccessSpecifier;
 use google_cloud_auth::credentials::{self, CacheableResource, Credentials};
 use google_cloud_auth::errors::CredentialsError;
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
 use serde_json::Value as Json;
-use tokio::sync::Mutex;
 
 use super::settings::Settings;
-use crate::engine::environment::{non_blank, variable};
-use crate::engine::{Error, Op, Result};
+use crate::engine::{Error, Op, Result, Setup};
 use crate::google_files;
-use crate::model::Secret;
-use crate::transport::Request;
+use crate::model::{Secret, mask_from_now_on};
+use crate::transport::{Issued, Request, TokenCache};
 
 pub const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
-const FILE_VARIABLES: [&str; 4] = [
-    "GOOGLE_CREDENTIALS",
-    "GOOGLE_CLOUD_KEYFILE_JSON",
-    "GCLOUD_KEYFILE_JSON",
-    "GOOGLE_APPLICATION_CREDENTIALS",
-];
-const MOST_ATTEMPTS: usize = 4;
+const MOST_ATTEMPTS: u32 = 4;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
 /// The library sets no limit of its own.
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Login {
     /// They cache their token, and renew it before it expires.
-    credentials: Mutex<Option<Credentials>>,
+    credentials: TokenCache<Credentials>,
 }
 
 enum Source {
     Token(Secret),
     /// A path or JSON, and the setting that gave it.
-    File(Secret, &'static str),
+    File(Secret, String),
     /// gcloud's file, or else the metadata server.
     Default,
 }
@@ -48,10 +40,10 @@ impl Login {
     pub async fn authorize(
         &self,
         op: &Op,
-        settings: &Settings,
+        setup: &Setup<Settings>,
         request: &mut Request,
     ) -> Result<()> {
-        match Source::of(settings) {
+        match Source::of(setup) {
             Source::Token(token) => request.set_bearer(&token),
             source => {
                 request.headers.extend(self.headers(op, &source).await?);
@@ -60,39 +52,43 @@ impl Login {
         }
     }
 
-    pub async fn forget(&self) {
-        *self.credentials.lock().await = None;
+    pub fn forget(&self) {
+        self.credentials.forget();
     }
 
     async fn headers(&self, op: &Op, source: &Source) -> Result<HeaderMap> {
-        let mut waiter = op.waiter("a Google access token", Duration::from_secs(1));
-        let mut attempts = 0;
-        loop {
-            attempts += 1;
-            let error = match fetch_headers(&self.credentials(source).await?).await {
-                Ok(headers) => return Ok(headers),
-                Err(error) => error,
-            };
-            // The library would repeat its error from memory.
-            self.forget().await;
-            if !error.is_transient() || attempts == MOST_ATTEMPTS {
-                return Err(source.failure(format!("{:#}", anyhow::Error::from(error))));
-            }
-            waiter.pause().await?;
+        let credentials = self.credentials.get(op, log_in(op, source)).await?;
+        if let Ok(headers) = fetch_headers(&credentials).await {
+            return Ok(headers);
         }
+        // A renewal has failed, and the library would repeat that error from memory.
+        self.forget();
+        let credentials = self.credentials.get(op, log_in(op, source)).await?;
+        let headers = fetch_headers(&credentials).await;
+        headers.map_err(|error| source.failure(causes(error)))
     }
+}
 
-    async fn credentials(&self, source: &Source) -> Result<Credentials> {
-        let mut cached = self.credentials.lock().await;
-        match &*cached {
-            Some(credentials) => Ok(credentials.clone()),
-            None => {
-                let found = source
-                    .credentials()
-                    .map_err(|cause| source.failure(cause))?;
-                Ok(cached.insert(found).clone())
+/// Credentials that have given a token. Each attempt builds them anew, as they remember an error.
+async fn log_in(op: &Op, source: &Source) -> Result<Issued<Credentials>> {
+    let mut attempts = 0;
+    loop {
+        attempts += 1;
+        let credentials = source
+            .credentials()
+            .map_err(|cause| source.failure(cause))?;
+        match fetch_headers(&credentials).await {
+            Ok(_) => {
+                return Ok(Issued {
+                    token: credentials,
+                    expires: None,
+                });
             }
+            Err(error) if error.is_transient() && attempts < MOST_ATTEMPTS => {}
+            Err(error) => return Err(source.failure(causes(error))),
         }
+        op.sleep("a Google access token", FIRST_PAUSE * attempts)
+            .await?;
     }
 }
 
@@ -107,29 +103,20 @@ async fn fetch_headers(credentials: &Credentials) -> Result<HeaderMap, Credentia
     let bearer = headers
         .get(AUTHORIZATION)
         .and_then(|value| value.to_str().ok());
-    // Keeps the token out of errors and logs.
-    Secret::new(bearer.unwrap_or_default().trim_start_matches("Bearer "));
+    mask_from_now_on(bearer.unwrap_or_default().trim_start_matches("Bearer "));
     Ok(headers)
 }
 
 impl Source {
     /// The official provider's order: the block, then the environment.
-    fn of(settings: &Settings) -> Self {
-        let written =
-            |setting: &Option<Secret>| non_blank(setting.as_ref()?.expose()).map(Secret::new);
-        let exported = |name| variable(name).map(Secret::new);
-        let exported_file = |name| Some(Self::File(exported(name)?, name));
-        written(&settings.access_token)
-            .map(Self::Token)
-            .or_else(|| {
-                Some(Self::File(
-                    written(&settings.credentials)?,
-                    "google.credentials",
-                ))
-            })
-            .or_else(|| exported("GOOGLE_OAUTH_ACCESS_TOKEN").map(Self::Token))
-            .or_else(|| FILE_VARIABLES.into_iter().find_map(exported_file))
-            .unwrap_or(Self::Default)
+    fn of(setup: &Setup<Settings>) -> Self {
+        let is_outranked = setup.is_filled_in("access_token") && !setup.is_filled_in("credentials");
+        match (&setup.settings.access_token, &setup.settings.credentials) {
+            (Some(token), None) => Self::Token(token.clone()),
+            (Some(token), Some(_)) if !is_outranked => Self::Token(token.clone()),
+            (_, Some(file)) => Self::File(file.clone(), setup.source("credentials")),
+            (None, None) => Self::Default,
+        }
     }
 
     fn credentials(&self) -> Result<Credentials, String> {
@@ -182,6 +169,6 @@ fn from_file(file: Json) -> Result<Credentials, String> {
     built.map_err(causes)
 }
 
-fn causes(error: BuildError) -> String {
-    format!("{:#}", anyhow::Error::from(error))
+fn causes(error: impl Into<anyhow::Error>) -> String {
+    format!("{:#}", error.into())
 }

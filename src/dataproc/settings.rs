@@ -1,4 +1,4 @@
-//! The provider's `google` block, and the environment variables behind it.
+//! The provider's `google` block.
 
 use std::collections::BTreeMap;
 
@@ -12,47 +12,53 @@ use crate::engine::{Error, Result, Setup};
 use crate::model::{Secret, rule};
 use crate::transport::base_url;
 
-const PROJECT_VARIABLES: [&str; 4] = [
-    "GOOGLE_PROJECT",
-    "GOOGLE_CLOUD_PROJECT",
-    "GCLOUD_PROJECT",
-    "CLOUDSDK_CORE_PROJECT",
-];
 pub const DELETION_POLICIES: &[&str] = &["DELETE", "PREVENT", "ABANDON"];
-const REGION_VARIABLES: [&str; 3] = ["GOOGLE_REGION", "GCLOUD_REGION", "CLOUDSDK_COMPUTE_REGION"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Settings {
-    /// Project of the clusters that name none. Environment: `GOOGLE_PROJECT`,
-    /// `GOOGLE_CLOUD_PROJECT`, `GCLOUD_PROJECT`, `CLOUDSDK_CORE_PROJECT`.
-    #[schemars(transform = rule().unset_as("").check(names::check_project))]
+    /// Project of the clusters that name none.
+    #[schemars(transform = rule().unset_as("").check(names::check_project).env(&[
+        "GOOGLE_PROJECT",
+        "GOOGLE_CLOUD_PROJECT",
+        "GCLOUD_PROJECT",
+        "CLOUDSDK_CORE_PROJECT",
+    ]))]
     pub project: Option<String>,
 
-    /// Region of the new clusters that name none; without it, `global`. Environment:
-    /// `GOOGLE_REGION`, `GCLOUD_REGION`, `CLOUDSDK_COMPUTE_REGION`.
-    #[schemars(transform = rule().unset_as("").check(names::check_region))]
+    /// Region of the new clusters that name none; without it, `global`.
+    #[schemars(transform = rule().unset_as("").check(names::check_region).env(&[
+        "GOOGLE_REGION",
+        "GCLOUD_REGION",
+        "CLOUDSDK_COMPUTE_REGION",
+    ]))]
     pub region: Option<String>,
 
-    /// A credentials file, as its path or its JSON. Environment: `GOOGLE_CREDENTIALS`,
-    /// `GOOGLE_CLOUD_KEYFILE_JSON`, `GCLOUD_KEYFILE_JSON`.
+    /// A credentials file, as its path or its JSON.
+    #[schemars(transform = rule().env(&[
+        "GOOGLE_CREDENTIALS",
+        "GOOGLE_CLOUD_KEYFILE_JSON",
+        "GCLOUD_KEYFILE_JSON",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+    ]))]
     pub credentials: Option<Secret>,
 
-    /// An OAuth access token, used in place of `credentials` and never renewed. Environment:
-    /// `GOOGLE_OAUTH_ACCESS_TOKEN`.
+    /// An OAuth access token, used in place of `credentials` and never renewed.
+    #[schemars(transform = rule().env(&["GOOGLE_OAUTH_ACCESS_TOKEN"]))]
     pub access_token: Option<Secret>,
 
-    /// Email of a service account to act as. Environment: `GOOGLE_IMPERSONATE_SERVICE_ACCOUNT`.
+    /// Email of a service account to act as.
+    #[schemars(transform = rule().env(&["GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"]))]
     pub impersonate_service_account: Option<String>,
 
     /// Emails of the service accounts between your login and the one to act as, in order.
     pub impersonate_service_account_delegates: Option<Vec<String>>,
 
-    /// Project whose quota the requests use, if `user_project_override` is true. Environment:
-    /// `GOOGLE_BILLING_PROJECT`.
+    /// Project whose quota the requests use, if `user_project_override` is true.
+    #[schemars(transform = rule().env(&["GOOGLE_BILLING_PROJECT"]))]
     pub billing_project: Option<String>,
 
     /// Whether requests use the quota of `billing_project`, or else of the cluster's project.
-    /// Environment: `USER_PROJECT_OVERRIDE`.
+    #[schemars(transform = rule().env(&["USER_PROJECT_OVERRIDE"]))]
     pub user_project_override: Option<bool>,
 
     /// Labels for every cluster. A cluster's own `labels` win over them.
@@ -63,48 +69,31 @@ pub struct Settings {
     #[schemars(transform = rule().unset_as("").one_of(DELETION_POLICIES))]
     pub deletion_policy: Option<String>,
 
-    /// Base URL of the Dataproc API, in place of `https://dataproc.googleapis.com`. Environment:
-    /// `GOOGLE_DATAPROC_CUSTOM_ENDPOINT`.
+    /// Base URL of the Dataproc API, in place of `https://dataproc.googleapis.com`.
+    #[schemars(transform = rule().env(&["GOOGLE_DATAPROC_CUSTOM_ENDPOINT"]))]
     pub endpoint: Option<String>,
 }
 
 impl Settings {
-    pub fn project(&self) -> Option<String> {
-        written_or(&self.project, &PROJECT_VARIABLES)
-    }
-
     pub fn region(&self) -> String {
-        written_or(&self.region, &REGION_VARIABLES).unwrap_or("global".into())
-    }
-
-    pub fn deletion_policy(&self) -> Option<String> {
-        written_or(&self.deletion_policy, &[])
-    }
-
-    pub fn impersonated_account(&self) -> Option<String> {
-        written_or(
-            &self.impersonate_service_account,
-            &["GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"],
-        )
+        self.region.clone().unwrap_or("global".into())
     }
 
     /// The project to charge for a request about `project`, if not the one that the login names.
     pub fn quota_project(&self, project: &str) -> Option<String> {
-        let is_on = |flag: String| matches!(&*flag.to_lowercase(), "1" | "t" | "true");
-        let from_environment = || variable("USER_PROJECT_OVERRIDE").is_some_and(is_on);
-        if self.user_project_override.unwrap_or_else(from_environment) {
-            written_or(&self.billing_project, &["GOOGLE_BILLING_PROJECT"]).or(Some(project.into()))
-        } else {
-            variable("GOOGLE_CLOUD_QUOTA_PROJECT")
+        match self.user_project_override {
+            Some(true) => self.billing_project.clone().or(Some(project.into())),
+            _ => variable("GOOGLE_CLOUD_QUOTA_PROJECT"),
         }
     }
+}
 
-    pub fn dataproc_url(&self) -> Result<Url> {
-        const VARIABLE: &str = "GOOGLE_DATAPROC_CUSTOM_ENDPOINT";
-        let endpoint = written_or(&self.endpoint, &[VARIABLE]);
-        let setting = format!("google.endpoint or {VARIABLE}");
-        service_url(&setting, endpoint, "https://dataproc.googleapis.com")
-    }
+pub fn dataproc_url(setup: &Setup<Settings>) -> Result<Url> {
+    service_url(
+        &setup.source("endpoint"),
+        setup.settings.endpoint.clone(),
+        "https://dataproc.googleapis.com",
+    )
 }
 
 pub fn iam_credentials_url() -> Result<Url> {
@@ -134,7 +123,7 @@ pub fn place(
     setup.require_known()?;
     let project = project
         .and_then(non_blank)
-        .or_else(|| setup.settings.project());
+        .or_else(|| setup.settings.project.clone());
     Ok(Place {
         project: project.ok_or_else(|| Error::failed(NO_PROJECT))?,
         region: region
@@ -145,11 +134,3 @@ pub fn place(
 
 pub const NO_PROJECT: &str = "No Google Cloud project is set. \
      Set project here or in the provider's google block, or set GOOGLE_PROJECT.";
-
-fn written_or(written: &Option<String>, variables: &[&str]) -> Option<String> {
-    let from_environment = || variables.iter().copied().find_map(variable);
-    written
-        .as_deref()
-        .and_then(non_blank)
-        .or_else(from_environment)
-}

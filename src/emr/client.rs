@@ -45,7 +45,8 @@ impl Client {
 
     /// The region in the provider block, which is known without reading any file.
     pub fn written_region(&self) -> Option<&str> {
-        self.setup.settings.region.as_deref()
+        let region = self.setup.settings.region.as_deref();
+        region.filter(|_| !self.setup.is_filled_in("region"))
     }
 
     /// `written`, or else the provider's region.
@@ -59,7 +60,7 @@ impl Client {
     /// The account that our calls reach, if that can be found out.
     pub async fn account(&self, op: &Op, region: &str) -> Result<Option<&str>> {
         let login = self.login(op).await?;
-        op.race("the AWS account's id", login.account(region))
+        op.race("the AWS account's id", login.account(op, region))
             .await?
     }
 
@@ -268,8 +269,8 @@ struct Signer<'a> {
 
 #[async_trait]
 impl Dialect for Signer<'_> {
-    async fn authorize(&self, _: &Op, request: &mut Request) -> Result<()> {
-        let credentials = self.login.credentials(self.region).await?;
+    async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
+        let credentials = self.login.credentials(op, self.region).await?;
         let headers = signature_headers(request, credentials, self.region);
         let headers = headers
             .map_err(|cause| Error::failed(format!("The request cannot be signed: {cause:#}.")))?;
@@ -294,8 +295,8 @@ impl Dialect for Signer<'_> {
         refusal::explain(reply)
     }
 
-    async fn forget_credentials(&self) {
-        self.login.forget_credentials().await;
+    fn forget_credentials(&self) {
+        self.login.forget_credentials();
     }
 }
 

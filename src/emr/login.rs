@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::Context;
 use aws_config::meta::credentials::CredentialsProviderChain;
@@ -14,18 +14,16 @@ use aws_credential_types::Credentials;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use url::Url;
 
 use super::endpoint::{self, Variant};
 use super::{Settings, roles, sdk_http};
-use crate::engine::{Error, Result, Setup};
-use crate::model::Secret;
-use crate::transport::{Http, Options, base_url};
+use crate::engine::{Error, Op, Result, Setup};
+use crate::model::mask_from_now_on;
+use crate::transport::{Http, Issued, Options, TokenCache, base_url};
 
-/// Credentials are renewed this long before they expire.
-const RENEWAL_MARGIN: Duration = Duration::from_secs(5 * 60);
 /// A private network may reach EMR and not STS, and a run can do without the account.
 const ACCOUNT_LIMIT: Duration = Duration::from_secs(5);
 
@@ -35,7 +33,7 @@ pub struct Login {
     sdk: SdkConfig,
     /// Gives the credentials that come before any of the provider block's roles.
     source: SharedCredentialsProvider,
-    cached: Mutex<Option<Credentials>>,
+    cached: TokenCache<Credentials>,
     account: OnceCell<Option<String>>,
 }
 
@@ -70,7 +68,7 @@ impl Login {
             settings,
             sdk,
             source,
-            cached: Mutex::default(),
+            cached: TokenCache::default(),
             account: OnceCell::new(),
         })
     }
@@ -96,32 +94,37 @@ impl Login {
     }
 
     /// `region` is where STS is called if the provider has no region of its own.
-    pub async fn credentials(&self, region: &str) -> Result<Credentials> {
-        // Held while fetching, so that many fleets cause one login.
-        let mut cached = self.cached.lock().await;
-        if let Some(credentials) = cached.as_ref().filter(|cached| !expires_soon(cached)) {
-            return Ok(credentials.clone());
-        }
-        let credentials = self.fetch(region).await.map_err(|cause| {
+    pub async fn credentials(&self, op: &Op, region: &str) -> Result<Credentials> {
+        self.cached.get(op, self.log_in(region)).await
+    }
+
+    pub fn forget_credentials(&self) {
+        self.cached.forget();
+    }
+
+    async fn log_in(&self, region: &str) -> Result<Issued<Credentials>> {
+        let credentials = Box::pin(self.fetch(region)).await.map_err(|cause| {
             Error::failed(format!("Could not log in to AWS: {cause:#}.")).and(
                 "Check the provider's aws block, the AWS_* variables and the profile. If the \
                  profile uses single sign-on, run `aws sso login`.",
             )
         })?;
-        Ok(cached.insert(credentials).clone())
-    }
-
-    pub async fn forget_credentials(&self) {
-        *self.cached.lock().await = None;
+        Ok(Issued {
+            expires: credentials.expiry(),
+            token: credentials,
+        })
     }
 
     /// The account of the credentials that sign for EMR, if STS will say. It is asked only once.
-    pub async fn account(&self, region: &str) -> Result<Option<&str>> {
+    pub async fn account(&self, op: &Op, region: &str) -> Result<Option<&str>> {
         if !may_ask_sts(|service| self.custom_endpoint(service).is_some()) {
             return Ok(None);
         }
         let ask = || async {
-            let (caller, sdk) = (self.credentials(region).await?, self.sdk_for_sts(region));
+            let (caller, sdk) = (
+                self.credentials(op, region).await?,
+                self.sdk_for_sts(region),
+            );
             let answer = timeout(ACCOUNT_LIMIT, Box::pin(roles::account_of(caller, &sdk))).await;
             let answer = answer.unwrap_or_else(|late| Err(late.into()));
             if let Err(cause) = &answer {
@@ -247,12 +250,6 @@ fn may_ask_sts(is_redirected: impl Fn(&str) -> bool) -> bool {
     is_redirected("STS") || !is_redirected("EMR")
 }
 
-fn expires_soon(credentials: &Credentials) -> bool {
-    credentials
-        .expiry()
-        .is_some_and(|expiry| expiry < SystemTime::now() + RENEWAL_MARGIN)
-}
-
 /// AWS quotes the session token back in its errors about signatures.
 fn masked(credentials: Credentials) -> Credentials {
     for text in credentials
@@ -260,7 +257,7 @@ fn masked(credentials: Credentials) -> Credentials {
         .into_iter()
         .chain([credentials.secret_access_key()])
     {
-        Secret::new(text);
+        mask_from_now_on(text);
     }
     credentials
 }

@@ -13,7 +13,7 @@ use aws_sdk_sts::config::{Builder, IdentityCache};
 use aws_sdk_sts::types::{PolicyDescriptorType, Tag};
 
 use super::settings::{AssumeRole, WebIdentity, session_seconds};
-use crate::engine::environment::{expand_home, read_text, variable};
+use crate::engine::environment::{expand_home, read_text};
 use crate::model::Secret;
 
 const SESSION_NAME: &str = "sparkfleet";
@@ -51,13 +51,14 @@ pub async fn assume_with_web_identity(
     identity: &WebIdentity,
     sdk: &SdkConfig,
 ) -> Result<Credentials> {
-    let role_arn = or_variable(&identity.role_arn, "AWS_ROLE_ARN")
+    let role_arn = identity
+        .role_arn
+        .as_deref()
         .context("assume_role_with_web_identity needs role_arn, or AWS_ROLE_ARN")?;
-    let session_name = or_variable(&identity.session_name, "AWS_ROLE_SESSION_NAME");
     let reply = aws_sdk_sts::Client::new(sdk)
         .assume_role_with_web_identity()
-        .role_arn(&role_arn)
-        .role_session_name(session_name.as_deref().unwrap_or(SESSION_NAME))
+        .role_arn(role_arn)
+        .role_session_name(identity.session_name.as_deref().unwrap_or(SESSION_NAME))
         .web_identity_token(token(identity)?.expose())
         .set_duration_seconds(identity.duration.as_deref().and_then(session_seconds))
         .set_policy(identity.policy.clone())
@@ -91,18 +92,12 @@ fn token(identity: &WebIdentity) -> Result<Secret> {
     if let Some(token) = &identity.web_identity_token {
         return Ok(token.clone());
     }
-    let path = or_variable(
-        &identity.web_identity_token_file,
-        "AWS_WEB_IDENTITY_TOKEN_FILE",
-    )
-    .context("assume_role_with_web_identity needs web_identity_token or web_identity_token_file")?;
-    let text = read_text(&expand_home(&path))
+    let path = identity.web_identity_token_file.as_deref().context(
+        "assume_role_with_web_identity needs web_identity_token or web_identity_token_file",
+    )?;
+    let text = read_text(&expand_home(path))
         .with_context(|| format!("cannot read the token file {path}"))?;
     Ok(Secret::new(text.trim()))
-}
-
-fn or_variable(setting: &Option<String>, name: &str) -> Option<String> {
-    setting.clone().or_else(|| variable(name))
 }
 
 fn policies(arns: &[String]) -> Vec<PolicyDescriptorType> {

@@ -11,9 +11,11 @@ use crate::model::{Node, Problems, Secret, rule};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Settings {
-    /// Region of fleets that name none. Falls back to `AWS_REGION`, `AWS_DEFAULT_REGION` and the
-    /// profile.
-    #[schemars(transform = rule().unset_as("").check(endpoint::check_region))]
+    /// Region of fleets that name none. Defaults to the profile's.
+    #[schemars(transform = rule().unset_as("").check(endpoint::check_region).env(&[
+        "AWS_REGION",
+        "AWS_DEFAULT_REGION",
+    ]))]
     pub region: Option<String>,
 
     /// Profile in `~/.aws/config` or `~/.aws/credentials`. Naming it here makes it outrank keys in
@@ -85,22 +87,20 @@ pub struct AssumeRole {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct WebIdentity {
-    /// ARN of the role. Falls back to `AWS_ROLE_ARN`.
-    #[schemars(transform = rule().unset_as(""))]
+    /// ARN of the role.
+    #[schemars(transform = rule().unset_as("").env(&["AWS_ROLE_ARN"]))]
     pub role_arn: Option<String>,
 
     /// The token itself.
     #[schemars(transform = rule().unset_as(""))]
     pub web_identity_token: Option<Secret>,
 
-    /// A file that holds the token, read again at each renewal. Falls back to
-    /// `AWS_WEB_IDENTITY_TOKEN_FILE`.
-    #[schemars(transform = rule().unset_as(""))]
+    /// A file that holds the token, read again at each renewal.
+    #[schemars(transform = rule().unset_as("").env(&["AWS_WEB_IDENTITY_TOKEN_FILE"]))]
     pub web_identity_token_file: Option<String>,
 
-    /// Name under which the session appears in CloudTrail. Falls back to `AWS_ROLE_SESSION_NAME`,
-    /// then to `sparkfleet`.
-    #[schemars(transform = rule().unset_as("").length(2, 64))]
+    /// Name under which the session appears in CloudTrail. Defaults to `sparkfleet`.
+    #[schemars(transform = rule().unset_as("").length(2, 64).env(&["AWS_ROLE_SESSION_NAME"]))]
     pub session_name: Option<String>,
 
     /// Life of each session, from `15m` to `12h`. Sessions are renewed as needed.

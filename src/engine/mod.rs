@@ -25,5 +25,5 @@ pub use notes::{Note, Notes};
 pub use op::{Call, Op, Waiter, WriteOp};
 pub use planner::{Change, Changes, Review, describes, validate};
 pub use resource::{Attempt, Deleted, Listed, Live, Proposal, Recovered, Resource, Update};
-pub use setup::{Configuration, Setup};
+pub use setup::{Configuration, Setup, Source};
 pub use timeouts::{Timeouts, parse_duration};

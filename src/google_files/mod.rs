@@ -6,7 +6,7 @@ use google_cloud_auth::credentials::Builder;
 use serde_json::Value as Json;
 
 use crate::engine::environment::{expand_home, read_text};
-use crate::model::Secret;
+use crate::model::mask_from_now_on;
 
 const SECRET_FIELDS: [&str; 3] = ["private_key", "refresh_token", "client_secret"];
 const GCLOUD_FILE: &str = "gcloud/application_default_credentials.json";
@@ -23,11 +23,10 @@ pub fn read(path_or_json: &str) -> Result<Json, String> {
     let file = serde_json::from_str(&text);
     let file: Json = file.map_err(|error| format!("it is not valid JSON: {error}"))?;
     for holder in [&file, &file["source_credentials"]] {
-        // Keeps them out of errors and logs.
         SECRET_FIELDS
             .iter()
             .filter_map(|field| holder[field].as_str())
-            .for_each(|text| drop(Secret::new(text)));
+            .for_each(mask_from_now_on);
     }
     Ok(file)
 }

@@ -16,6 +16,7 @@ impl Field {
                 .alias_of
                 .map(|name| format!("Write this or `{name}`, not both.")),
         );
+        sentences.extend(self.env_sentence());
         sentences.extend(limits(self));
         sentences.extend(self.unset_sentence());
         sentences.extend(
@@ -29,6 +30,12 @@ impl Field {
                 .map(String::from),
         );
         sentences.join(" ")
+    }
+
+    fn env_sentence(&self) -> Option<String> {
+        let variables = self.rule.env;
+        (!variables.is_empty())
+            .then(|| format!("Also read from `{}`.", variables.join("`, or else `")))
     }
 
     fn unset_sentence(&self) -> Option<String> {

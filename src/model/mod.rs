@@ -18,5 +18,5 @@ pub use number::Number;
 pub use path::{Path, Step};
 pub use rule::{Check, Cost, Limits, Origin, Rule, Same, Unset, rule};
 pub use schema::{Block, Field, Nested, Nesting, Shape, Type};
-pub use secret::{Secret, redact};
+pub use secret::{Secret, mask_from_now_on, redact, redact_except};
 pub use value::Value;

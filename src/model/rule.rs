@@ -89,6 +89,7 @@ pub struct Rule {
     pub volatile: bool,
     pub notable: bool,
     pub instead: Option<&'static str>,
+    pub env: &'static [&'static str],
 }
 
 /// Starts a field's rule. It goes on the field, never on the struct.
@@ -205,6 +206,14 @@ impl Rule {
     pub fn unset_as(self, value: impl Into<Value>) -> Self {
         Self {
             blank: Some(value.into()),
+            ..self
+        }
+    }
+
+    /// A provider setting that is left out takes the first of these variables that is not blank.
+    pub fn env(self, variables: &'static [&'static str]) -> Self {
+        Self {
+            env: variables,
             ..self
         }
     }

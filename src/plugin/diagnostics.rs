@@ -1,7 +1,8 @@
 //! Diagnostics and attribute paths as the CLI wants them.
 
+use super::masking::masked;
 use super::proto::{self, diagnostic, step::Selector};
-use crate::model::{Block, Diagnostic, Field, Nesting, Path, Problems, Severity, Step, redact};
+use crate::model::{Block, Diagnostic, Field, Nesting, Path, Problems, Severity, Step};
 
 /// A server's error text can be as long as its reply.
 const LONGEST_MESSAGE: usize = 8192;
@@ -20,8 +21,8 @@ pub fn wire_diagnostics(block: Option<&Block>, problems: Problems) -> Vec<proto:
         };
         proto::Diagnostic {
             severity: severity.into(),
-            summary: shortened(redact(&summary)),
-            detail: shortened(redact(&detail)),
+            summary: shortened(masked(&summary, block)),
+            detail: shortened(masked(&detail, block)),
             attribute: block
                 .map(|block| wire_path(block, &path))
                 .filter(|path| !path.steps.is_empty()),

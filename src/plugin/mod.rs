@@ -7,6 +7,7 @@ mod exchange;
 mod lifetime;
 mod listener;
 mod logs;
+mod masking;
 mod module;
 mod schema;
 mod server;

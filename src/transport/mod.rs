@@ -1,13 +1,15 @@
-//! HTTP for every cloud: retries, rate limits, paging and shared reads.
+//! HTTP for every cloud: retries, rate limits, paging, shared reads and cached logins.
 
 mod http;
 mod message;
 mod paging;
 mod retry;
 mod shared;
+mod token_cache;
 
 pub use http::{BodyError, Http, Options, bounded_body};
 pub use message::{Repeat, Reply, Request, base_url, with_segments};
 pub use paging::{Page, pages};
 pub use retry::{Dialect, Verdict};
 pub use shared::SharedRead;
+pub use token_cache::{Issued, TokenCache};

@@ -35,7 +35,7 @@ pub trait Dialect: Sync {
     fn explain(&self, reply: &Reply) -> String;
 
     /// Drops cached credentials, after the verdict `Expired`.
-    async fn forget_credentials(&self) {}
+    fn forget_credentials(&self) {}
 
     /// Whether a successful reply must hold a JSON object. An empty body passes for a write.
     fn speaks_json(&self) -> bool {
@@ -147,7 +147,7 @@ impl Http {
                 }
                 Ok(reply) => match verdict(dialect, delivery, &reply) {
                     Verdict::Expired if !std::mem::replace(&mut renewed, true) => {
-                        dialect.forget_credentials().await;
+                        dialect.forget_credentials();
                         continue;
                     }
                     // A repeat that is locked out says nothing of what the first request did.

@@ -8,8 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value as Json;
 use tokio::process::Command;
 
-use super::method::{Miss, Outcome};
-use super::{Context, Grant};
+use super::attempt::{Context, Grant, Miss, Outcome};
 use crate::engine::Error;
 use crate::engine::environment::expand_home;
 

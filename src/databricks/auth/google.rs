@@ -11,9 +11,8 @@ use google_cloud_auth::credentials::service_account;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
-use super::method::{Outcome, needs};
+use super::attempt::{Context, Grant, Outcome, needs};
 use super::token_service::{field, post};
-use super::{Context, Grant};
 use crate::engine::environment::variable;
 use crate::engine::{Error, Result};
 use crate::google_files;

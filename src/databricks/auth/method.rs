@@ -1,8 +1,9 @@
 //! The ways of logging in, and the order in which they are tried.
 
-use super::{Context, Grant, azure, cli, google, oauth};
+use super::attempt::{Context, Grant, Outcome, needs};
+use super::{azure, cli, google, oauth};
 use crate::databricks::settings::Settings;
-use crate::engine::{Error, Result};
+use crate::engine::{Error, Result, Setup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -19,26 +20,6 @@ pub enum Method {
     DatabricksCli,
     GoogleCredentials,
     GoogleId,
-}
-
-/// Why a method gave no token.
-pub enum Miss {
-    /// Something that it needs is absent, so the next method is tried.
-    NotSetUp(String),
-    Failed(Error),
-}
-
-pub type Outcome<T = Grant> = Result<T, Miss>;
-
-impl From<Error> for Miss {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-/// An input without which a method is passed over.
-pub fn needs<T>(input: Option<T>, what: &str) -> Outcome<T> {
-    input.ok_or_else(|| Miss::NotSetUp(format!("needs {what}")))
 }
 
 impl Method {
@@ -78,28 +59,29 @@ impl Method {
     }
 
     /// The one that `auth_type` names, or else all of them.
-    pub fn candidates(settings: &Settings) -> Result<Vec<Self>> {
-        if let Some(name) = &settings.auth_type {
-            return Ok(vec![Self::named(name)?]);
+    pub fn candidates(setup: &Setup<Settings>) -> Result<Vec<Self>> {
+        if let Some(name) = &setup.settings.auth_type {
+            return Ok(vec![Self::named(name, &setup.source("auth_type"))?]);
         }
-        let credentials = settings.credentials();
+        let credentials = setup.settings.credentials();
         if credentials.len() > 1 {
+            let sources: Vec<_> = credentials.iter().map(|name| setup.source(name)).collect();
             return Err(Error::failed(format!(
-                "More than one kind of Databricks credentials is set: {}. They may come from the \
-                 provider block, the environment or a profile. Remove all but one, or choose with \
-                 auth_type.",
-                credentials.join(" and ")
+                "More than one kind of Databricks credentials is set: {}. They come from {}. \
+                 Remove all but one, or choose with auth_type.",
+                credentials.join(" and "),
+                sources.join(" and ")
             )));
         }
         Ok(Self::IN_ORDER.into())
     }
 
-    fn named(name: &str) -> Result<Self> {
+    fn named(name: &str, source: &str) -> Result<Self> {
         let mut methods = Self::IN_ORDER.into_iter();
         methods.find(|method| method.name() == name).ok_or_else(|| {
             let names = Self::IN_ORDER.map(Self::name).join(", ");
             Error::failed(format!(
-                "The Databricks auth_type {name:?} is not one of {names}."
+                "The Databricks auth_type {name:?} is not one of {names}. It comes from {source}."
             ))
         })
     }

@@ -5,9 +5,8 @@ use std::time::{Duration, SystemTime};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Url;
 
-use super::method::{Outcome, needs};
+use super::attempt::{Context, Grant, Outcome, needs};
 use super::token_service::{field, post};
-use super::{Context, Grant};
 use crate::engine::environment::{expand_home, read_text, variable};
 use crate::engine::{Error, Result};
 use crate::model::Secret;

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use reqwest::{StatusCode, Url};
 
-use super::Context;
+use super::attempt::Context;
 use crate::engine::{Error, Op, Result};
 use crate::transport::{Dialect, Http, Reply, Request, Verdict};
 

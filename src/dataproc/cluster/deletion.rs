@@ -30,7 +30,7 @@ pub fn policy_of(op: &Op, prior: &Cluster, settings: &Settings) -> Result<String
         .filter(|policy| !policy.is_empty());
     let inherited = op.recall::<Inherited>()?.map(|policy| policy.0);
     Ok(stored
-        .or(settings.deletion_policy())
+        .or(settings.deletion_policy.clone())
         .or(inherited)
         .unwrap_or(DEFAULT.into()))
 }
@@ -41,7 +41,7 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
         return plan.recompute(FIELD);
     }
     let stored = plan.prior.at(FIELD).as_str();
-    let providers = setup.settings.deletion_policy();
+    let providers = setup.settings.deletion_policy.clone();
     if providers.is_some() || !plan.config.at(FIELD).is_unset() {
         plan.notes.remove::<Inherited>();
     } else if let Some(stored) =
@@ -59,7 +59,7 @@ pub fn review_replacement(plan: &mut Review, settings: &Settings) {
     let keeps_its_name = !["name", "project", "region"]
         .iter()
         .any(|field| plan.changes.touch(field));
-    let providers = settings.deletion_policy();
+    let providers = settings.deletion_policy.clone();
     let detail = match plan.prior.at(FIELD).as_str().or(providers.as_deref()) {
         Some("PREVENT") => PROTECTED,
         Some("ABANDON") if keeps_its_name => {

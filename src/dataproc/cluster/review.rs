@@ -42,7 +42,7 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
 /// The provider's project and region, each `None` if it is not known yet or not set.
 fn provider_place(setup: &Setup<Settings>) -> [(&'static str, Option<String>); 2] {
     let place = [
-        ("project", setup.settings.project()),
+        ("project", setup.settings.project.clone()),
         ("region", Some(setup.settings.region())),
     ];
     place.map(|(field, value)| (field, value.filter(|_| !setup.is_unknown(field))))

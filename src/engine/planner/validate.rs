@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::meaning::same;
 use super::normalize::without_blanks;
-use crate::model::{Block, Check, Field, Node, Origin, Problems, Secret, Shape, Type, Value};
+use crate::model::{
+    Block, Check, Field, Node, Origin, Problems, Shape, Type, Value, mask_from_now_on,
+};
 
 /// More elements than any API here takes in one block. Pairing them is quadratic.
 const MOST_ELEMENTS: usize = 1000;
@@ -179,8 +181,7 @@ fn number(field: &Field, kind: &Type, node: &Node, findings: &mut Findings) {
 
 fn text(field: &Field, written: &str, node: &Node, problems: &mut Problems) {
     if field.is_secret() {
-        // From here on, no message can quote it.
-        Secret::new(written);
+        mask_from_now_on(written);
     }
     let limits = &field.rule.limits;
     let length = written.chars().count();

@@ -1,6 +1,7 @@
 //! Write-only Docker passwords, on clusters and pools.
 
 use serde_json::json;
+use sparkfleet::sandbox::databricks::Databricks;
 use sparkfleet::sandbox::{Fault, Flavour, Reply, When};
 
 use super::cluster::{workspace, workspace_on};
@@ -123,6 +124,42 @@ fn an_error_that_quotes_the_password_is_redacted() {
         .errors()
         .expect(&[CLUSTER, "Bad login robot:[redacted]"]);
     assert!(!apply.stdout.contains("hunter2"));
+}
+
+#[test]
+fn a_password_is_masked_in_a_successful_reply_and_in_a_quoted_value() {
+    let world = workspace();
+    world.sandbox.with(|workspace: &mut Databricks, _| {
+        workspace.quirks.out_of_capacity.insert("i3.xlarge".into())
+    });
+    // The cluster's state message names the node type, and the summary quotes its name.
+    world.set_env("TF_VAR_password", "xlarge");
+
+    let apply = world.apply_error(&config(1).replace("= \"etl\"", "= \"etl-xlarge\""));
+
+    apply
+        .errors()
+        .expect(&["\"etl-[redacted]\"", "No i3.[redacted] capacity"]);
+}
+
+#[test]
+fn a_password_that_is_part_of_a_fields_name_is_masked_only_in_outside_text() {
+    let world = workspace();
+    world.set_env("TF_VAR_password", "spark");
+    world.apply(&config(1));
+    let tuned = "spark_conf = { \"spark.speculation\" = \"true\" }\ncluster_name";
+
+    let plan = world.plan(&config(1).replace("cluster_name", tuned));
+
+    plan.warnings()
+        .expect(&["restart", "Because of: spark_conf."]);
+    let refusal = json!({"error_code": "INVALID_PARAMETER_VALUE", "message": "Bad spark_conf for robot:spark"});
+    world.sandbox.inject(
+        When::write().always(),
+        Fault::Reply(Reply::json(400, refusal)),
+    );
+    let errors = plan.try_apply().failed().errors();
+    errors.expect(&["Bad spark_conf for robot:[redacted]"]);
 }
 
 #[test]

@@ -181,14 +181,35 @@ fn a_refused_token_is_renewed_and_a_busy_token_service_is_asked_again() {
 }
 
 #[test]
+fn a_refused_login_is_not_repeated_for_each_reader() {
+    let world = world();
+    let readers = READ.replace("provider =", "count = 5\nprovider =");
+    world.set_env(
+        "GOOGLE_CREDENTIALS",
+        user_file(&world, "revoked").to_string(),
+    );
+    assert_eq!(count(&world.plan_error(&readers), "oauth2.token"), 1);
+
+    world.set_env("GOOGLE_OAUTH_ACCESS_TOKEN", TOKEN);
+    world.set_env("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "stranger@example.com");
+    assert_eq!(
+        count(&world.plan_error(&readers), "iam.generateAccessToken"),
+        1
+    );
+}
+
+#[test]
 fn the_quota_project_is_sent_only_with_the_override() {
     let world = world();
     world.set_env("GOOGLE_OAUTH_ACCESS_TOKEN", TOKEN);
     let quota_project = || header(&assert_reads_as(&world, TOKEN), "x-goog-user-project");
 
     set_google(&world, "billing_project = \"billing\"");
+    // Neither stops the plan: the first means false, and the second is another cloud's.
+    world.set_env("USER_PROJECT_OVERRIDE", "no");
+    world.set_env("DATABRICKS_RATE_LIMIT", "fast");
     assert_eq!(quota_project(), "");
-    world.set_env("USER_PROJECT_OVERRIDE", "true");
+    world.set_env("USER_PROJECT_OVERRIDE", "T");
     assert_eq!(quota_project(), "billing");
     set_google(&world, "");
     assert_eq!(quota_project(), "sandbox-project");

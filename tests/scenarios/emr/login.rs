@@ -272,9 +272,8 @@ fn roles_are_chained_with_all_their_settings_and_renewed_when_they_expire() {
 }
 
 #[test]
-fn credentials_that_are_about_to_expire_are_fetched_again_before_they_fail() {
+fn credentials_that_are_due_are_fetched_again_before_emr_refuses_them() {
     let world = world();
-    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(4);
     let runs = |expiration: &str| {
         let printed = json!({"Version": 1, "AccessKeyId": ACCESS_KEY, "SecretAccessKey": SECRET_KEY, "Expiration": expiration});
         world.stand_in("vault", &format!("echo run >> runs\necho '{printed}'"));
@@ -293,7 +292,40 @@ fn credentials_that_are_about_to_expire_are_fetched_again_before_they_fail() {
     );
 
     assert_eq!(runs(FAR_OFF), 1);
-    assert_eq!(runs(&soon.to_string()), 3);
+    assert_eq!(runs("2001-01-01T00:00:00Z"), 3);
+}
+
+#[test]
+fn twenty_fleets_run_a_failing_credential_process_once() {
+    let world = world();
+    world.stand_in("vault", "echo run >> runs\necho 'it is sealed' >&2\nexit 1");
+    write_home(
+        &world,
+        ".aws/config",
+        "[default]\ncredential_process = vault\n",
+    );
+    let fleets = fleet_on(
+        "task",
+        "j-FLEETS${count.index}",
+        &format!("count = 20\n{}", spot(1)),
+    );
+
+    let errors = world.plan(&fleets).try_apply().failed().errors();
+
+    let refused = errors.iter().filter(|error| error.mentions("it is sealed"));
+    assert_eq!(refused.count(), 20, "{errors:#?}");
+    assert_eq!(world.read("runs"), "run\n");
+}
+
+#[test]
+fn blank_settings_leave_the_login_to_the_environment() {
+    let world = world();
+    set_keys(&world);
+    let blank = ["region", "profile", "access_key", "secret_key", "endpoint"];
+    let blank = blank.map(|name| format!("{name} = \"\"\n"));
+    world.set_provider(&block("aws", &blank.concat()));
+
+    assert_eq!(signing_key(&world), ACCESS_KEY);
 }
 
 #[test]

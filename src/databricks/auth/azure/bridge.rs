@@ -12,7 +12,8 @@ use azure_core::http::{
 use azure_identity::ClientAssertion;
 use reqwest::header::{HeaderName, HeaderValue};
 
-use crate::databricks::auth::{Context, token_service};
+use crate::databricks::auth::attempt::Context;
+use crate::databricks::auth::token_service;
 use crate::engine::Op;
 use crate::model::Secret;
 use crate::transport::{Http, Request};

@@ -19,13 +19,12 @@ use azure_identity::{
 use reqwest::Url;
 use reqwest::header::LOCATION;
 
-use super::method::{Miss, Outcome, needs};
+use super::attempt::{Context, Grant, Miss, Outcome, needs};
 use super::oauth::GithubJob;
-use super::{Context, Grant};
 use crate::databricks::settings::Settings;
 use crate::engine::environment::variable;
 use crate::engine::{Error, Result};
-use crate::model::Secret;
+use crate::model::mask_from_now_on;
 use crate::transport::with_segments;
 use bridge::Assertion;
 
@@ -164,12 +163,13 @@ async fn grant(context: &Context<'_>, credential: Arc<dyn TokenCredential>) -> O
     if let Some(resource) = &settings.azure_workspace_resource_id {
         let management = token_for(&*credential, cloud(settings)?.management).await?;
         grant.expires = grant.expires.min(Some(management.expires_on.into()));
-        let management = Secret::new(management.token.secret());
+        let management = management.token.secret();
+        mask_from_now_on(management);
         grant.headers = vec![
             ("x-databricks-azure-workspace-resource-id", resource.clone()),
             (
                 "x-databricks-azure-sp-management-token",
-                management.expose().to_owned(),
+                management.to_owned(),
             ),
         ];
     }

@@ -102,10 +102,17 @@ fn two_kinds_of_credentials_need_an_auth_type() {
     configure(&world, &format!("token = \"{TOKEN}\""));
     world.set_env("DATABRICKS_CLIENT_ID", "someone");
     world.set_env("DATABRICKS_CLIENT_SECRET", "something");
-    refusal(&world).expect(&["token and client_secret", "auth_type"]);
+    refusal(&world).expect(&[
+        "token and client_secret",
+        "databricks.token and DATABRICKS_CLIENT_SECRET",
+        "auth_type",
+    ]);
 
     world.set_env("DATABRICKS_AUTH_TYPE", "token");
-    refusal(&world).expect(&[r#"auth_type "token" is not one of pat, oauth-m2m"#]);
+    refusal(&world).expect(&[
+        r#"auth_type "token" is not one of pat, oauth-m2m"#,
+        "DATABRICKS_AUTH_TYPE",
+    ]);
 
     world.set_env("DATABRICKS_AUTH_TYPE", "pat");
     assert_eq!(token(&log_in(&world)), TOKEN);
@@ -127,6 +134,12 @@ fn a_malformed_value_is_named_with_its_source() {
     configure(&world, "");
     world.set_env("DATABRICKS_RATE_LIMIT", "fast");
     refusal(&world).expect(&[r#"DATABRICKS_RATE_LIMIT is "fast""#, "whole number"]);
+
+    world.unset_env("DATABRICKS_RATE_LIMIT");
+    configure(&world, r#"profile = "dev""#);
+    let profile = "[dev]\nhttp_timeout_seconds = 7200\nskip_verify = maybe";
+    world.write(world.home().join(".databrickscfg"), profile);
+    refusal(&world).expect(&[r#"skip_verify in the profile "dev""#, "true or false"]);
 }
 
 #[test]
