@@ -38,7 +38,10 @@ fn a_module_names_itself_in_its_own_requests() {
         world.run(&["get"]).succeeded();
         let applied = world.apply(&config);
         assert_eq!(applied.writes().len(), 2);
-        for sent in world.sandbox.requests() {
+        let mut requests = world.sandbox.requests();
+        // The login asks this, for the whole run.
+        requests.retain(|sent| sent.operation != "GetCallerIdentity");
+        for sent in requests {
             let agent = sent.request.header("user-agent").unwrap();
             assert!(agent.starts_with("Terraform/"), "{sent}: {agent}");
             assert_eq!(
