@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::paths::{FLEXIBLE_GROUPS, GCE, GROUPS, MASTERS, SECONDARY_WORKERS, WORKERS};
+use super::paths::{FLEXIBLE_GROUPS, GCE, MASTERS, SECONDARY_WORKERS, WORKERS};
 use super::sizes::{ALLOW_ZERO_WORKERS, Group, POLICY, may_have_no_workers};
 use super::spelling::is_project_number;
 use crate::engine::parse_duration;
@@ -112,8 +112,11 @@ pub fn cluster(root: &Node, problems: &mut Problems) {
         problems.at_most_one(&root.at(GCE), &exclusive);
     }
     flexible_groups(root, problems);
-    for group in GROUPS {
+    for group in [MASTERS, WORKERS, SECONDARY_WORKERS] {
         disks_of_tiers(&root.at(group), problems);
+    }
+    for group in root.at("cluster_config.auxiliary_node_groups").items() {
+        disks_of_tiers(&group.at("node_group.node_group_config"), problems);
     }
     worker_count(root, problems);
     place(

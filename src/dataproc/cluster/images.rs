@@ -1,10 +1,11 @@
 //! Names that stand for whichever image is newest. Dataproc returns the image that such a name
 //! led to, and cannot say which name that was.
 
+use super::paths::values_at;
 use super::spelling::{same_image_version, same_resource};
 use super::takeover::trust;
 use crate::engine::Review;
-use crate::model::{Cost, Node};
+use crate::model::{Cost, Node, Value};
 
 const IMAGES: [&str; 4] = [
     "cluster_config.master_config.image_uri",
@@ -25,8 +26,15 @@ fn is_family(uri: &str) -> bool {
 
 /// The fields in which state names a family. A cluster's image never changes, so they stand.
 pub fn written_as_family(prior: &Node) -> impl Iterator<Item = &'static str> {
-    let images = IMAGES.into_iter();
-    images.filter(|image| prior.at(image).as_str().is_some_and(is_family))
+    IMAGES
+        .into_iter()
+        .filter(|image| texts(prior.value, image).any(is_family))
+}
+
+/// One for each group at the path. It is empty where the group has no known image.
+fn texts<'a>(cluster: &'a Value, image: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let images = values_at(cluster, image).into_iter();
+    images.map(|image| image.as_str().unwrap_or_default())
 }
 
 pub fn review(plan: &mut Review) {
@@ -37,17 +45,25 @@ pub fn review(plan: &mut Review) {
 }
 
 fn review_family(plan: &mut Review, image: &str) {
-    let written = plan.config.at(image);
-    let Some(family) = written
-        .as_str()
-        .filter(|uri| is_family(uri) && plan.changes.touch(image))
-    else {
+    let written: Vec<_> = texts(plan.config.value, image).collect();
+    let prior: Vec<_> = texts(plan.prior.value, image).collect();
+    let is_unknown = values_at(plan.config.value, image)
+        .iter()
+        .any(|image| image.is_unknown());
+    if is_unknown || written.len() != prior.len() || !written.iter().any(|uri| is_family(uri)) {
         return;
-    };
-    let prior = plan.prior.at(image).as_str().unwrap_or_default();
-    if same_resource(family, prior) {
+    }
+    let differing: Vec<_> = written
+        .into_iter()
+        .zip(prior)
+        .filter(|(written, prior)| !written.is_empty() && !same_resource(written, prior))
+        .collect();
+    if differing.is_empty() {
         plan.changes.reprice(image, Cost::StateOnly);
-    } else if !is_family(prior) {
+    } else if differing
+        .iter()
+        .all(|(written, prior)| is_family(written) && !is_family(prior))
+    {
         trust(plan, image, OF_THE_FAMILY);
     }
 }

@@ -74,6 +74,17 @@ fn importing_into_the_config_that_made_the_clusters_changes_nothing() {
     let preview = within("software_config", "image_version = \"preview\"");
     let no_workers = within("worker_config", "machine_type = \"e2-standard-2\"")
         + "cluster_type = \"SINGLE_NODE\"";
+    let pool = |image: &str| {
+        let vms = within(
+            "node_group_config",
+            &format!("image_uri = \"projects/images/global/images/{image}\""),
+        );
+        within(
+            "auxiliary_node_groups.node_group",
+            &format!("roles = [\"DRIVER\"]\n{vms}"),
+        )
+    };
+    let family = family + &pool("pinned") + &pool("family/drivers");
     let config = EVERY_FIELD.to_owned()
         + NEWER_FIELDS
         + &configured("unseen", &(family + &empty_group + &preview))
