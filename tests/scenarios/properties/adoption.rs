@@ -58,6 +58,7 @@ fn writes_of(mut driver: Driver, config: &Value) -> Json {
         let mut body = sent.request.json.clone();
         if let Some(members) = body.as_object_mut() {
             members.remove("idempotency_token");
+            members.remove("requestId");
         }
         let body = body
             .to_string()
