@@ -1,18 +1,16 @@
 //! Calls to a workspace's REST API.
 
 use std::ops::Deref;
-use std::time::SystemTime;
 
 use async_trait::async_trait;
 use reqwest::Url;
-use reqwest::header::DATE;
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
 use super::auth::Connection;
 use super::error::{ApiError, Refusal};
 use super::{Settings, scope};
-use crate::engine::{Op, Result, Setup, WriteOp};
+use crate::engine::{Disruption, Op, Result, Setup, WriteOp};
 use crate::transport::{Dialect, Repeat, Reply, Request, Verdict};
 
 /// The provider's workspace. Credentials are looked up at the first request.
@@ -68,14 +66,6 @@ impl Api<'_> {
         Ok(self.read(request).await?.json)
     }
 
-    /// A read, with the time of its reply by the workspace's own clock.
-    pub async fn get_dated(&self, path: &str) -> Result<(Json, Option<SystemTime>), ApiError> {
-        let reply = self.read(Request::get(self.url(path))).await?;
-        let date = reply.headers.get(DATE).and_then(|date| date.to_str().ok());
-        let date = date.and_then(|date| httpdate::parse_http_date(date).ok());
-        Ok((reply.json, date))
-    }
-
     /// The id of the workspace that is asked, if anything names one. It also tells this
     /// workspace's shared reads from another's.
     pub fn scope(&self) -> Option<String> {
@@ -117,6 +107,10 @@ pub struct WriteApi<'a> {
 }
 
 impl WriteApi<'_> {
+    pub fn permit(&self, kind: Disruption, cause: &str) -> Result<()> {
+        self.op.permit(kind, cause)
+    }
+
     pub async fn post(&self, path: &str, body: &Json, repeat: Repeat) -> Result<Json, ApiError> {
         let (http, request) = (
             &self.connection.http,

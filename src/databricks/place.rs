@@ -6,7 +6,7 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use super::client::Api;
-use crate::engine::{Note, Op, Result};
+use crate::engine::{Note, Op, Result, Scope};
 
 #[derive(Serialize, Deserialize)]
 struct Place {
@@ -22,6 +22,10 @@ impl Note for Place {
 /// Notes that the object is in the workspace that `api` asks.
 pub fn remember(api: &Api<'_>) {
     api.op.remember(&Place::of(api));
+}
+
+pub fn scope(api: &Api<'_>, name: &str) -> Scope {
+    Scope::new(Place::of(api).to_string(), name)
 }
 
 pub fn is_remembered(op: &Op) -> Result<bool> {

@@ -10,17 +10,21 @@ use url::Url;
 use super::client::{Client, accepted, is_not_found};
 use super::names::Place;
 use super::settings::{self, Settings};
-use crate::engine::{Error, ErrorKind, Op, Result, Setup, WriteOp};
+use crate::engine::{Error, ErrorKind, Op, Pace, Poll, Result, Setup, WriteOp};
 use crate::transport::{Page, Request, SharedRead, pages, with_segments};
 
-pub const LONGEST_POLL: Duration = Duration::from_secs(10);
+pub const PACE: Pace = Pace {
+    longest_pause: Duration::from_secs(10),
+    // A new operation may not be found at first.
+    lag: Duration::from_secs(120),
+};
+/// No operation ends sooner.
+const BEFORE_FIRST_POLL: Duration = Duration::from_millis(100);
 
 /// A region's list may be far longer than what one config manages, so a few reads go without it.
 const READS_BEFORE_LISTING: usize = 4;
 const REQUEST_ID: &str = "requestId";
 const PAGE_SIZE: &str = "1000";
-/// A new operation may not be found at first. These polls take about two minutes.
-const MOST_POLLS_NOT_FOUND: usize = 20;
 
 pub struct Api {
     client: Client,
@@ -253,21 +257,20 @@ impl Api {
     ) -> Result<()> {
         let id = started.name().rsplit('/').next().unwrap_or_default();
         let url = self.url(place, &["operations", id])?;
-        let mut waiter = op.waiter(format!("Dataproc to {doing}"), LONGEST_POLL);
-        let (mut latest, mut not_found) = (started.0.clone(), 0);
-        while latest["done"] != true {
-            waiter.pause().await?;
-            let polled = self
-                .client
-                .read(op, &place.project, Request::get(url.clone()))
-                .await;
-            match waiter.tolerate(polled)? {
-                Some(reply) if is_not_found(&reply) && not_found < MOST_POLLS_NOT_FOUND => {
-                    not_found += 1
-                }
-                Some(reply) => latest = accepted(reply)?,
-                None => {}
-            }
+        let (what, mut latest) = (format!("Dataproc to {doing}"), started.0.clone());
+        if latest["done"] != true {
+            let poll = || {
+                self.client
+                    .read(op, &place.project, Request::get(url.clone()))
+            };
+            let judge = |reply| match (is_not_found(&reply), accepted(reply)) {
+                (_, Ok(operation)) if operation["done"] == true => Ok(Poll::Done(operation)),
+                (_, Ok(_)) => Ok(Poll::Pending(format!("Operation {id} was still running."))),
+                (true, Err(refusal)) => Ok(Poll::Lagging(refusal)),
+                (false, Err(refusal)) => Err(refusal),
+            };
+            op.sleep(&what, BEFORE_FIRST_POLL).await?;
+            latest = op.wait_for(&what, PACE, poll, judge).await?;
         }
         report_warnings(op, &latest["metadata"]);
         match latest.get("error") {

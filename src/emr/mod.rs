@@ -12,8 +12,11 @@ mod settings;
 
 pub use settings::Settings;
 
+use std::sync::Arc;
+
 use crate::engine::{Catalog, Configuration, Result};
 
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
-    Ok(catalog.resource(fleet::Fleets::new(configuration.block("aws")?)))
+    let client = Arc::new(client::Client::new(configuration.block("aws")?));
+    Ok(catalog.resource(fleet::Fleets::new(client)))
 }

@@ -7,6 +7,13 @@ pub enum Access<T> {
 }
 
 impl<T> Access<T> {
+    pub fn by_ref(&self) -> Access<&T> {
+        match self {
+            Self::Known(answer) => Access::Known(answer),
+            Self::Denied(reason) => Access::Denied(reason.clone()),
+        }
+    }
+
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Access<U> {
         match self {
             Self::Known(answer) => Access::Known(change(answer)),

@@ -22,7 +22,8 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn resource<R: Resource>(mut self, resource: R) -> Self {
-        self.resources.insert(R::NAME, Arc::new(Managed(resource)));
+        self.resources
+            .insert(R::INFO.name, Arc::new(Managed::new(resource)));
         self
     }
 

@@ -8,22 +8,34 @@ mod catalog;
 mod data_source;
 pub mod environment;
 mod error;
+mod keyed_lock;
+mod ledger;
 mod lifecycle;
+mod live;
 mod notes;
 mod op;
 mod planner;
+mod proposal;
 mod resource;
 mod setup;
 mod timeouts;
+mod wait;
 
 pub use access::Access;
 pub use catalog::{Catalog, Provider};
 pub use data_source::{DataSource, DataSourceType};
 pub use error::{Error, ErrorKind, Result};
+pub use keyed_lock::{Held, KeyedLock};
+pub use ledger::{Attempt, Scope, journal};
 pub use lifecycle::{Found, Object, Planned, ResourceType, SCHEMA_VERSION};
+pub use live::Live;
 pub use notes::{Note, Notes};
-pub use op::{Call, Op, Waiter, WriteOp};
-pub use planner::{Change, Changes, Review, describes, validate};
-pub use resource::{Attempt, Deleted, Listed, Live, Proposal, Recovered, Resource, Update};
+pub use op::{Call, Op, WriteOp};
+pub use planner::{Change, Changes, Disruption, Disruptions, Review, describes, validate};
+pub use proposal::Proposal;
+pub use resource::{
+    Candidate, Created, Deleted, Key, Listed, Lost, Namesakes, Resource, ResourceInfo, Spec, Update,
+};
 pub use setup::{Configuration, Setup, Source};
 pub use timeouts::{Timeouts, parse_duration};
+pub use wait::{Pace, Poll};

@@ -5,17 +5,15 @@ use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures_util::FutureExt;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{Error, ErrorKind, Note, Notes, Result};
+use super::{Disruption, Error, ErrorKind, Note, Notes, Result};
 use crate::model::{Diagnostic, Problems};
 
 /// How long we may still spend, after Ctrl-C or a time-out, finding out what exists.
 const GRACE: Duration = Duration::from_secs(10);
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
 /// One call from the CLI: its stop signal, and the diagnostics that it has gathered.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +47,7 @@ impl Call {
             refresh: false,
             notes: Arc::default(),
             unread_takeover: false,
+            resuming: false,
         }
     }
 
@@ -86,6 +85,7 @@ pub struct Op {
     refresh: bool,
     notes: Arc<Mutex<Notes>>,
     unread_takeover: bool,
+    resuming: bool,
 }
 
 /// An operation that may change the cloud. Only the engine makes one, and only in an apply, so a
@@ -105,13 +105,34 @@ pub struct Op {
 /// }
 /// ```
 #[derive(Debug)]
-pub struct WriteOp(pub(super) Op);
+pub struct WriteOp {
+    op: Op,
+    planned: Option<Disruption>,
+}
+
+impl WriteOp {
+    pub(super) fn new(op: Op, planned: Option<Disruption>) -> Self {
+        Self { op, planned }
+    }
+
+    /// Call just before a request that disrupts. It fails if the plan did not announce as much.
+    /// `cause` says how the object has changed since the plan.
+    pub fn permit(&self, kind: Disruption, cause: &str) -> Result<()> {
+        if Some(kind) <= self.planned {
+            return Ok(());
+        }
+        Err(Error::failed(format!(
+            "{cause} The change would now {} it, and the plan did not say so.\n\nPlan again.",
+            kind.verb()
+        )))
+    }
+}
 
 impl Deref for WriteOp {
     type Target = Op;
 
     fn deref(&self) -> &Op {
-        &self.0
+        &self.op
     }
 }
 
@@ -146,6 +167,18 @@ impl Op {
     /// Whether state is the official provider's, and no read of ours has found the object yet.
     pub fn is_unread_takeover(&self) -> bool {
         self.unread_takeover
+    }
+
+    pub(super) fn resuming(self) -> Self {
+        Self {
+            resuming: true,
+            ..self
+        }
+    }
+
+    /// Whether this create finishes an object that a killed run made, perhaps long ago.
+    pub fn is_resuming(&self) -> bool {
+        self.resuming
     }
 
     /// Call before believing "not found", which an API also says of an object in another place.
@@ -208,21 +241,6 @@ impl Op {
         self.race(waiting_for, sleep(pause)).await
     }
 
-    /// Pauses for a polling loop: 0.1 s at first, growing by half each time up to `longest`.
-    pub fn waiter(&self, waiting_for: impl Into<String>, longest: Duration) -> Waiter {
-        let pauses = ExponentialBuilder::new()
-            .with_min_delay(FIRST_PAUSE)
-            .with_factor(1.5)
-            .with_max_delay(longest)
-            .without_max_times();
-        Waiter {
-            op: self.clone(),
-            waiting_for: waiting_for.into(),
-            pauses: pauses.build(),
-            outage: None,
-        }
-    }
-
     async fn ended(&self) -> ErrorKind {
         let kind = tokio::select! {
             biased;
@@ -235,7 +253,7 @@ impl Op {
         kind
     }
 
-    fn ended_error(&self, kind: ErrorKind, waiting_for: &str) -> Error {
+    pub(super) fn ended_error(&self, kind: ErrorKind, waiting_for: &str) -> Error {
         let limit = humantime::format_duration(self.limit);
         Error::new(
             kind,
@@ -246,58 +264,6 @@ impl Op {
                 _ => format!("Interrupted while waiting for {waiting_for}."),
             },
         )
-    }
-}
-
-/// Paces a polling loop:
-///
-/// ```text
-/// let mut waiter = op.waiter("the cluster to start", Duration::from_secs(10));
-/// loop {
-///     if waiter.tolerate(get(op).await)?.is_some_and(|cluster| cluster.is_up()) { break }
-///     waiter.pause().await?;
-/// }
-/// ```
-#[derive(Debug)]
-pub struct Waiter {
-    op: Op,
-    waiting_for: String,
-    pauses: ExponentialBackoff,
-    outage: Option<Error>,
-}
-
-impl Waiter {
-    pub async fn pause(&mut self) -> Result<()> {
-        let pause = self.pauses.next().unwrap_or(FIRST_PAUSE);
-        self.op
-            .sleep(&self.waiting_for, pause)
-            .await
-            .map_err(|ended| self.with_outage(ended))
-    }
-
-    /// Turns an outage into `None`: the work goes on in the cloud, so the wait should too.
-    pub fn tolerate<T>(&mut self, polled: Result<T>) -> Result<Option<T>> {
-        match polled {
-            Ok(value) => {
-                self.outage = None;
-                Ok(Some(value))
-            }
-            Err(error) if error.kind == ErrorKind::Unavailable => {
-                self.outage = Some(error);
-                Ok(None)
-            }
-            Err(error) if matches!(error.kind, ErrorKind::Interrupted | ErrorKind::TimedOut) => {
-                Err(self.with_outage(self.op.ended_error(error.kind, &self.waiting_for)))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    fn with_outage(&self, ended: Error) -> Error {
-        match &self.outage {
-            Some(outage) => ended.and(format!("The last check failed: {outage}")),
-            None => ended,
-        }
     }
 }
 

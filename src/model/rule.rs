@@ -73,6 +73,7 @@ pub struct Limits {
 pub struct Rule {
     pub cost: Option<Cost>,
     pub fixed: bool,
+    pub set_after_create: bool,
     pub origin: Origin,
     pub unset: Unset,
     pub blank: Option<Value>,
@@ -111,6 +112,14 @@ impl Rule {
     pub fn fixed(self) -> Self {
         Self {
             fixed: true,
+            ..self
+        }
+    }
+
+    /// `settle` sends this top-level field, so the object of a lost create does not have it yet.
+    pub fn set_after_create(self) -> Self {
+        Self {
+            set_after_create: true,
             ..self
         }
     }

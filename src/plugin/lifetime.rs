@@ -7,6 +7,7 @@ use tonic::{Request, Response, Status};
 
 use super::proto::controller::Nothing;
 use super::proto::controller::grpc_controller_server::GrpcController;
+use crate::engine::journal;
 
 const PARENT_CHECK: Duration = Duration::from_millis(500);
 
@@ -16,6 +17,7 @@ pub struct Controller(pub CancellationToken);
 #[tonic::async_trait]
 impl GrpcController for Controller {
     async fn shutdown(&self, _: Request<Nothing>) -> Result<Response<Nothing>, Status> {
+        journal::close();
         self.0.cancel();
         Ok(Response::new(Nothing {}))
     }

@@ -39,7 +39,11 @@ pub fn provider(settings: &Block, catalog: &Catalog) -> proto::SchemaReply {
     for (&name, resource) in &catalog.resources {
         reply.resources.insert(
             name.into(),
-            schema(SCHEMA_VERSION, resource.schema(), Some(resource.cost())),
+            schema(
+                SCHEMA_VERSION,
+                resource.schema(),
+                Some(resource.info().cost),
+            ),
         );
         reply
             .lists

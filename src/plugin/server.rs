@@ -19,7 +19,7 @@ use super::proto::provider_server::ProviderServer;
 use super::service::Service;
 use super::tls::Tls;
 use super::{listener, logs};
-use crate::engine::{Error, Provider};
+use crate::engine::{Error, Provider, journal};
 use crate::model::redact;
 
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -42,6 +42,7 @@ pub fn run(provider: Provider) -> ExitCode {
             "this provider needs plugin protocol 6: upgrade the CLI"
         );
         let (_handlers, orphaned) = (ignore_interrupts()?, parent_gone());
+        journal::open();
         tokio::select! {
             served = serve_cli(provider) => served,
             () = orphaned => Ok(()),

@@ -218,7 +218,13 @@ impl Http {
 
 fn verdict(dialect: &dyn Dialect, delivery: &Delivery, reply: &Reply) -> Verdict {
     if dialect.is_refusal(reply) {
-        return dialect.judge(reply);
+        return match dialect.judge(reply) {
+            // A gateway may send any such status after the service has done the work.
+            Verdict::Final if delivery.is_write() && reply.status.is_server_error() => {
+                Verdict::Transient
+            }
+            verdict => verdict,
+        };
     }
     let is_empty_receipt = reply.body.trim_ascii().is_empty() && delivery.is_write();
     if reply.json.is_object() || is_empty_receipt || !dialect.speaks_json() {

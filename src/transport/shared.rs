@@ -1,11 +1,10 @@
 //! One list that answers many reads.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Http;
-use crate::engine::Op;
+use crate::engine::{KeyedLock, Op, Result};
 
 /// A refresh of thousands of objects lists again, so as not to show ever older data.
 const FRESH_FOR: Duration = Duration::from_secs(60);
@@ -16,7 +15,7 @@ const FRESH_FOR: Duration = Duration::from_secs(60);
 /// absence with a direct read.
 pub struct SharedRead<K, V> {
     direct_reads: usize,
-    scopes: Mutex<BTreeMap<K, Arc<tokio::sync::Mutex<Scope<V>>>>>,
+    scopes: KeyedLock<K, Scope<V>>,
 }
 
 struct Scope<V> {
@@ -36,7 +35,21 @@ impl<K: Ord, V> SharedRead<K, V> {
     pub fn new(direct_reads: usize) -> Self {
         Self {
             direct_reads,
-            scopes: Mutex::default(),
+            scopes: KeyedLock::default(),
+        }
+    }
+
+    /// One answer for the whole refresh, or a new one where that cannot be had.
+    pub async fn get_or_ask<F: Future<Output = Result<V>>>(
+        &self,
+        op: &Op,
+        http: &Http,
+        scope: K,
+        ask: impl Fn() -> F,
+    ) -> Result<Arc<V>> {
+        match self.get(op, http, scope, ask()).await {
+            Some(answer) => Ok(answer),
+            None => ask().await.map(Arc::new),
         }
     }
 
@@ -52,9 +65,9 @@ impl<K: Ord, V> SharedRead<K, V> {
         if !op.is_refresh() {
             return None;
         }
-        let scope = self.scope(scope);
-        // Held during the list, so that the other readers wait for it.
-        let mut scope = scope.lock().await;
+        // Held during the list, so that the other readers wait for it. If that wait is cut short,
+        // so is the caller's own read.
+        let mut scope = self.scopes.lock(op, scope, "a list").await.ok()?;
         scope.reads += 1;
         if scope.failed || scope.reads <= self.direct_reads {
             return None;
@@ -83,19 +96,14 @@ impl<K: Ord, V> SharedRead<K, V> {
             }
         }
     }
+}
 
-    fn scope(&self, key: K) -> Arc<tokio::sync::Mutex<Scope<V>>> {
-        let mut scopes = self.scopes.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || {
-            Arc::new(
-                Scope {
-                    reads: 0,
-                    failed: false,
-                    latest: None,
-                }
-                .into(),
-            )
-        };
-        scopes.entry(key).or_insert_with(new).clone()
+impl<V> Default for Scope<V> {
+    fn default() -> Self {
+        Self {
+            reads: 0,
+            failed: false,
+            latest: None,
+        }
     }
 }

@@ -5,7 +5,7 @@ use super::libraries::Difference;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use super::{access_mode, kept, policy, pooled};
 use crate::databricks::{docker, scope};
-use crate::engine::{Changes, Review};
+use crate::engine::{Changes, Disruption, Review};
 use crate::model::json::from_value;
 use crate::model::{Cost, Node, Value};
 
@@ -21,6 +21,14 @@ pub fn canonicalize(cluster: &mut Value) {
 }
 
 pub fn review(plan: &mut Review) {
+    plan.disruptions.explain(
+        Disruption::Restart,
+        "The cluster is running. A restart ends the jobs on it and clears its notebooks' variables.",
+    );
+    plan.disruptions.explain(
+        Disruption::Replace,
+        "The work on the cluster ends, and the new one has another id and none of its permissions.",
+    );
     scope::review(plan);
     let desired = with_known_libraries(plan.config.value);
     let [desired, prior, live] = [&desired, plan.prior.value, plan.live.value]

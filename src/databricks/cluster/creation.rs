@@ -1,220 +1,172 @@
-//! Creates exactly one cluster for each resource, even when a reply is lost.
-//!
-//! The service may ignore the idempotency token, so a lost cluster is looked for by name, creator
-//! and start time. Names need not be unique, and two resources may have equal bodies. So creates
-//! that share a name take turns, and a turn lasts until its outcome is known.
+//! The create request, and the clusters that it may have made. The service may ignore its token.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
-
-use tokio::sync::OwnedMutexGuard;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::api::{self, Details};
+use super::key::ClusterKey;
 use super::request::Settings;
 use super::spec::Cluster;
-use super::token::Tokens;
 use crate::databricks::client::{Api, WriteApi};
-use crate::databricks::has_tags;
-use crate::engine::{Access, Attempt, Error, ErrorKind, Result};
+use crate::databricks::error::access;
+use crate::databricks::place;
+use crate::engine::{Access, Attempt, Candidate, Error, ErrorKind, Result, Scope};
+use crate::transport::SharedRead;
 
-/// The `Date` header counts whole seconds, so it cannot show a smaller difference between clocks.
-const CLOCK_TOLERANCE: Duration = Duration::from_secs(2);
-/// A cluster that began later than this after our request is someone else's.
-const LATEST_START: Duration = Duration::from_secs(3600);
+/// A cluster that began this long after our request is someone else's. No clock is so far out.
+const LATEST_START: Duration = Duration::from_secs(12 * 3600);
+/// For an attempt that took no census, only the start time can tell an older cluster.
+const CLOCK_TOLERANCE: Duration = Duration::from_secs(5);
 
-/// What this run has done under one name.
-#[derive(Default)]
-struct Namesakes {
-    made: Vec<String>,
-    has_unconfirmed: bool,
+pub struct Creations(SharedRead<Option<String>, Access<Vec<Row>>>);
+
+/// What we keep of an entry in the workspace's list, which may hold thousands.
+struct Row {
+    id: String,
+    name: String,
+    creator: String,
+    started: Duration,
+    is_running: bool,
 }
 
-type Turn = OwnedMutexGuard<Namesakes>;
+pub fn scope(api: &Api<'_>, cluster: &Cluster) -> Scope {
+    Scope {
+        // Create answers with the id of whichever active cluster has the token, and does not say so.
+        when_taken: |id| {
+            let detail = format!(
+                "Cluster {id} already has this token, so Databricks created none. That cluster is \
+                 untouched.\n\nRemove the token or write a new one, which a replacement under \
+                 create_before_destroy needs too. To manage that cluster, import it."
+            );
+            Error::failed(detail).at("idempotency_token")
+        },
+        ..place::scope(api, name_of(cluster))
+    }
+}
 
-#[derive(Default)]
-pub struct Creations {
-    by_name: Mutex<HashMap<String, Arc<tokio::sync::Mutex<Namesakes>>>>,
-    /// The turns of the creates whose reply was lost, by attempt, until `recover` ends them.
-    unanswered: Mutex<HashMap<String, Turn>>,
-    tokens: Tokens,
+pub async fn send(api: &WriteApi<'_>, cluster: &Cluster, attempt: &Attempt) -> Result<ClusterKey> {
+    place::remember(api);
+    let token = match &cluster.idempotency_token {
+        Some(written) if !attempt.is_blind() => written,
+        Some(_) => {
+            api.op.warn(
+                "idempotency_token was not sent",
+                "Listing clusters was denied, so an existing cluster with this token could not be told \
+                 from a new one. A random token was sent instead.",
+            );
+            &attempt.token
+        }
+        None => &attempt.token,
+    };
+    let settings = Settings::of(api, cluster).await?;
+    let reply = settings
+        .with("idempotency_token", token)
+        .send(api, "create")
+        .await?;
+    match reply["cluster_id"].as_str().filter(|id| !id.is_empty()) {
+        Some(id) => Ok(ClusterKey::new(id, &cluster.provider_config)),
+        None => Err(Error::new(
+            ErrorKind::Uncertain,
+            "The reply to create holds no cluster id.",
+        )),
+    }
+}
+
+impl Default for Creations {
+    fn default() -> Self {
+        Self(SharedRead::new(0))
+    }
 }
 
 impl Creations {
-    pub async fn create(
-        &self,
-        api: &WriteApi<'_>,
-        cluster: &Cluster,
-        attempt: &mut Attempt,
-    ) -> Result<String> {
-        let mut turn = self.turn(api, cluster).await?;
-        if turn.has_unconfirmed {
-            return Err(Error::failed(
-                "Another cluster of this name may or may not have been created in this apply, and a \
-                 second could be mistaken for it. Nothing was sent. Apply again.",
-            ));
-        }
-        attempt.not_ours = turn.made.clone();
-        let sent = self.send(api, cluster, attempt).await;
-        match &sent {
-            Ok(id) => turn.made.push(id.clone()),
-            Err(error) if error.kind == ErrorKind::Uncertain => {
-                locked(&self.unanswered).insert(attempt.token.clone(), turn);
-            }
-            Err(_) => {}
-        }
-        sent
+    pub async fn census(&self, api: &Api<'_>) -> Result<Access<BTreeMap<String, String>>> {
+        let names = |rows: &Vec<Row>| {
+            rows.iter()
+                .map(|row| (row.id.clone(), row.name.clone()))
+                .collect()
+        };
+        Ok(self.rows(api).await?.as_ref().by_ref().map(names))
     }
 
-    pub async fn recover(
+    pub async fn candidates(
         &self,
         api: &Api<'_>,
         cluster: &Cluster,
         attempt: &Attempt,
-    ) -> Result<Option<String>> {
-        let held = locked(&self.unanswered).remove(&attempt.token);
-        let mut turn = match held {
-            Some(turn) => turn,
-            None => self.turn(api, cluster).await?,
+    ) -> Result<Vec<Candidate<ClusterKey>>> {
+        let rows = self.rows(api).await?;
+        let rows = match &*rows {
+            Access::Known(rows) => rows,
+            Access::Denied(reason) => return Err(Error::failed(reason)),
         };
-        let found = search(api, cluster, attempt, &turn.made).await;
-        match &found {
-            Ok(id) => turn.made.extend(id.clone()),
-            Err(_) => turn.has_unconfirmed = true,
+        let sent = attempt
+            .started
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        let earliest = match attempt.has_census {
+            true => Duration::ZERO,
+            false => sent.saturating_sub(CLOCK_TOLERANCE),
+        };
+        let fits = |row: &&Row| {
+            row.name == name_of(cluster) && (earliest..sent + LATEST_START).contains(&row.started)
+        };
+        let mut rows: Vec<_> = rows.iter().filter(fits).collect();
+        let mut doubt = None;
+        if !rows.is_empty() {
+            match caller(api).await? {
+                Access::Known(name) => rows.retain(|row| row.creator.eq_ignore_ascii_case(&name)),
+                Access::Denied(reason) => {
+                    doubt = Some(format!(
+                        "The workspace does not say who is calling. {reason}"
+                    ))
+                }
+            }
         }
-        match found? {
-            Some(id) if self.tokens.claim(api, cluster, &id).await.is_ok() => Ok(Some(id)),
-            _ => Ok(None),
-        }
+        let candidate = |row: &Row| Candidate {
+            key: ClusterKey::new(&row.id, &cluster.provider_config),
+            is_running: row.is_running,
+            doubt: doubt.clone(),
+        };
+        Ok(rows.into_iter().map(candidate).collect())
     }
 
-    async fn send(
-        &self,
-        api: &WriteApi<'_>,
-        cluster: &Cluster,
-        attempt: &Attempt,
-    ) -> Result<String> {
-        let token = self.tokens.choose(api, cluster, attempt).await?;
-        let settings = Settings::of(api, cluster).await?;
-        let reply = settings
-            .with("idempotency_token", token)
-            .send(api, "create")
-            .await?;
-        let Some(id) = reply["cluster_id"].as_str().filter(|id| !id.is_empty()) else {
-            let detail = "The reply to create holds no cluster id.";
-            return Err(Error::new(ErrorKind::Uncertain, detail));
+    async fn rows(&self, api: &Api<'_>) -> Result<Arc<Access<Vec<Row>>>> {
+        let list = || async {
+            let listed = access(api::list(api, &api::ALL_PURPOSE, usize::MAX, &|_| true).await)?;
+            Ok(listed.map(|clusters| clusters.iter().map(Row::of).collect()))
         };
-        self.tokens.claim(api, cluster, id).await?;
-        Ok(id.to_owned())
-    }
-
-    async fn turn(&self, api: &Api<'_>, cluster: &Cluster) -> Result<Turn> {
-        let name = cluster.cluster_name.clone().unwrap_or_default();
-        let namesakes = locked(&self.by_name).entry(name).or_default().clone();
-        api.op
-            .race(
-                "another cluster of this name to be created",
-                namesakes.lock_owned(),
-            )
+        self.0
+            .get_or_ask(api.op, &api.connection.http, api.scope(), list)
             .await
     }
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-async fn search(
-    api: &Api<'_>,
-    cluster: &Cluster,
-    attempt: &Attempt,
-    made: &[String],
-) -> Result<Option<String>> {
-    let caller = Caller::ask(api).await?;
-    let earliest = match &caller {
-        Access::Known(caller) => caller.on_their_clock(attempt.started),
-        Access::Denied(_) => attempt.started,
-    };
-    let window = millis(earliest)..millis(earliest + LATEST_START);
-    let is_candidate = |found: &Details| {
-        let creator = found.text("creator_user_name");
-        !made
-            .iter()
-            .chain(&attempt.not_ours)
-            .any(|id| id == found.id())
-            && found.0["start_time"]
-                .as_u64()
-                .is_some_and(|start| window.contains(&start.into()))
-            && match &caller {
-                Access::Known(caller) => caller.name.eq_ignore_ascii_case(creator),
-                Access::Denied(_) => true,
-            }
-            && resembles(found, cluster)
-    };
-    let candidates = api::list(api, &api::ALL_PURPOSE, usize::MAX, &is_candidate).await?;
-    let ids: Vec<_> = candidates.iter().map(Details::id).collect();
-    match (&ids[..], caller) {
-        ([], _) => Ok(None),
-        ([id], Access::Known(_)) => Ok(Some((*id).to_owned())),
-        ([id], Access::Denied(reason)) => Err(Error::failed(format!(
-            "Cluster {id} fits, but may be someone else's: the workspace does not say who is calling. \
-             {reason} If it is yours, remove the resource from state and import it."
-        ))),
-        _ => Err(Error::failed(format!(
-            "Any of these clusters could be the one that was asked for: {}. Delete those that are not \
-             needed, or remove the resource from state and import the right one.",
-            ids.join(", ")
-        ))),
-    }
-}
-
-/// Compares settings that a list shows as they were sent.
-fn resembles(found: &Details, cluster: &Cluster) -> bool {
-    let has =
-        |field, ours: &Option<String>| ours.as_ref().is_none_or(|ours| found.text(field) == ours);
-    found.text("cluster_name") == cluster.cluster_name.as_deref().unwrap_or_default()
-        && has("node_type_id", &cluster.node_type_id)
-        && has("instance_pool_id", &cluster.instance_pool_id)
-        && has("policy_id", &cluster.policy_id)
-        && has_tags(&found.0, &cluster.custom_tags)
-}
-
-fn millis(time: SystemTime) -> u128 {
-    time.duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
-        .as_millis()
-}
-
-/// Who we are to the workspace, and what time it is there.
-struct Caller {
-    name: String,
-    their_time: Option<SystemTime>,
-}
-
-impl Caller {
-    async fn ask(api: &Api<'_>) -> Result<Access<Self>> {
-        match api.get_dated("/api/2.0/preview/scim/v2/Me").await {
-            Ok((me, their_time)) => Ok(match me["userName"].as_str().map(String::from) {
-                Some(name) => Access::Known(Self { name, their_time }),
-                None => Access::Denied("Its reply names no user.".into()),
-            }),
-            // A token's scopes may not reach this route.
-            Err(error) if error.is_final() => Ok(Access::Denied(format!("{error}."))),
-            Err(error) => Err(error.into()),
+impl Row {
+    fn of(cluster: &Details) -> Self {
+        Self {
+            id: cluster.id().to_owned(),
+            name: cluster.text("cluster_name").to_owned(),
+            creator: cluster.text("creator_user_name").to_owned(),
+            started: Duration::from_millis(cluster.0["start_time"].as_u64().unwrap_or_default()),
+            is_running: !cluster.state().is_down(),
         }
     }
+}
 
-    fn on_their_clock(&self, ours: SystemTime) -> SystemTime {
-        let Some(their_time) = self.their_time else {
-            return ours;
-        };
-        let difference = their_time
-            .elapsed()
-            .unwrap_or_else(|ahead| ahead.duration());
-        if difference <= CLOCK_TOLERANCE {
-            return ours;
-        }
-        let age = ours.elapsed().unwrap_or_default() + CLOCK_TOLERANCE;
-        their_time.checked_sub(age).unwrap_or(ours)
+fn name_of(cluster: &Cluster) -> &str {
+    cluster.cluster_name.as_deref().unwrap_or_default()
+}
+
+/// Who we are to the workspace.
+async fn caller(api: &Api<'_>) -> Result<Access<String>> {
+    match api.get("/api/2.0/preview/scim/v2/Me", &[]).await {
+        Ok(me) => Ok(match me["userName"].as_str() {
+            Some(name) => Access::Known(name.to_owned()),
+            None => Access::Denied("Its reply names no user.".into()),
+        }),
+        // A token's scopes may not reach this route.
+        Err(error) if error.is_final() => Ok(Access::Denied(format!("{error}."))),
+        Err(error) => Err(error.into()),
     }
 }

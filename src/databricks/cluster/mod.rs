@@ -5,7 +5,9 @@ pub(super) mod api;
 mod checks;
 mod costs;
 mod creation;
+mod hooks;
 mod kept;
+mod key;
 mod libraries;
 mod observe;
 mod outlook;
@@ -16,46 +18,35 @@ mod query;
 mod read;
 mod request;
 mod spec;
-mod token;
 mod unknown;
 mod update;
 mod wait;
 
-use std::fmt;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 use super::client::{Api, Workspace, WriteApi};
-use super::place;
 use super::scope::{ProviderConfig, workspace_id};
 use crate::engine::{
-    Attempt, Deleted, Listed, Live, Op, Proposal, Recovered, Resource, Result, Review, Update,
-    WriteOp,
+    Access, Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, Proposal, Resource,
+    ResourceInfo, Result, Review, Scope, Update, WriteOp,
 };
+use crate::model::Cost;
 use crate::model::json::from_value;
-use crate::model::{Cost, Node, Problems, Value};
 use creation::Creations;
+use key::ClusterKey;
 use query::ClusterFilter;
 use read::Reader;
-use spec::{Cluster, DEFAULT_AUTOTERMINATION};
+use spec::Cluster;
 use update::Updater;
 
 pub struct Clusters {
     workspace: Arc<Workspace>,
     reader: Reader,
     creations: Creations,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ClusterKey {
-    /// The cluster's id.
-    cluster_id: String,
-    #[schemars(skip)]
-    provider_config: Option<ProviderConfig>,
 }
 
 impl Clusters {
@@ -82,67 +73,33 @@ impl Clusters {
 
 #[async_trait]
 impl Resource for Clusters {
-    const NAME: &'static str = "databricks_cluster";
-    const NOUN: &'static str = "cluster";
-    const NAMED_BY: &'static str = "cluster_name";
-    const ID_FORMS: &'static str = "the cluster's id, such as 0101-120000-abcd1234";
-    const COST: Cost = Cost::Restart;
-    const TIMEOUT: Duration = Duration::from_secs(30 * 60);
-    const RESTART_EFFECT: &'static str = "The cluster is running. A restart ends the jobs on it and clears its notebooks' variables.";
-    const REPLACE_EFFECT: Option<&'static str> = Some(
-        "The work on the cluster ends, and the new one has another id and none of its permissions.",
-    );
+    const INFO: ResourceInfo = ResourceInfo {
+        name: "databricks_cluster",
+        official_name: "databricks_cluster",
+        noun: "cluster",
+        named_by: "cluster_name",
+        id_forms: "the cluster's id, such as 0101-120000-abcd1234",
+        cost: Cost::Restart,
+        timeout: Duration::from_secs(30 * 60),
+        read_lag: Duration::from_secs(2),
+        namesakes: Namesakes::Allowed,
+    };
 
     type Spec = Cluster;
     type Key = ClusterKey;
     type Filter = ClusterFilter;
 
-    fn parse_id(text: &str) -> Option<ClusterKey> {
-        super::is_id(text).then(|| ClusterKey::new(text, &None))
-    }
-
-    fn validate(config: &Node, problems: &mut Problems) {
-        checks::cluster(config, problems);
-    }
-
-    fn canonicalize(cluster: &mut Value) {
-        costs::canonicalize(cluster);
-    }
-
     fn review(&self, plan: &mut Review) {
         costs::review(plan);
     }
 
-    async fn check_plan(&self, op: &Op, plan: &Proposal<'_>) -> Problems {
+    async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
         if !plan.is_create()
             && let Ok(prior) = from_value::<Cluster>(plan.prior.value)
             && let Ok(api) = self.api(op, &prior.provider_config).await
         {
-            return outlook::check(&api, &self.reader, plan, &prior).await;
-        }
-        Problems::default()
-    }
-
-    fn take_over(state: &mut Value) {
-        kept::trim_official_state(state);
-        state.set("cluster_id", state.get("id").clone());
-    }
-
-    fn trim(config: &mut Value) {
-        pooled::strip(config);
-        let defaults = [
-            ("driver_node_type_id", config.get("node_type_id").clone()),
-            (
-                "driver_instance_pool_id",
-                config.get("instance_pool_id").clone(),
-            ),
-            ("autotermination_minutes", DEFAULT_AUTOTERMINATION.into()),
-            ("enable_local_disk_encryption", false.into()),
-        ];
-        for (field, default) in defaults {
-            if *config.get(field) == default {
-                config.take(field);
-            }
+            let problems = outlook::check(&api, &self.reader, plan, &prior).await;
+            plan.problems.0.extend(problems.0);
         }
     }
 
@@ -156,16 +113,29 @@ impl Resource for Clusters {
         self.reader.read(&api, &key.cluster_id, prior).await
     }
 
+    async fn scope(&self, op: &Op, cluster: &Cluster) -> Result<Scope> {
+        Ok(creation::scope(
+            &self.api(op, &cluster.provider_config).await?,
+            cluster,
+        ))
+    }
+
+    async fn census(&self, op: &Op, cluster: &Cluster) -> Result<Access<BTreeMap<String, String>>> {
+        self.creations
+            .census(&self.api(op, &cluster.provider_config).await?)
+            .await
+    }
+
     async fn create(
         &self,
         op: &WriteOp,
         cluster: &Cluster,
-        attempt: &mut Attempt,
-    ) -> Result<ClusterKey> {
+        attempt: &Attempt,
+    ) -> Result<Created<ClusterKey>> {
         let api = self.write_api(op, &cluster.provider_config).await?;
-        place::remember(&api);
-        let id = self.creations.create(&api, cluster, attempt).await?;
-        Ok(ClusterKey::new(&id, &cluster.provider_config))
+        creation::send(&api, cluster, attempt)
+            .await
+            .map(Created::New)
     }
 
     async fn recover(
@@ -173,12 +143,12 @@ impl Resource for Clusters {
         op: &Op,
         cluster: &Cluster,
         attempt: &Attempt,
-    ) -> Result<Recovered<ClusterKey>> {
+    ) -> Result<Lost<ClusterKey>> {
         let api = self.api(op, &cluster.provider_config).await?;
-        let id = self.creations.recover(&api, cluster, attempt).await?;
-        Ok(id
-            .map(|id| ClusterKey::new(&id, &cluster.provider_config))
-            .into())
+        self.creations
+            .candidates(&api, cluster, attempt)
+            .await
+            .map(Lost::Among)
     }
 
     async fn settle(&self, op: &WriteOp, key: &ClusterKey, cluster: &Cluster) -> Result<()> {
@@ -186,14 +156,15 @@ impl Resource for Clusters {
             self.write_api(op, &key.provider_config).await?,
             &key.cluster_id,
         );
-        if cluster.waits() {
-            wait::started(&api, id).await?;
-        }
+        let is_up = cluster.waits() && wait::started(&api, id).await?;
         if cluster.is_pinned == Some(true) {
             api::set_pinned(&api, id, true).await?;
         }
-        libraries::install(&api, id, &cluster.library).await?;
-        if cluster.waits() {
+        match op.is_resuming() {
+            true => libraries::install_missing(&api, id, &cluster.library).await?,
+            false => libraries::install(&api, id, &cluster.library).await?,
+        }
+        if is_up {
             libraries::settle(&api, id, &cluster.library, &cluster.library).await?;
         }
         Ok(())
@@ -222,20 +193,5 @@ impl Resource for Clusters {
             name: cluster.text("cluster_name").to_owned(),
         };
         Ok(found.iter().map(listed).collect())
-    }
-}
-
-impl ClusterKey {
-    fn new(id: &str, provider_config: &Option<ProviderConfig>) -> Self {
-        Self {
-            cluster_id: id.to_owned(),
-            provider_config: provider_config.clone(),
-        }
-    }
-}
-
-impl fmt::Display for ClusterKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cluster_id)
     }
 }

@@ -86,7 +86,10 @@ impl Reader {
             return Ok(None);
         }
         let scope = (api.scope(), id.to_owned());
-        let policy = shared(&self.policies, api, scope, || Policy::get(api, id)).await?;
+        let policy = self
+            .policies
+            .get_or_ask(api.op, &api.connection.http, scope, || Policy::get(api, id))
+            .await?;
         Ok(Some(policy))
     }
 
@@ -123,7 +126,12 @@ impl Reader {
             return Ok(was_pinned);
         }
         // Even where state has no pin: one from outside is drift, like any other setting.
-        let pinned = shared(&self.pins, api, api.scope(), || api::ids(api, &api::PINNED)).await?;
+        let pinned = self
+            .pins
+            .get_or_ask(api.op, &api.connection.http, api.scope(), || {
+                api::ids(api, &api::PINNED)
+            })
+            .await?;
         match &*pinned {
             Access::Known(ids) => Ok(Some(ids.contains(id))),
             Access::Denied(reason) => {
@@ -136,21 +144,5 @@ impl Reader {
                 Ok(was_pinned)
             }
         }
-    }
-}
-
-/// One answer for the whole refresh, or a new one where that cannot be had.
-async fn shared<K: Ord, V, F: Future<Output = Result<V>>>(
-    answers: &SharedRead<K, V>,
-    api: &Api<'_>,
-    scope: K,
-    ask: impl Fn() -> F,
-) -> Result<Arc<V>> {
-    match answers
-        .get(api.op, &api.connection.http, scope, ask())
-        .await
-    {
-        Some(answer) => Ok(answer),
-        None => ask().await.map(Arc::new),
     }
 }

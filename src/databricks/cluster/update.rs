@@ -1,5 +1,6 @@
 //! Carries out a plan by the cheapest route, with at most one restart.
 
+use parking_lot::Mutex;
 use serde_json::json;
 
 use super::api::{self, Details, State};
@@ -9,7 +10,7 @@ use super::spec::Cluster;
 use super::{costs, wait};
 use crate::databricks::client::WriteApi;
 use crate::databricks::error::ApiError;
-use crate::engine::{Error, ErrorKind, Result, Update};
+use crate::engine::{Disruption, ErrorKind, Poll, Result, Update};
 use crate::model::Cost;
 use crate::transport::Repeat;
 
@@ -100,59 +101,67 @@ impl<'a> Updater<'a> {
     async fn ready(&self) -> Result<Details> {
         if self.update.changes.cost() < Cost::Restart {
             // There is no point in sitting through a start only to refuse.
-            self.refuse_surprise(&wait::seen(&self.api, self.id).await?)?;
+            self.permit(&wait::seen(&self.api, self.id).await?)?;
         }
         let cluster = wait::at_rest(&self.api, self.id).await?;
-        self.refuse_surprise(&cluster)?;
+        self.permit(&cluster)?;
         Ok(cluster)
     }
 
-    fn refuse_surprise(&self, cluster: &Details) -> Result<()> {
-        let changes = &self.update.changes;
-        if changes.cost() >= Cost::Restart || !self.step(cluster.state()).restarts(cluster) {
+    fn permit(&self, cluster: &Details) -> Result<()> {
+        if !self.step(cluster.state()).restarts(cluster) {
             return Ok(());
         }
-        Err(Error::failed(format!(
-            "Cluster {} was stopped when the plan was made, and has been started since. Changing {} now \
-             would restart it, and the plan did not say so.\n\nPlan again, or stop the cluster first.",
+        let cause = format!(
+            "Cluster {} was stopped when the plan to change {} was made, and has been started since.",
             self.id,
-            changes.blame(Cost::InPlace),
-        )))
+            self.update.changes.blame(Cost::InPlace),
+        );
+        self.api.permit(Disruption::Restart, &cause)
     }
 
     /// Returns the step that was taken, and the cluster as it was just before.
-    async fn take_step(&self, mut cluster: Details) -> Result<(Step, Details)> {
-        let mut waiter = self.api.op.waiter(
-            format!("cluster {} to take the change", self.id),
-            wait::LONGEST_PAUSE,
-        );
-        let mut unanswered = Vec::new();
-        loop {
-            let step = self.step(cluster.state());
-            let Err(error) = self.send(step, &cluster).await else {
-                return Ok((step, cluster));
-            };
-            match &error {
-                // The cluster began to scale, or to restart, since we looked.
-                _ if error.is_cluster_busy() => {}
-                ApiError::Other(lost)
-                    if lost.kind == ErrorKind::Uncertain && unanswered.len() < MOST_UNANSWERED =>
-                {
-                    unanswered.push((step, cluster));
-                }
-                _ => return Err(error.into()),
-            }
-            let explain = |ended: Error| ended.and(format!("The last attempt failed: {error}"));
-            waiter.pause().await.map_err(explain)?;
-            cluster = self.ready().await.map_err(explain)?;
-            // Sending it again would restart the cluster again.
-            if let Some(taken) = unanswered
-                .iter()
-                .find(|(step, before)| took_effect(*step, before, &cluster))
-            {
-                return Ok(taken.clone());
-            }
+    async fn take_step(&self, cluster: Details) -> Result<(Step, Details)> {
+        let (mut first, unanswered) = (Some(cluster), Mutex::default());
+        let what = format!("cluster {} to take the change", self.id);
+        self.api
+            .op
+            .retry(&what, wait::PACE, || {
+                self.try_step(first.take(), &unanswered)
+            })
+            .await
+    }
+
+    async fn try_step(
+        &self,
+        known: Option<Details>,
+        unanswered: &Mutex<Vec<(Step, Details)>>,
+    ) -> Result<Poll<(Step, Details)>> {
+        let cluster = match known {
+            Some(cluster) => cluster,
+            None => self.ready().await?,
+        };
+        // Sending it again would restart the cluster again.
+        let is_taken = |(step, before): &&(Step, Details)| took_effect(*step, before, &cluster);
+        if let Some(taken) = unanswered.lock().iter().find(is_taken) {
+            return Ok(Poll::Done(taken.clone()));
         }
+        let step = self.step(cluster.state());
+        let Err(error) = self.send(step, &cluster).await else {
+            return Ok(Poll::Done((step, cluster)));
+        };
+        let mut unanswered = unanswered.lock();
+        match &error {
+            // The cluster began to scale, or to restart, since we looked.
+            _ if error.is_cluster_busy() => {}
+            ApiError::Other(lost)
+                if lost.kind == ErrorKind::Uncertain && unanswered.len() < MOST_UNANSWERED =>
+            {
+                unanswered.push((step, cluster));
+            }
+            _ => return Err(error.into()),
+        }
+        Ok(Poll::Pending(format!("The last attempt failed: {error}")))
     }
 
     async fn send(&self, step: Step, cluster: &Details) -> Result<(), ApiError> {

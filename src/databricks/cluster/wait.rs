@@ -6,12 +6,13 @@ use tokio::time::Instant;
 
 use super::api::{self, Details, State};
 use crate::databricks::client::Api;
-use crate::engine::{Error, Result};
+use crate::engine::{Error, Pace, Poll, Result};
 
-pub const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-
-/// A new cluster may take a moment to be readable.
-const MOST_MISSES: usize = 5;
+pub const PACE: Pace = Pace {
+    longest_pause: Duration::from_secs(10),
+    // A new cluster may take a moment to be readable.
+    lag: Duration::from_secs(3),
+};
 
 /// An edit restarts the cluster after the reply. With no sign of it by then, none is coming.
 const RESTART_BEGINS_WITHIN: Duration = Duration::from_secs(20);
@@ -22,32 +23,30 @@ async fn until(
     goal: &str,
     mut reached: impl FnMut(&Details) -> bool,
 ) -> Result<Details> {
-    let mut waiter = api.op.waiter(format!("cluster {id} {goal}"), LONGEST_PAUSE);
-    let (mut misses, mut latest) = (0, None);
-    loop {
-        match waiter.tolerate(api::get(api, id).await)? {
-            Some(Some(details)) if reached(&details) => return Ok(details),
-            Some(Some(details)) => latest = Some(details),
-            Some(None) if latest.is_some() || misses == MOST_MISSES => {
-                return Err(Error::failed(format!(
-                    "Cluster {id} has been deleted. Plan again."
-                )));
-            }
-            Some(None) => misses += 1,
-            None => {}
-        }
-        waiter.pause().await.map_err(|ended| match &latest {
-            Some(details) => ended.and(
-                format!(
+    let judge = |found: Option<Details>| {
+        Ok(match found {
+            Some(details) if reached(&details) => Poll::Done(details),
+            Some(details) => {
+                let status = format!(
                     "It was {}. {}",
                     details.text("state"),
                     details.text("state_message")
-                )
-                .trim_end(),
-            ),
-            None => ended,
-        })?;
-    }
+                );
+                Poll::Pending(status.trim_end().to_owned())
+            }
+            None => Poll::Lagging(Error::failed(format!(
+                "Cluster {id} has been deleted. Plan again."
+            ))),
+        })
+    };
+    api.op
+        .wait_for(
+            &format!("cluster {id} {goal}"),
+            PACE,
+            || api::get(api, id),
+            judge,
+        )
+        .await
 }
 
 /// The cluster as it is now.
@@ -67,13 +66,18 @@ pub async fn at_rest(api: &Api<'_>, id: &str) -> Result<Details> {
     .await
 }
 
-pub async fn started(api: &Api<'_>, id: &str) -> Result<()> {
-    running(
-        until(api, id, "to start", |details| {
-            details.state() != State::Starting
-        })
-        .await?,
-    )
+/// False if the cluster of a killed run has run and been stopped since, which is no failure.
+pub async fn started(api: &Api<'_>, id: &str) -> Result<bool> {
+    let details = until(api, id, "to start", |details| {
+        details.state() != State::Starting
+    })
+    .await?;
+    let has_ended_well =
+        details.state().is_down() && details.0["termination_reason"]["type"] == "SUCCESS";
+    match api.op.is_resuming() && has_ended_well {
+        true => Ok(false),
+        false => running(details).map(|()| true),
+    }
 }
 
 /// `before` is the cluster just before the request that restarts it.

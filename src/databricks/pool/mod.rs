@@ -1,7 +1,6 @@
 //! `databricks_instance_pool`.
 
 mod api;
-mod census;
 mod defaults;
 mod observe;
 mod request;
@@ -9,6 +8,7 @@ mod rules;
 mod spec;
 mod users;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,17 +19,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::client::{Api, Workspace, WriteApi};
+use super::error::access;
 use super::scope::{self, ProviderConfig, workspace_id};
 use super::{has_tags, place};
 use crate::engine::{
-    Attempt, Deleted, Error, ErrorKind, Listed, Live, Op, Proposal, Recovered, Resource, Result,
-    Review, Update, WriteOp, describes,
+    Access, Attempt, Created, Deleted, Disruption, Error, ErrorKind, Key, Listed, Live, Lost,
+    Namesakes, Op, Proposal, Resource, ResourceInfo, Result, Review, Scope, Spec, Update, WriteOp,
 };
-use crate::model::json::{Case, from_api, from_value};
+use crate::model::json::from_value;
 use crate::model::{Cost, Node, Problems, Value, rule};
 use crate::transport::SharedRead;
-use census::Census;
-use observe::without_default_capacity;
 use spec::Pool;
 
 /// From the third pool of a refresh on, one list answers for all.
@@ -38,7 +37,6 @@ const DIRECT_READS: usize = 2;
 pub struct Pools {
     workspace: Arc<Workspace>,
     listings: SharedRead<Option<String>, api::Listing>,
-    census: Census,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -58,7 +56,7 @@ pub struct PoolFilter {
     #[schemars(transform = rule().unset_as(""))]
     node_type_id: Option<String>,
     /// Only pools that have all these tags.
-    custom_tags: Option<std::collections::BTreeMap<String, String>>,
+    custom_tags: Option<BTreeMap<String, String>>,
 }
 
 impl Pools {
@@ -66,7 +64,6 @@ impl Pools {
         Self {
             workspace,
             listings: SharedRead::new(DIRECT_READS),
-            census: Census::default(),
         }
     }
 
@@ -85,46 +82,35 @@ impl Pools {
 
 #[async_trait]
 impl Resource for Pools {
-    const NAME: &'static str = "databricks_instance_pool";
-    const NOUN: &'static str = "instance pool";
-    const NAMED_BY: &'static str = "instance_pool_name";
-    const ID_FORMS: &'static str = "the pool's id, such as 0101-120000-brick1-pool-abcd1234";
-    const COST: Cost = Cost::Replace;
-    const TIMEOUT: Duration = Duration::from_secs(20 * 60);
+    const INFO: ResourceInfo = ResourceInfo {
+        name: "databricks_instance_pool",
+        official_name: "databricks_instance_pool",
+        noun: "instance pool",
+        named_by: "instance_pool_name",
+        id_forms: "the pool's id, such as 0101-120000-brick1-pool-abcd1234",
+        cost: Cost::Replace,
+        timeout: Duration::from_secs(20 * 60),
+        read_lag: Duration::from_secs(2),
+        namesakes: Namesakes::Refused,
+    };
 
     type Spec = Pool;
     type Key = PoolKey;
     type Filter = PoolFilter;
 
-    fn parse_id(text: &str) -> Option<PoolKey> {
-        super::is_id(text).then(|| PoolKey::new(text, &None))
-    }
-
-    fn validate(config: &Node, problems: &mut Problems) {
-        rules::validate(config, problems);
-    }
-
     fn review(&self, plan: &mut Review) {
         rules::review(plan);
     }
 
-    async fn check_plan(&self, op: &Op, plan: &Proposal<'_>) -> Problems {
+    async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
         if plan.changes.cost() == Cost::Replace
             && let Ok(pool) = from_value::<Pool>(plan.prior.value)
             && let Some(id) = &pool.id
             && let Ok(api) = self.api(op, &pool.provider_config).await
+            && let Some(effect) = users::effect(&api, id).await
         {
-            return Problems(users::warning(&api, id).await.into_iter().collect());
+            plan.disruptions.explain(Disruption::Replace, effect);
         }
-        Problems::default()
-    }
-
-    fn trim(config: &mut Value) {
-        defaults::trim(config);
-    }
-
-    fn take_over(state: &mut Value) {
-        state.set("instance_pool_id", state.get("id").clone());
     }
 
     async fn read(
@@ -151,41 +137,46 @@ impl Resource for Pools {
         Ok(Some(scope::inherit(&api, live)))
     }
 
-    async fn create(&self, op: &WriteOp, pool: &Pool, attempt: &mut Attempt) -> Result<PoolKey> {
+    async fn scope(&self, op: &Op, pool: &Pool) -> Result<Scope> {
+        Ok(place::scope(
+            &self.api(op, &pool.provider_config).await?,
+            &pool.instance_pool_name,
+        ))
+    }
+
+    async fn census(&self, op: &Op, pool: &Pool) -> Result<Access<BTreeMap<String, String>>> {
+        let pools = access(api::list(&self.api(op, &pool.provider_config).await?).await)?;
+        let named = |(id, pool)| (id, api::name(&pool).to_owned());
+        Ok(pools.map(|pools| pools.into_iter().map(named).collect()))
+    }
+
+    async fn create(
+        &self,
+        op: &WriteOp,
+        pool: &Pool,
+        attempt: &Attempt,
+    ) -> Result<Created<PoolKey>> {
         let api = self.write_api(op, &pool.provider_config).await?;
-        self.census
-            .claim(&api, &pool.instance_pool_name, attempt)
-            .await?;
         let body = request::body(&defaults::for_create(op, pool)?)?;
         place::remember(&api);
-        match (api::create(&api, &body).await, census::namesake(attempt)) {
-            (Ok(id), _) => Ok(PoolKey::new(&id, &pool.provider_config)),
+        match (api::create(&api, &body).await, attempt.namesakes().next()) {
+            (Ok(id), _) => Ok(Created::New(PoolKey::new(&id, &pool.provider_config))),
             (Err(error), Some(id)) if error.kind == ErrorKind::Failed => Err(error.and(format!(
-                "Pool {id} had this name when the apply began, and names are unique. If it is still \
-                 there, import it or choose another name. With create_before_destroy, a replacement needs a new name."
+                "Pool {id} had this name first, and names are unique. If it is still there, import it \
+                 or choose another name. With create_before_destroy, a replacement needs a new name."
             ))),
             (Err(error), _) => Err(error),
         }
     }
 
-    async fn recover(&self, op: &Op, pool: &Pool, attempt: &Attempt) -> Result<Recovered<PoolKey>> {
+    async fn recover(&self, op: &Op, pool: &Pool, _: &Attempt) -> Result<Lost<PoolKey>> {
         let pools = api::list(&self.api(op, &pool.provider_config).await?).await?;
-        let Some((id, found)) = pools
+        let namesakes = pools
             .iter()
-            .find(|(_, found)| api::name(found) == pool.instance_pool_name)
-        else {
-            return Ok(Recovered::Nothing);
-        };
-        let sent = defaults::for_create(op, pool)?;
-        let found = observe::effective(&from_api(found, Case::Snake)?, Some(&sent))?;
-        let is_ours = census::is_new(attempt, id)?
-            && describes(
-                &without_default_capacity(sent),
-                &without_default_capacity(from_value(&found)?),
-            )?;
-        Ok(is_ours
-            .then(|| PoolKey::new(id, &pool.provider_config))
-            .into())
+            .filter(|(_, found)| api::name(found) == pool.instance_pool_name);
+        Ok(Lost::among(
+            namesakes.map(|(id, _)| PoolKey::new(id, &pool.provider_config)),
+        ))
     }
 
     async fn update(&self, op: &WriteOp, key: &PoolKey, update: &Update<Pool>) -> Result<()> {
@@ -215,6 +206,26 @@ impl Resource for Pools {
                 name: api::name(pool).to_owned(),
             })
             .collect())
+    }
+}
+
+impl Spec for Pool {
+    fn validate(config: &Node, problems: &mut Problems) {
+        rules::validate(config, problems);
+    }
+
+    fn shorten_config(config: &mut Value) {
+        defaults::trim(config);
+    }
+
+    fn take_over(state: &mut Value) {
+        state.set("instance_pool_id", state.get("id").clone());
+    }
+}
+
+impl Key for PoolKey {
+    fn parse(text: &str) -> Option<Self> {
+        super::is_id(text).then(|| Self::new(text, &None))
     }
 }
 

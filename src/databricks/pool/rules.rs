@@ -2,8 +2,8 @@
 
 use super::defaults;
 use crate::databricks::{CLOUD_BLOCKS, docker, limits, scope};
-use crate::engine::Review;
-use crate::model::{Cost, Diagnostic, Node, Problems};
+use crate::engine::{Disruption, Review};
+use crate::model::{Cost, Node, Problems};
 
 const AWS_ZONE: &str = "aws_attributes.zone_id";
 
@@ -135,13 +135,10 @@ fn review_last_tag(plan: &mut Review) {
         return;
     }
     plan.changes.reprice("custom_tags", Cost::Replace);
-    let summary = format!(
-        "Removing the last tag replaces instance pool {}",
-        plan.prior.at("instance_pool_name").value
+    plan.disruptions.explain(
+        Disruption::Replace,
+        "Databricks cannot remove a pool's last tag. To keep the pool, leave at least one in custom_tags.",
     );
-    let detail = "Databricks cannot remove all of a pool's tags. To keep the pool, leave at least one in custom_tags.";
-    plan.problems
-        .push(Diagnostic::warning(summary, detail).at("custom_tags"));
 }
 
 /// With a fleet node type `auto` is never resolved, so it differs from any one zone.

@@ -2,30 +2,28 @@
 
 use crate::databricks::client::Api;
 use crate::databricks::cluster::api::{self, Details};
-use crate::model::Diagnostic;
 
 const ACTIVE: [&str; 4] = ["PENDING", "RUNNING", "RESIZING", "RESTARTING"];
 const MOST_NAMED: usize = 10;
 const ADVICE: &str = "Without it they cannot grow or start again. To have the new pool first, give it \
     a new instance_pool_name and set create_before_destroy.";
 
-pub async fn warning(api: &Api<'_>, id: &str) -> Option<Diagnostic> {
+pub async fn effect(api: &Api<'_>, id: &str) -> Option<String> {
     let filters = ACTIVE.map(|state| ("filter_by.cluster_states", state));
     let uses_pool = |cluster: &Details| {
         cluster.text("instance_pool_id") == id || cluster.text("driver_instance_pool_id") == id
     };
-    let (summary, found) = match api::list(api, &filters, usize::MAX, &uses_pool).await {
+    let found = match api::list(api, &filters, usize::MAX, &uses_pool).await {
         Ok(clusters) if clusters.is_empty() => return None,
-        Ok(clusters) => (
-            "This plan deletes a pool that running clusters use",
-            format!("They are: {}.", names(&clusters)),
+        Ok(clusters) => format!(
+            "That deletes a pool that running clusters use: {}.",
+            names(&clusters)
         ),
-        Err(error) => (
-            "This plan deletes a pool that running clusters may use",
-            format!("The clusters could not be listed. {error}"),
+        Err(error) => format!(
+            "That deletes a pool that running clusters may use. They could not be listed. {error}."
         ),
     };
-    Some(Diagnostic::warning(summary, format!("{found}\n\n{ADVICE}")))
+    Some(format!("{found} {ADVICE}"))
 }
 
 fn names(clusters: &[Details]) -> String {

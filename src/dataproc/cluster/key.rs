@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use crate::dataproc::api::Operation;
 use crate::dataproc::names::{self, Place};
+use crate::engine::{self, Key as _};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Key {
@@ -42,7 +43,26 @@ impl Key {
         }
     }
 
-    pub fn parse(id: &str) -> Option<Self> {
+    /// The project and the region, as far as the key has them.
+    pub fn parts_of_place(&self) -> [Option<String>; 2] {
+        let stored = self.id.as_deref().and_then(Self::parse).unwrap_or_default();
+        [
+            (&self.project, stored.project),
+            (&self.region, stored.region),
+        ]
+        .map(|(own, stored)| own.clone().filter(|part| !part.is_empty()).or(stored))
+    }
+
+    /// Whether a cluster of this name is the one we know, and no namesake.
+    pub fn matches(&self, cluster: &Json) -> bool {
+        self.cluster_uuid
+            .as_ref()
+            .is_none_or(|uuid| cluster["clusterUuid"] == **uuid)
+    }
+}
+
+impl engine::Key for Key {
+    fn parse(id: &str) -> Option<Self> {
         let (project, region, name) = match id.split('/').collect::<Vec<_>>()[..] {
             ["projects", project, "regions", region, "clusters", name]
             | [project, region, name] => (Some(project), Some(region), name),
@@ -59,23 +79,6 @@ impl Key {
             name: name.into(),
             ..Self::default()
         })
-    }
-
-    /// The project and the region, as far as the key has them.
-    pub fn parts_of_place(&self) -> [Option<String>; 2] {
-        let stored = self.id.as_deref().and_then(Self::parse).unwrap_or_default();
-        [
-            (&self.project, stored.project),
-            (&self.region, stored.region),
-        ]
-        .map(|(own, stored)| own.clone().filter(|part| !part.is_empty()).or(stored))
-    }
-
-    /// Whether a cluster of this name is the one we know, and no namesake.
-    pub fn matches(&self, cluster: &Json) -> bool {
-        self.cluster_uuid
-            .as_ref()
-            .is_none_or(|uuid| cluster["clusterUuid"] == **uuid)
     }
 }
 
@@ -95,6 +98,7 @@ impl fmt::Display for Key {
 #[cfg(test)]
 mod tests {
     use super::Key;
+    use crate::engine::Key as _;
 
     #[test]
     fn an_id_keeps_the_parts_that_it_gives() {

@@ -5,6 +5,7 @@ mod checks;
 mod deletion;
 mod drift;
 mod entries;
+mod hooks;
 mod images;
 mod key;
 mod labels;
@@ -29,13 +30,13 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value as Json, json};
 
-use super::api::{Api, Creation, Deletion, Edit, Editing, LONGEST_POLL};
+use super::api::{Api, Creation, Deletion, Edit, Editing, PACE};
 use super::names::Place;
 use crate::engine::{
-    Attempt, Deleted, Error, ErrorKind, Listed, Live, Op, Recovered, Resource, Result, Review,
-    Update, WriteOp,
+    Attempt, Created, Deleted, Error, ErrorKind, Listed, Live, Lost, Namesakes, Op, Poll, Resource,
+    ResourceInfo, Result, Review, Scope, Update, WriteOp,
 };
-use crate::model::{Cost, Diagnostic, Node, Problems, Value};
+use crate::model::Cost;
 use key::Key;
 use query::Filter;
 use spec::Cluster;
@@ -54,49 +55,24 @@ pub struct Clusters {
 
 #[async_trait]
 impl Resource for Clusters {
-    const NAME: &'static str = "dataproc_cluster";
-    const OFFICIAL: &'static str = "google_dataproc_cluster";
-    const NOUN: &'static str = "cluster";
-    const NAMED_BY: &'static str = "name";
-    const ID_FORMS: &'static str =
-        "projects/PROJECT/regions/REGION/clusters/NAME, PROJECT/REGION/NAME, REGION/NAME or NAME";
-    const COST: Cost = Cost::Replace;
-    const TIMEOUT: Duration = Duration::from_secs(45 * 60);
-    const TAKEOVER_PICKS_BLOCKS: bool = true;
-    const REPLACE_EFFECT: Option<&'static str> = Some(
-        "Dataproc cannot change that in place. Running jobs end, and the cluster's local data is \
-         lost: HDFS and everything else on its disks. Its buckets stay.",
-    );
+    const INFO: ResourceInfo = ResourceInfo {
+        name: "dataproc_cluster",
+        official_name: "google_dataproc_cluster",
+        noun: "cluster",
+        named_by: "name",
+        id_forms: "projects/PROJECT/regions/REGION/clusters/NAME, PROJECT/REGION/NAME, REGION/NAME or NAME",
+        cost: Cost::Replace,
+        timeout: Duration::from_secs(45 * 60),
+        read_lag: Duration::from_secs(2),
+        namesakes: Namesakes::Refused,
+    };
 
     type Spec = Cluster;
     type Key = Key;
     type Filter = Filter;
 
-    fn parse_id(text: &str) -> Option<Key> {
-        Key::parse(text)
-    }
-
-    fn validate(config: &Node, problems: &mut Problems) {
-        checks::cluster(config, problems);
-    }
-
     fn review(&self, plan: &mut Review) {
         review::review(plan, self.api.setup());
-    }
-
-    fn review_destroy(state: &Node, problems: &mut Problems) {
-        if state.at("deletion_policy").as_str() == Some("PREVENT") {
-            let summary = format!("Cluster {} cannot be destroyed", state.at("name").value);
-            problems.push(Diagnostic::error(summary, deletion::PROTECTED));
-        }
-    }
-
-    fn take_over(state: &mut Value) {
-        takeover::take_over(state);
-    }
-
-    fn trim(config: &mut Value) {
-        adoption::trim(config);
     }
 
     async fn read(
@@ -124,41 +100,69 @@ impl Resource for Clusters {
         observe::observe(op, &self.api.setup().settings, shown, prior).map(Some)
     }
 
-    async fn create(&self, op: &WriteOp, spec: &Cluster, attempt: &mut Attempt) -> Result<Key> {
+    async fn scope(&self, _: &Op, spec: &Cluster) -> Result<Scope> {
+        Ok(Scope::new(
+            self.api.place(&spec.project, &spec.region)?.to_string(),
+            &spec.name,
+        ))
+    }
+
+    async fn create(
+        &self,
+        op: &WriteOp,
+        spec: &Cluster,
+        attempt: &Attempt,
+    ) -> Result<Created<Key>> {
         let place = self.api.place(&spec.project, &spec.region)?;
-        self.send_create(op, &place, spec, attempt)
-            .await?
-            .ok_or_else(|| {
-                let id = place.cluster_id(&spec.name);
-                Error::new(
-                    ErrorKind::NameTaken,
-                    format!(
-                        "Another cluster of this name exists (ALREADY_EXISTS), and is left alone. \
-                 Choose another name, or import it with the id {id}."
-                    ),
-                )
-                .at("name")
-            })
+        let mut body = wire::to_request(spec)?;
+        body["projectId"] = json!(place.project);
+        let labels = labels::managed(&self.api.setup().settings, &spec.labels);
+        if !labels.is_empty() {
+            body["labels"] = json!(labels);
+        }
+        match self.api.create(op, &place, &body, &attempt.token).await? {
+            Creation::Started(operation) => Ok(Created::New(Key {
+                cluster_uuid: operation.cluster_uuid(),
+                creation: Some(operation),
+                ..Key::new(&place, &spec.name)
+            })),
+            Creation::NameTaken => {
+                let detail = format!(
+                    "Another cluster of this name exists (ALREADY_EXISTS), and is left alone. \
+                     Choose another name, or import it with the id {}.",
+                    place.cluster_id(&spec.name)
+                );
+                Err(Error::new(ErrorKind::NameTaken, detail).at("name"))
+            }
+        }
     }
 
     /// No read shows a request id. A repeat of the request returns the first operation if the
     /// cluster is ours, and is refused if it is a namesake.
-    async fn recover(&self, op: &Op, spec: &Cluster, _: &Attempt) -> Result<Recovered<Key>> {
+    async fn recover(&self, op: &Op, spec: &Cluster, _: &Attempt) -> Result<Lost<Key>> {
         let place = self.api.place(&spec.project, &spec.region)?;
         Ok(match self.api.get(op, &place, &spec.name).await? {
-            Some(_) => Recovered::Undecided,
-            None => Recovered::Nothing,
+            Some(_) => Lost::Undecided,
+            None => Lost::among([]),
         })
     }
 
     async fn settle(&self, op: &WriteOp, key: &Key, _spec: &Cluster) -> Result<()> {
+        let place = self.place(key)?;
         match &key.creation {
             Some(creation) => {
                 self.api
-                    .finish(op, &self.place(key)?, creation, "start the cluster")
+                    .finish(op, &place, creation, "start the cluster")
                     .await
             }
-            None => Ok(()),
+            // The operation went with the run that was killed.
+            None => Status::of(
+                &self
+                    .await_rest(op, &place, key)
+                    .await?
+                    .ok_or_else(deleted)?,
+            )
+            .require_started(),
         }
     }
 
@@ -244,53 +248,28 @@ impl Clusters {
         is_unchanged.then_some((reply, shown))
     }
 
-    /// `None` if someone else's cluster has the name.
-    async fn send_create(
-        &self,
-        op: &WriteOp,
-        place: &Place,
-        spec: &Cluster,
-        attempt: &Attempt,
-    ) -> Result<Option<Key>> {
-        let mut body = wire::to_request(spec)?;
-        body["projectId"] = json!(place.project);
-        let labels = labels::managed(&self.api.setup().settings, &spec.labels);
-        if !labels.is_empty() {
-            body["labels"] = json!(labels);
-        }
-        Ok(
-            match self.api.create(op, place, &body, &attempt.token).await? {
-                Creation::NameTaken => None,
-                Creation::Started(operation) => Some(Key {
-                    cluster_uuid: operation.cluster_uuid(),
-                    creation: Some(operation),
-                    ..Key::new(place, &spec.name)
-                }),
-            },
-        )
-    }
-
     /// Waits until Dataproc has no work left on the cluster. `None` if it is then gone.
     async fn await_rest(&self, op: &Op, place: &Place, key: &Key) -> Result<Option<Json>> {
-        let mut waiter = op.waiter("earlier work on the cluster to end", LONGEST_POLL);
-        loop {
-            match waiter.tolerate(self.get(op, place, key).await)? {
-                Some(found)
-                    if !found
-                        .as_ref()
-                        .is_some_and(|cluster| Status::of(cluster).is_passing()) =>
-                {
-                    return Ok(found);
-                }
-                _ => waiter.pause().await?,
-            }
-        }
+        let judge = |found: Option<Json>| {
+            Ok(
+                match found.as_ref().map(Status::of).filter(Status::is_passing) {
+                    Some(status) => Poll::Pending(format!("It was {}.", status.state())),
+                    None => Poll::Done(found),
+                },
+            )
+        };
+        op.wait_for(
+            "earlier work on the cluster to end",
+            PACE,
+            || self.get(op, place, key),
+            judge,
+        )
+        .await
     }
 
     /// A patch names no uuid, so this read is also what keeps it from a namesake.
     async fn await_changeable(&self, op: &Op, place: &Place, key: &Key) -> Result<Json> {
-        let gone = || Error::failed("The cluster was deleted after the plan was made. Plan again.");
-        let cluster = self.await_rest(op, place, key).await?.ok_or_else(gone)?;
+        let cluster = self.await_rest(op, place, key).await?.ok_or_else(deleted)?;
         Status::of(&cluster).require_changeable()?;
         Ok(cluster)
     }
@@ -303,22 +282,23 @@ impl Clusters {
         key: &Key,
         edit_for: impl Fn(&Json) -> Edit,
     ) -> Result<()> {
-        let mut waiter = op.waiter("the cluster to take the change", LONGEST_POLL);
-        let mut sends = 0;
-        loop {
-            let edit = edit_for(&self.await_changeable(op, place, key).await?);
+        let (mut sends, edit_for) = (0, &edit_for);
+        let send = || {
             sends += 1;
-            match self.api.edit(op, place, &key.name, &edit).await? {
-                Editing::Started(operation) => {
-                    return self
-                        .api
-                        .finish(op, place, &operation, &edit.change.doing())
-                        .await;
+            let is_last = sends == MOST_SENDS;
+            async move {
+                let edit = edit_for(&self.await_changeable(op, place, key).await?);
+                match self.api.edit(op, place, &key.name, &edit).await? {
+                    Editing::Started(operation) => Ok(Poll::Done((operation, edit.change.doing()))),
+                    Editing::Busy(refusal) if is_last => Err(refusal),
+                    Editing::Busy(refusal) => Ok(Poll::Pending(refusal.detail)),
                 }
-                Editing::Busy(refusal) if sends == MOST_SENDS => return Err(refusal),
-                Editing::Busy(_) => waiter.pause().await?,
             }
-        }
+        };
+        let (operation, doing) = op
+            .retry("the cluster to take the change", PACE, send)
+            .await?;
+        self.api.finish(op, place, &operation, &doing).await
     }
 
     async fn remove(&self, op: &WriteOp, place: &Place, key: &Key) -> Result<()> {
@@ -344,6 +324,10 @@ impl Clusters {
             Deletion::Refused(refusal) => Err(refusal),
         }
     }
+}
+
+fn deleted() -> Error {
+    Error::failed("The cluster was deleted after the plan was made. Plan again.")
 }
 
 /// A key that has both parts of its place is looked for there, wherever the provider points.

@@ -3,7 +3,7 @@
 use super::paths::{FLEXIBLE_GROUPS, SECURE_TAGS, USER_MAPPING, has_dynamic_tenancy};
 use super::{adoption, checks, deletion, images, labels, sizes, status, takeover, unshown};
 use crate::dataproc::settings::{NO_PROJECT, Settings};
-use crate::engine::{Review, Setup};
+use crate::engine::{Disruption, Review, Setup};
 use crate::model::{Cost, Diagnostic};
 
 pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
@@ -13,6 +13,11 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
         checks::minimum_of_workers(&plan.config, &mut plan.problems);
         return place_new_cluster(plan, setup);
     }
+    plan.disruptions.explain(
+        Disruption::Replace,
+        "Dataproc cannot change that in place. Running jobs end, and the cluster's local data is \
+         lost: HDFS and everything else on its disks. Its buckets stay.",
+    );
     sizes::review(plan);
     images::review(plan);
     unshown::review(plan);

@@ -3,7 +3,7 @@
 use super::paths::{FLEXIBLE_GROUPS, NODE_GROUPS, OVERRIDES, WORKERS};
 use super::spec::ClusterConfig;
 use super::takeover::trust;
-use crate::engine::Review;
+use crate::engine::{Disruption, Review};
 use crate::model::{Cost, Diagnostic, Node};
 
 pub const ALLOW_ZERO_WORKERS: &str = "dataproc:dataproc.allow.zero.workers";
@@ -197,13 +197,17 @@ fn announce_real_sizes(plan: &mut Review, group: Group) {
     let is_certain = !written.is_unknown() && !plan.config.at(POLICY).is_unknown();
     if let Some(actual) = actual.filter(|_| is_certain && !is_shown) {
         let wanted = written.as_i64().unwrap_or(group.default_count());
-        plan.problems.push(Diagnostic::warning(
-            format!("This plan resizes cluster {}", plan.prior.at("name").value),
-            format!(
-                "{} goes from {actual}, where the autoscaler has it, to {wanted}.",
-                written.path
-            ),
-        ));
+        let sizes = format!(
+            "{} goes from {actual}, where the autoscaler has it, to {wanted}.",
+            written.path
+        );
+        if wanted < actual {
+            plan.disruptions
+                .will(Disruption::Shrink, group.count_path(), sizes);
+        } else {
+            let summary = format!("This plan grows cluster {}", plan.prior.at("name").value);
+            plan.problems.push(Diagnostic::warning(summary, sizes));
+        }
     }
 }
 

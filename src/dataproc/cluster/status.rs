@@ -52,6 +52,15 @@ impl<'a> Status<'a> {
         }
     }
 
+    pub fn require_started(&self) -> Result<()> {
+        match self.state {
+            "ERROR" => Err(Error::failed(
+                format!("Dataproc could not start the cluster. {}", self.detail).trim_end(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub fn require_changeable(&self) -> Result<()> {
         match CLOSED.contains(&self.state) {
             true => Err(Error::failed(format!(

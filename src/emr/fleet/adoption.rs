@@ -1,188 +1,170 @@
 //! What a plan says about adopting a MASTER or CORE fleet, once it has looked at that fleet.
 
-use super::change::Change;
 use super::checks;
 use super::reading::{Phase, Reading};
+use super::review::{RESTART_EFFECT, SHRINK_EFFECT, master_is_fixed};
 use super::role::{CORE, MASTER};
 use super::spec::{Fleet, TARGETS};
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::Refusal;
-use crate::engine::{Access, Op, Result};
-use crate::model::{Diagnostic, Node, Problems, json};
+use crate::engine::Disruption::{Restart, Shrink};
+use crate::engine::{Access, Live, Op, Proposal, Result};
+use crate::model::{Cost, Diagnostic, json};
 
-const SHRINKING: &str = "Shrinking a CORE fleet removes nodes that hold HDFS.";
+const TYPES: &str = "instance_type_configs";
 
-enum Sight {
-    Fleet(Box<Reading>, Cluster),
-    /// The apply will fail. The plan must not, since a destroy makes it too.
-    ClusterEnded,
-    Nothing,
-}
-
-pub async fn check(client: &Client, op: &Op, config: &Node<'_>) -> Problems {
-    let Some(role @ (MASTER | CORE)) = config.at("instance_fleet_type").as_str() else {
-        return Problems::default();
+pub async fn check(client: &Client, op: &Op, plan: &mut Proposal<'_>) {
+    let Some(role @ (MASTER | CORE)) = plan.config.at("instance_fleet_type").as_str() else {
+        return;
     };
-    let mut adoption = Adoption {
-        config,
-        role,
-        problems: Problems::default(),
-    };
-    if let Err(error) = adoption.look_and_compare(client, op).await {
+    let is_placed =
+        !plan.config.at("cluster_id").is_unknown() && !plan.config.at("region").is_unknown();
+    if !is_placed {
+        return unseen(plan, role);
+    }
+    if let Err(error) = compare(client, op, plan, role).await {
         tracing::warn!("The plan could not read the fleet to adopt: {error}");
-        adoption.problems = Problems::default();
-        adoption.foresee_unseen();
+        unseen(plan, role);
     }
-    adoption.problems
 }
 
-/// Why a MASTER fleet cannot be given other targets.
-pub fn master_is_fixed(live: &Fleet) -> String {
-    format!(
-        "This MASTER fleet has {}. Its nodes cannot move between On-Demand and Spot, and their \
-         number is fixed for the life of the cluster. Write those targets, or replace the cluster.",
-        live.targets()
-    )
-}
-
-struct Adoption<'a> {
-    config: &'a Node<'a>,
-    role: &'a str,
-    problems: Problems,
-}
-
-impl Adoption<'_> {
-    async fn look_and_compare(&mut self, client: &Client, op: &Op) -> Result<()> {
-        let spec: Fleet = json::from_value(self.config.value)?;
-        match self.look(client, op, &spec).await? {
-            Sight::ClusterEnded => {}
-            Sight::Nothing => self.foresee_unseen(),
-            Sight::Fleet(found, cluster) => {
-                if self.role == MASTER {
-                    self.master_targets(&spec, &found);
-                } else {
-                    let scaling = client.has_managed_scaling(op, &cluster).await?;
-                    self.core_targets(&spec, &found, scaling);
-                }
-                self.types(&spec, &found)?;
+/// Silent if the cluster has ended. The apply will fail; the plan must not, since a destroy makes it too.
+async fn compare(client: &Client, op: &Op, plan: &mut Proposal<'_>, role: &str) -> Result<()> {
+    let spec: Fleet = json::from_value(plan.config.value)?;
+    let cluster = Cluster {
+        region: client.region(op, spec.region.as_deref()).await?,
+        id: spec.cluster_id.clone(),
+    };
+    let listed = match client.fleets(op, &cluster).await {
+        Err(failure) if failure.is(Refusal::ClusterUnknown) => return Ok(()),
+        listed => listed?,
+    };
+    let mut fleets = Reading::all(&listed, &cluster)?.into_iter();
+    match fleets.find(|it| it.fleet.fleet_type() == role) {
+        Some(found) if found.phase == Phase::Ended => {}
+        Some(found) => {
+            match role {
+                MASTER => master_targets(plan, &spec, &found),
+                _ => core_targets(
+                    plan,
+                    &spec,
+                    &found,
+                    client.has_managed_scaling(op, &cluster).await?,
+                ),
             }
+            types(plan, found)?;
         }
-        Ok(())
+        None => unseen(plan, role),
     }
+    Ok(())
+}
 
-    async fn look(&self, client: &Client, op: &Op, spec: &Fleet) -> Result<Sight> {
-        if self.config.at("cluster_id").is_unknown() || self.config.at("region").is_unknown() {
-            return Ok(Sight::Nothing);
-        }
-        let cluster = Cluster {
-            region: client.region(op, spec.region.as_deref()).await?,
-            id: spec.cluster_id.clone(),
-        };
-        let listed = match client.fleets(op, &cluster).await {
-            Err(failure) if failure.is(Refusal::ClusterUnknown) => return Ok(Sight::ClusterEnded),
-            listed => listed?,
-        };
-        let mut fleets = Reading::all(&listed, &cluster)?.into_iter();
-        Ok(match fleets.find(|it| it.fleet.fleet_type() == self.role) {
-            Some(found) if found.phase == Phase::Ended => Sight::ClusterEnded,
-            Some(found) => Sight::Fleet(Box::new(found), cluster),
-            None => Sight::Nothing,
-        })
-    }
-
-    fn foresee_unseen(&mut self) {
-        checks::targets(self.config, self.role, &mut self.problems);
-        let subject = format!("the {} fleet", self.role);
-        let unseen = "The plan could not read the fleet.";
-        if self.role == CORE {
-            let detail = format!(
-                "{unseen} Unless the cluster has managed scaling, it gets the targets written here, \
-                 even under ignore_changes. {SHRINKING}"
-            );
-            self.warn(&subject, "may resize it", detail);
-        }
-        if !self.config.at("instance_type_configs").is_unset() {
-            let detail = format!(
-                "{unseen} If its configurations differ from those written here, they are replaced."
-            );
-            self.warn(&subject, "may restart its applications", detail);
-        }
-    }
-
-    fn master_targets(&mut self, spec: &Fleet, found: &Reading) {
-        checks::targets(self.config, MASTER, &mut self.problems);
-        let differs = self.knows_targets() && spec.targets() != found.fleet.targets();
-        if differs && !self.problems.has_errors() {
-            self.problems
-                .refuse(&self.config.at(TARGETS[0]), master_is_fixed(&found.fleet));
-        }
-    }
-
-    fn core_targets(&mut self, spec: &Fleet, found: &Reading, scaling: Access<bool>) {
-        let (live, written, subject) = (found.fleet.targets(), spec.targets(), subject(found));
-        if self.knows_targets() && live == written {
-            return;
-        }
-        let doubt = match scaling {
-            Access::Known(true) => {
-                let detail = format!(
-                    "The fleet keeps its {live}. State records the written targets, and they are \
-                     sent only when you edit them or remove the cluster's scaling policy."
-                );
-                return self.warn(&subject, "leaves its targets to managed scaling", detail);
-            }
-            Access::Known(false) => String::new(),
-            Access::Denied(reason) => format!(
-                "\n\nManaged scaling would keep the targets, but whether the cluster has it is not known. {reason}"
-            ),
-        };
-        checks::targets(self.config, CORE, &mut self.problems);
-        let (effect, new) = match self.knows_targets() {
-            true => ("will resize it", written.to_string()),
-            false => (
-                "may resize it",
-                "targets that are not known until apply".into(),
-            ),
-        };
-        let detail =
-            format!("It goes from {live} to {new}, even under ignore_changes. {SHRINKING}{doubt}");
-        self.warn(&subject, effect, detail);
-    }
-
-    fn types(&mut self, spec: &Fleet, found: &Reading) -> Result<()> {
-        let change = Change::between(found, spec)?;
-        let (effect, detail) = if self.config.at("instance_type_configs").value.has_unknown() {
-            (
-                "may restart its applications",
-                "If its configurations differ from those that are known at apply, they are replaced.",
-            )
-        } else if change.reconfigures(found)? {
-            (
-                "will restart its applications",
-                "Its configurations differ from those written here, and are replaced.",
-            )
-        } else if change.changes_types() {
-            (
-                "will change its instance types",
-                "They differ from those written here. To see how, use an import block.",
-            )
-        } else {
-            return Ok(());
-        };
-        self.warn(&subject(found), effect, detail.into());
-        Ok(())
-    }
-
-    fn knows_targets(&self) -> bool {
+fn unseen(plan: &mut Proposal, role: &str) {
+    checks::targets(&plan.config, role, plan.problems);
+    let unseen = format!("It adopts the {role} fleet, which the plan could not read.");
+    if role == CORE {
+        let effect = format!(
+            "{unseen} Unless the cluster has managed scaling, the fleet gets the targets written here, \
+             even under ignore_changes. {SHRINK_EFFECT}"
+        );
         TARGETS
             .iter()
-            .all(|name| !self.config.at(name).is_unknown())
+            .for_each(|target| plan.disruptions.may(Shrink, target, &effect));
     }
+    if !plan.config.at(TYPES).is_unset() {
+        let effect = format!(
+            "{unseen} If its configurations differ from those written here, they are replaced. {RESTART_EFFECT}"
+        );
+        plan.disruptions.may(Restart, TYPES, effect);
+    }
+}
 
-    fn warn(&mut self, subject: &str, effect: &str, detail: String) {
-        let summary = format!("Adopting {subject} {effect}");
-        self.problems.push(Diagnostic::warning(summary, detail));
+fn master_targets(plan: &mut Proposal, spec: &Fleet, found: &Reading) {
+    checks::targets(&plan.config, MASTER, plan.problems);
+    let differs = knows_targets(plan) && spec.targets() != found.fleet.targets();
+    if differs && !plan.problems.has_errors() {
+        plan.problems
+            .refuse(&plan.config.at(TARGETS[0]), master_is_fixed(&found.fleet));
     }
+}
+
+fn core_targets(plan: &mut Proposal, spec: &Fleet, found: &Reading, scaling: Access<bool>) {
+    let (live, written, subject) = (found.fleet.targets(), spec.targets(), subject(found));
+    if knows_targets(plan) && live == written {
+        return;
+    }
+    let doubt = match scaling {
+        Access::Known(true) => {
+            let detail = format!(
+                "The fleet keeps its {live}. State records the written targets, and they are \
+                 sent only when you edit them or remove the cluster's scaling policy."
+            );
+            let summary = format!("Adopting {subject} leaves its targets to managed scaling");
+            return plan.problems.push(Diagnostic::warning(summary, detail));
+        }
+        Access::Known(false) => String::new(),
+        Access::Denied(reason) => {
+            format!(
+                "\n\nManaged scaling would keep the targets, but whether the cluster has it is not known. {reason}"
+            )
+        }
+    };
+    checks::targets(&plan.config, CORE, plan.problems);
+    let resize = |new: &str| format!("It goes from {live} to {new}, even under ignore_changes.");
+    let shrink = |new: &str| {
+        format!(
+            "It adopts {subject}. {} {SHRINK_EFFECT}{doubt}",
+            resize(new)
+        )
+    };
+    if !knows_targets(plan) {
+        let effect = shrink("targets that are not known until apply");
+        TARGETS
+            .iter()
+            .for_each(|target| plan.disruptions.may(Shrink, target, &effect));
+    } else if written.falls_below(live) {
+        let falls = [written.on_demand < live.on_demand, written.spot < live.spot];
+        for (target, _) in TARGETS.iter().zip(falls).filter(|(_, falls)| *falls) {
+            plan.disruptions
+                .will(Shrink, target, shrink(&written.to_string()));
+        }
+    } else {
+        let detail = resize(&written.to_string()) + &doubt;
+        plan.problems.push(Diagnostic::warning(
+            format!("Adopting {subject} will grow it"),
+            detail,
+        ));
+    }
+}
+
+fn types(plan: &mut Proposal, found: Reading) -> Result<()> {
+    let subject = subject(&found);
+    let changes =
+        plan.changes_to(Live::new(found.spelled_like(&Fleet::default())).effective(found.fleet))?;
+    let restarts = || changes.real().filter(|change| change.cost == Cost::Restart);
+    let effect = |condition| format!("It adopts {subject}. {condition} {RESTART_EFFECT}");
+    if restarts().any(|change| change.certain) {
+        plan.disruptions.will(
+            Restart,
+            TYPES,
+            effect("Its configurations differ from those written here, and are replaced."),
+        );
+    } else if restarts().next().is_some() {
+        plan.disruptions.may(Restart, TYPES, effect("If its configurations differ from those that are known at apply, they are replaced."));
+    } else if changes.touch(TYPES) {
+        let detail = "They differ from those written here. To see how, use an import block.";
+        plan.problems.push(Diagnostic::warning(
+            format!("Adopting {subject} will change its instance types"),
+            detail,
+        ));
+    }
+    Ok(())
+}
+
+fn knows_targets(plan: &Proposal) -> bool {
+    TARGETS
+        .iter()
+        .all(|name| !plan.config.at(name).is_unknown())
 }
 
 fn subject(found: &Reading) -> String {

@@ -1,15 +1,15 @@
-//! One `ModifyInstanceFleet` call: what it sends, and whether EMR took it.
+//! One `ModifyInstanceFleet` call.
 
 use serde_json::{Value as Json, json};
 
 use super::instance_type::InstanceType;
-use super::kept_resize::{completed, only_resize};
+use super::kept_resize::completed;
 use super::kept_type::KeptType;
 use super::progress::Progress;
 use super::reading::{Phase, Reading};
 use super::spec::{Fleet, Units};
 use super::strategy::Resize;
-use crate::engine::{Result, Update, describes};
+use crate::engine::{Result, Update};
 use crate::model::json::{Case, carry_unknown, to_api};
 
 /// What is `None` or empty is not sent, and stays as it is.
@@ -46,6 +46,10 @@ impl Change {
         if changes.touch("target_spot_capacity") {
             targets.get_or_insert(before.fleet.targets()).spot = desired.targets().spot;
         }
+        // Sending the targets again is what restarts a failed resize.
+        if update.is_adoption && before.phase == Phase::Suspended {
+            targets.get_or_insert(before.fleet.targets());
+        }
         Self {
             prior_types: prior.instance_type_configs.clone(),
             ..Self::of(
@@ -55,21 +59,6 @@ impl Change {
                 changes.touch("resize_specifications"),
             )
         }
-    }
-
-    /// What it takes to make an adopted fleet as written.
-    pub fn between(before: &Reading, desired: &Fleet) -> Result<Self> {
-        // Sending the targets again is what restarts a failed resize.
-        let resizes =
-            desired.targets() != before.fleet.targets() || before.phase == Phase::Suspended;
-        let whole = Self::of(desired, None, true, true);
-        let (has_types, has_resize) = (whole.has_types(before)?, whole.has_resize(before)?);
-        Ok(Self::of(
-            desired,
-            resizes.then(|| desired.targets()),
-            !has_types,
-            !has_resize,
-        ))
     }
 
     fn of(desired: &Fleet, targets: Option<Units>, with_types: bool, with_resize: bool) -> Self {
@@ -122,10 +111,6 @@ impl Change {
         Ok(body)
     }
 
-    pub fn changes_types(&self) -> bool {
-        !self.types.is_empty()
-    }
-
     pub fn new_types<'a>(&'a self, before: &'a Reading) -> impl Iterator<Item = &'a InstanceType> {
         let is_new =
             |config: &&InstanceType| before.fleet.instance_type(&config.instance_type).is_none();
@@ -164,32 +149,5 @@ impl Change {
             }
         }
         Ok(false)
-    }
-
-    /// The block that was sent and that the fleet does not show, if any.
-    pub fn missing_from(&self, after: &Reading) -> Result<Option<&'static str>> {
-        Ok(match (self.has_types(after)?, self.has_resize(after)?) {
-            (false, _) => Some("instance_type_configs"),
-            (_, false) => Some("resize_specifications"),
-            (true, true) => None,
-        })
-    }
-
-    fn has_types(&self, reading: &Reading) -> Result<bool> {
-        let written = Fleet {
-            instance_type_configs: self.types.clone(),
-            ..Fleet::default()
-        };
-        let live = Fleet {
-            instance_type_configs: reading.spelled_like(&written).instance_type_configs,
-            ..Fleet::default()
-        };
-        Ok(describes(&written, &live)?)
-    }
-
-    fn has_resize(&self, reading: &Reading) -> Result<bool> {
-        let written = only_resize(self.resize.clone());
-        let live = only_resize(reading.spelled_like(&written).resize_specifications);
-        Ok(describes(&written, &live)?)
     }
 }

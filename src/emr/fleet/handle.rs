@@ -9,16 +9,22 @@ use tokio::time::Instant;
 
 use super::change::Change;
 use super::default_volumes::DefaultVolumes;
+use super::instance_type::InstanceType;
 use super::place;
 use super::progress::{LONGEST_LAG, Outcome, Progress};
 use super::reading::{Phase, Reading};
 use super::volumes;
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::{Failure, Refusal};
-use crate::engine::{Access, Error, Op, Result, WriteOp};
+use crate::engine::{Access, Error, Op, Pace, Poll, Result, WriteOp};
 
 /// A region allows one list in two seconds, and the CLI works on ten resources at once.
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const PACE: Pace = Pace {
+    longest_pause: Duration::from_secs(30),
+    lag: Duration::ZERO,
+};
+/// A list just after a write shows nothing new, and would only spend the quota.
+const BEFORE_FIRST_POLL: Duration = Duration::from_millis(100);
 
 pub struct Handle<'a> {
     pub client: &'a Client,
@@ -105,40 +111,37 @@ impl<'a> Handle<'a> {
             .await
     }
 
-    /// Sends the change, waits for it, and checks that it took.
+    /// Sends the change, and waits for it.
     pub async fn apply(&self, op: &WriteOp, change: &Change, before: &Reading) -> Result<()> {
         DefaultVolumes::expect(op, change.new_types(before))?;
         if !change.is_empty() && !self.send(op, change, before).await? {
             return Err(cluster_ended(&self.cluster));
         }
         let after = self.finish(change.progress(before)?).await?;
-        self.confirm(change, before, after).await
+        self.learn_volumes(change, before, after).await
     }
 
     /// False if the cluster has ended. A cluster that is still starting is waited for.
     pub async fn send(&self, op: &WriteOp, change: &Change, before: &Reading) -> Result<bool> {
         let body = change.body(before)?;
-        let mut waiter = self.op.waiter(
-            format!("cluster {} to start", self.cluster.id),
-            LONGEST_PAUSE,
-        );
-        loop {
+        let send = || async {
             match self.client.modify_fleet(op, &self.cluster, &body).await {
-                Ok(()) => return Ok(true),
+                Ok(()) => Ok(Poll::Done(true)),
                 Err(Failure::Refused(Refusal::ClusterEnded | Refusal::ClusterUnknown, _)) => {
-                    return Ok(false);
+                    Ok(Poll::Done(false))
                 }
-                Err(Failure::Refused(Refusal::ClusterStarting, _)) => waiter.pause().await?,
-                Err(failure) => return Err(failure.into()),
+                // EMR has used the same words for a cluster that has ended.
+                Err(Failure::Refused(Refusal::ClusterStarting, words)) => {
+                    Ok(match self.poll().await? {
+                        Lookup::ClusterEnded | Lookup::ClusterUnknown => Poll::Done(false),
+                        Lookup::Found(_) | Lookup::NotListed => Poll::Pending(words),
+                    })
+                }
+                Err(failure) => Err(failure.into()),
             }
-            // EMR has used the same words for a cluster that has ended.
-            if matches!(
-                self.poll().await?,
-                Lookup::ClusterEnded | Lookup::ClusterUnknown
-            ) {
-                return Ok(false);
-            }
-        }
+        };
+        let what = format!("cluster {} to start", self.cluster.id);
+        self.op.retry(&what, PACE, send).await
     }
 
     /// Waits for a fleet that should go on running, and warns if it is short of its targets.
@@ -153,45 +156,56 @@ impl<'a> Handle<'a> {
 
     /// `None` if the cluster has ended.
     pub async fn wait(&self, mut progress: Progress) -> Result<Option<Reading>> {
-        let mut waiter = self.op.waiter(
-            format!("EMR to finish with fleet {}", self.id),
-            LONGEST_PAUSE,
-        );
-        loop {
-            waiter.pause().await?;
-            match waiter.tolerate(self.poll().await)? {
-                Some(Lookup::Found(reading)) => match progress.observe(&reading) {
-                    Outcome::Pending => {}
-                    Outcome::Done => return Ok(Some(*reading)),
-                    Outcome::Suspended => return Err(Error::failed(suspension(&reading))),
-                    Outcome::Ignored => return Err(targets_ignored(&reading)),
-                },
-                Some(Lookup::ClusterEnded | Lookup::ClusterUnknown) => return Ok(None),
-                Some(Lookup::NotListed) if progress.is_overdue() => return Err(self.not_listed()),
-                Some(Lookup::NotListed) | None => {}
-            }
-        }
+        let what = format!("EMR to finish with fleet {}", self.id);
+        let judge = |lookup| match lookup {
+            Lookup::Found(reading) => match progress.observe(&reading) {
+                Outcome::Pending => Ok(Poll::Pending(format!(
+                    "It had {}.{}",
+                    reading.fleet.provisioned(),
+                    reading.because()
+                ))),
+                Outcome::Done => Ok(Poll::Done(Some(*reading))),
+                Outcome::Suspended => Err(Error::failed(suspension(&reading))),
+                Outcome::Ignored => Err(targets_ignored(&reading)),
+            },
+            Lookup::ClusterEnded | Lookup::ClusterUnknown => Ok(Poll::Done(None)),
+            Lookup::NotListed if progress.is_overdue() => Err(self.not_listed()),
+            Lookup::NotListed => Ok(Poll::Pending("The cluster did not list it.".into())),
+        };
+        self.op.sleep(&what, BEFORE_FIRST_POLL).await?;
+        self.op.wait_for(&what, PACE, || self.poll(), judge).await
     }
 
-    async fn confirm(&self, change: &Change, before: &Reading, mut reading: Reading) -> Result<()> {
-        let mut waiter = self.op.waiter("the change to show", LONGEST_PAUSE);
-        let deadline = Instant::now() + LONGEST_LAG;
-        loop {
-            let is_last = Instant::now() > deadline;
-            let has_kept_volumes = learn_reset_volumes(change, before, &mut reading, is_last);
-            match change.missing_from(&reading)? {
-                None => {
-                    reading.defaults.save(self.op);
-                    if has_kept_volumes {
-                        self.warn_of_kept_volumes();
-                    }
-                    return Ok(());
+    /// Takes what comes back for the types that were sent without volumes as their default.
+    async fn learn_volumes(&self, change: &Change, before: &Reading, after: Reading) -> Result<()> {
+        let (deadline, mut first) = (Instant::now() + LONGEST_LAG, Some(after));
+        let fetch = || {
+            let first = first.take();
+            async move {
+                match first {
+                    Some(reading) => Ok(reading),
+                    None => self.found(self.poll().await?),
                 }
-                Some(block) if is_last => return Err(not_taken(block, &reading)),
-                Some(_) => waiter.pause().await?,
             }
-            reading = self.found(self.poll().await?)?;
-        }
+        };
+        let judge = |mut reading: Reading| {
+            let unmoved = learn_moved_volumes(change, before, &mut reading);
+            if !unmoved.is_empty() && Instant::now() < deadline {
+                return Ok(Poll::Pending(String::new()));
+            }
+            for kept in unmoved
+                .iter()
+                .filter(|kept| before.defaults.could_explain(kept))
+            {
+                reading.defaults.record(kept);
+                self.warn_of_kept_volumes();
+            }
+            reading.defaults.save(self.op);
+            Ok(Poll::Done(()))
+        };
+        self.op
+            .wait_for("the new volumes to show", PACE, fetch, judge)
+            .await
     }
 
     fn warn_of_kept_volumes(&self) {
@@ -240,27 +254,24 @@ impl<'a> Handle<'a> {
     }
 }
 
-/// Takes what came back for the types that were sent without volumes as their default. Volumes that
-/// have not moved may be stale, so they count only in the last reading. Says whether any such did.
-fn learn_reset_volumes(
+/// Returns the types whose volumes have not moved and are no known default. They may be stale.
+fn learn_moved_volumes(
     change: &Change,
     before: &Reading,
     after: &mut Reading,
-    is_last: bool,
-) -> bool {
-    let mut has_kept_volumes = false;
+) -> Vec<InstanceType> {
+    let mut unmoved = Vec::new();
     for kept in change.kept_types(before).filter(|it| it.resets_volumes()) {
         let Some(now) = after.fleet.instance_type(&kept.live.instance_type) else {
             continue;
         };
         if volumes::of(now) != volumes::of(kept.live) {
             after.defaults.record(now);
-        } else if is_last && !after.defaults.explain(now) && after.defaults.could_explain(now) {
-            after.defaults.record(now);
-            has_kept_volumes = true;
+        } else if !after.defaults.explain(now) {
+            unmoved.push(now.clone());
         }
     }
-    has_kept_volumes
+    unmoved
 }
 
 fn targets_ignored(reading: &Reading) -> Error {
@@ -286,14 +297,9 @@ pub fn suspension(reading: &Reading) -> String {
     )
 }
 
-fn not_taken(block: &'static str, reading: &Reading) -> Error {
-    Error::failed(format!(
-        "EMR accepted the new {block}, but ignored them or rolled them back.{}",
+pub fn if_unchanged(reading: &Reading) -> String {
+    format!(
+        "Where a running cluster cannot change a type's volumes or image, use another instance type.{}",
         reading.because()
-    ))
-    .and(
-        "State holds what the fleet has now, and the next plan shows what is missing. Where a \
-         running cluster cannot change a type's volumes or image, use another instance type.",
     )
-    .at(block)
 }

@@ -4,7 +4,7 @@ use super::reading::Reading;
 use super::spec::Fleet;
 use super::strategy::{ON_DEMAND_DEFAULT, Reservations, Resize, SPOT_DEFAULT};
 
-pub fn only_resize(resize_specifications: Option<Resize>) -> Fleet {
+fn only_resize(resize_specifications: Option<Resize>) -> Fleet {
     Fleet {
         resize_specifications,
         ..Fleet::default()

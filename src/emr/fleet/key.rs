@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::emr::client::Cluster;
 use crate::emr::endpoint::is_region;
+use crate::engine;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Key {
@@ -18,10 +19,6 @@ pub struct Key {
 
     /// The cluster's region. Defaults to the provider's.
     pub region: Option<String>,
-
-    /// Whether this apply added the fleet, and did not adopt it.
-    #[serde(skip)]
-    pub is_new: bool,
 }
 
 impl Key {
@@ -30,7 +27,6 @@ impl Key {
             cluster_id: cluster.id.clone(),
             instance_fleet_id: fleet_id.to_owned(),
             region: Some(cluster.region.clone()),
-            is_new: false,
         }
     }
 
@@ -38,8 +34,14 @@ impl Key {
     pub fn region(&self) -> Option<&str> {
         self.region.as_deref().filter(|region| !region.is_empty())
     }
+}
 
-    pub fn parse(text: &str) -> Option<Self> {
+impl engine::Key for Key {
+    fn id(&self) -> String {
+        self.instance_fleet_id.clone()
+    }
+
+    fn parse(text: &str) -> Option<Self> {
         let (ids, region) = match text.split_once('@') {
             Some((ids, region)) => (ids, Some(region)),
             None => (text, None),
@@ -51,7 +53,6 @@ impl Key {
             cluster_id: cluster_id.to_owned(),
             instance_fleet_id: fleet_id.to_owned(),
             region: region.map(str::to_owned),
-            is_new: false,
         })
     }
 }

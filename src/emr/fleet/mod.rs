@@ -5,6 +5,7 @@ mod change;
 mod checks;
 mod default_volumes;
 mod handle;
+mod hooks;
 mod instance_type;
 mod kept_resize;
 mod kept_type;
@@ -22,38 +23,38 @@ mod strategy;
 mod takeover;
 mod volumes;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::Settings;
 use super::client::{Client, Cluster};
 use crate::engine::{
-    Attempt, Deleted, Listed, Live, Op, Proposal, Recovered, Resource, Result, Review, Setup,
-    Update, WriteOp,
+    Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, Proposal, Resource, ResourceInfo,
+    Result, Review, Scope, Update, WriteOp,
 };
-use crate::model::{Cost, Node, Problems, Value};
+use crate::model::Cost;
 use change::Change;
 use handle::{Handle, Lookup};
 use key::Key;
-use ownership::Claims;
 use place::Place;
-use progress::Progress;
+use progress::{LONGEST_LAG, Progress};
 use reading::Phase;
-use role::{CORE, MASTER, TASK};
+use role::{CORE, MASTER};
 use spec::{Fleet, TARGETS};
 
 pub struct Fleets {
-    client: Client,
-    claims: Claims,
+    client: Arc<Client>,
 }
 
 impl Fleets {
-    pub fn new(setup: Setup<Settings>) -> Self {
-        Self {
-            client: Client::new(setup),
-            claims: Claims::default(),
-        }
+    pub fn new(client: Arc<Client>) -> Self {
+        Self { client }
+    }
+
+    async fn cluster_of(&self, op: &Op, spec: &Fleet) -> Result<Cluster> {
+        self.cluster(op, &spec.cluster_id, spec.region.as_deref())
+            .await
     }
 
     async fn cluster(&self, op: &Op, id: &str, region: Option<&str>) -> Result<Cluster> {
@@ -77,40 +78,21 @@ impl Fleets {
 
 #[async_trait]
 impl Resource for Fleets {
-    const NAME: &'static str = "emr_instance_fleet";
-    const OFFICIAL: &'static str = "aws_emr_instance_fleet";
-    const NOUN: &'static str = "fleet";
-    const NAMED_BY: &'static str = "name";
-    const ID_FORMS: &'static str = "j-CLUSTER/if-FLEET, or j-CLUSTER/if-FLEET@REGION";
-    const COST: Cost = Cost::InPlace;
-    const TIMEOUT: Duration = Duration::from_secs(75 * 60);
-    const RESTART_EFFECT: &'static str = "EMR restarts the affected applications node by node, which can fail running jobs, \
-         and overwrites any edits made by hand to their configuration files.";
-    const REPLACE_EFFECT: Option<&'static str> = Some(
-        "If it is a TASK fleet, it is scaled to zero on the old cluster, and work on its nodes is lost.",
-    );
+    const INFO: ResourceInfo = ResourceInfo {
+        name: "emr_instance_fleet",
+        official_name: "aws_emr_instance_fleet",
+        noun: "fleet",
+        named_by: "name",
+        id_forms: "j-CLUSTER/if-FLEET, or j-CLUSTER/if-FLEET@REGION",
+        cost: Cost::InPlace,
+        timeout: Duration::from_secs(75 * 60),
+        read_lag: LONGEST_LAG,
+        namesakes: Namesakes::Adopted,
+    };
 
     type Spec = Fleet;
     type Key = Key;
     type Filter = list::Filter;
-
-    fn id(key: &Key) -> String {
-        key.instance_fleet_id.clone()
-    }
-
-    fn parse_id(text: &str) -> Option<Key> {
-        Key::parse(text)
-    }
-
-    fn validate(config: &Node, problems: &mut Problems) {
-        checks::fleet(config, problems);
-    }
-
-    fn canonicalize(fleet: &mut Value) {
-        if let Some(types) = fleet.get_mut("instance_type_configs") {
-            types.items_mut().iter_mut().for_each(volumes::canonicalize);
-        }
-    }
 
     fn review(&self, plan: &mut Review) {
         if plan.is_create() {
@@ -120,24 +102,9 @@ impl Resource for Fleets {
         }
     }
 
-    async fn check_plan(&self, op: &Op, plan: &Proposal<'_>) -> Problems {
-        match plan.is_create() {
-            true => adoption::check(&self.client, op, &plan.config).await,
-            false => Problems::default(),
-        }
-    }
-
-    fn review_destroy(state: &Node, problems: &mut Problems) {
-        review::destroy(state, problems);
-    }
-
-    fn take_over(state: &mut Value) {
-        takeover::keep_ids_and_types(state);
-    }
-
-    fn trim(config: &mut Value) {
-        if config.get("instance_fleet_type").as_str() == Some(TASK) {
-            config.take("instance_fleet_type");
+    async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
+        if plan.is_create() {
+            adoption::check(&self.client, op, plan).await;
         }
     }
 
@@ -172,40 +139,30 @@ impl Resource for Fleets {
         if scaling::has_moved_targets(&handle, prior, &reading).await? {
             live = TARGETS.into_iter().fold(live, Live::ignoring_drift);
         }
-        let live = live.unserved(reading.unserved());
+        let live = live
+            .unserved(reading.unserved())
+            .if_unchanged(handle::if_unchanged(&reading));
         Ok(Some(live.effective(reading.fleet)))
     }
 
-    async fn create(&self, op: &WriteOp, spec: &Fleet, _: &mut Attempt) -> Result<Key> {
-        let cluster = self
-            .cluster(op, &spec.cluster_id, spec.region.as_deref())
-            .await?;
-        ownership::add_or_adopt(&self.client, op, &self.claims, &cluster, spec).await
+    async fn scope(&self, op: &Op, spec: &Fleet) -> Result<Scope> {
+        Ok(ownership::scope(&self.cluster_of(op, spec).await?, spec))
     }
 
-    async fn recover(&self, op: &Op, spec: &Fleet, _: &Attempt) -> Result<Recovered<Key>> {
-        let cluster = self
-            .cluster(op, &spec.cluster_id, spec.region.as_deref())
-            .await?;
-        ownership::find_own(&self.client, op, &cluster, spec)
+    async fn create(&self, op: &WriteOp, spec: &Fleet, _: &Attempt) -> Result<Created<Key>> {
+        ownership::add_or_adopt(&self.client, op, &self.cluster_of(op, spec).await?, spec).await
+    }
+
+    async fn recover(&self, op: &Op, spec: &Fleet, _: &Attempt) -> Result<Lost<Key>> {
+        let cluster = self.cluster_of(op, spec).await?;
+        ownership::find(&self.client, op, &cluster, spec)
             .await
-            .map(Recovered::from)
+            .map(Lost::among)
     }
 
     async fn settle(&self, op: &WriteOp, key: &Key, spec: &Fleet) -> Result<()> {
-        let handle = self.handle(op, key).await?;
-        if key.is_new {
-            return handle
-                .finish(Progress::of_new_fleet(spec.targets()))
-                .await
-                .map(drop);
-        }
-        // `recover` claims nothing, because a destroy calls it too.
-        self.claims
-            .lock(&handle.cluster)
-            .await
-            .insert(handle.id.to_owned());
-        ownership::align(op, &handle, spec).await
+        let progress = Progress::of_new_fleet(spec.targets());
+        self.handle(op, key).await?.finish(progress).await.map(drop)
     }
 
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Fleet>) -> Result<()> {
@@ -218,7 +175,7 @@ impl Resource for Fleets {
 
     async fn delete(&self, op: &WriteOp, key: &Key, prior: &Fleet) -> Result<Deleted> {
         if !matches!(prior.fleet_type(), MASTER | CORE) {
-            ownership::drain(op, &self.handle(op, key).await?, &self.claims).await?;
+            ownership::drain(op, &self.handle(op, key).await?).await?;
         }
         Ok(Deleted::Released)
     }

@@ -1,12 +1,16 @@
 //! The part of a plan that depends on the live fleet.
 
-use super::adoption::master_is_fixed;
 use super::checks;
 use super::role::{CORE, MASTER, TASK};
 use super::scaling::LeftToScaler;
 use super::spec::{Fleet, TARGETS};
-use crate::engine::Review;
+use crate::engine::{Disruption, Review};
 use crate::model::{Cost, Diagnostic, Node, Problems, Value, json};
+
+pub const RESTART_EFFECT: &str = "EMR restarts the affected applications node by node, which can fail running jobs, \
+    and overwrites any edits made by hand to their configuration files.";
+pub const SHRINK_EFFECT: &str = "Shrinking a CORE fleet removes nodes that hold HDFS.";
+const REPLACE_EFFECT: &str = "If it is a TASK fleet, it is scaled to zero on the old cluster, and work on its nodes is lost.";
 
 const RESIZE_BLOCKS: [&str; 2] = [
     "resize_specifications.on_demand_resize_specification",
@@ -46,6 +50,10 @@ fn addition(plan: &mut Review) {
 }
 
 pub fn update(plan: &mut Review) {
+    plan.disruptions
+        .explain(Disruption::Restart, RESTART_EFFECT);
+    plan.disruptions
+        .explain(Disruption::Replace, REPLACE_EFFECT);
     // On another cluster it is another fleet, and nothing is fixed.
     if plan.changes.cost() == Cost::Replace {
         return;
@@ -94,6 +102,13 @@ fn first_strategy(plan: &mut Review, field: &str) {
 }
 
 fn targets(plan: &mut Review) {
+    let is_scaled = matches!(plan.notes.get::<LeftToScaler>(), Ok(Some(_)));
+    for target in TARGETS.into_iter().filter(|_| is_scaled) {
+        plan.take_on_trust(
+            target,
+            "Managed scaling sizes the fleet, so this is recorded and not sent.",
+        );
+    }
     let Some(edited) = TARGETS.iter().find(|name| is_certain_change(plan, name)) else {
         return;
     };
@@ -104,16 +119,26 @@ fn targets(plan: &mut Review) {
             .refuse(&plan.config.at(edited), master_is_fixed(&live));
     }
     checks::targets(&plan.config, live.fleet_type(), &mut plan.problems);
-    if matches!(plan.notes.get::<LeftToScaler>(), Ok(Some(_))) {
-        plan.problems.push(Diagnostic::warning(
-            format!("This plan overrides managed scaling of fleet {}", id(&plan.live)),
-            format!(
-                "The plan shows the targets that were last written. The fleet has {}, and shrinking \
-                 it removes nodes that hold HDFS.",
-                live.targets()
-            ),
-        ));
+    if is_scaled {
+        let effect = format!(
+            "This overrides managed scaling. The plan shows the targets that were last written, and the fleet has {}. {SHRINK_EFFECT}",
+            live.targets()
+        );
+        let written: Fleet = json::from_value(plan.config.value).unwrap_or_default();
+        match written.targets().falls_below(live.targets()) {
+            true => plan.disruptions.will(Disruption::Shrink, edited, effect),
+            false => plan.disruptions.may(Disruption::Shrink, edited, effect),
+        }
     }
+}
+
+/// Why a MASTER fleet cannot be given other targets.
+pub fn master_is_fixed(live: &Fleet) -> String {
+    format!(
+        "This MASTER fleet has {}. Its nodes cannot move between On-Demand and Spot, and their \
+         number is fixed for the life of the cluster. Write those targets, or replace the cluster.",
+        live.targets()
+    )
 }
 
 pub fn destroy(state: &Node, problems: &mut Problems) {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::handle::Handle;
 use super::reading::Reading;
 use super::spec::Fleet;
-use crate::engine::{Access, Note, Result};
+use crate::emr::client::{Client, Cluster};
+use crate::engine::{Access, Note, Op, Result};
 
 #[derive(Serialize, Deserialize)]
 pub struct LeftToScaler {}
@@ -17,13 +18,12 @@ impl Note for LeftToScaler {
     const KEY: &'static str = "left_to_scaler";
 }
 
-/// At adoption: whether the cluster is known to have a scaler, which is then noted.
-pub async fn leave_to_scaler(handle: &Handle<'_>) -> Result<bool> {
-    let is_scaled = handle.has_managed_scaling().await? == Access::Known(true);
-    if is_scaled {
-        handle.op.remember(&LeftToScaler {});
+/// At adoption: notes that the cluster has a scaler, if it is known to.
+pub async fn leave_to_scaler(client: &Client, op: &Op, cluster: &Cluster) -> Result<()> {
+    if client.has_managed_scaling(op, cluster).await? == Access::Known(true) {
+        op.remember(&LeftToScaler {});
     }
-    Ok(is_scaled)
+    Ok(())
 }
 
 /// Whether live targets that differ from state's are the scaler's, and so no drift.

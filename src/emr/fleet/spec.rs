@@ -96,6 +96,11 @@ impl Units {
         on_demand: 0,
         spot: 0,
     };
+
+    /// Whether either market has less.
+    pub fn falls_below(self, other: Self) -> bool {
+        self.on_demand < other.on_demand || self.spot < other.spot
+    }
 }
 
 impl fmt::Display for Units {

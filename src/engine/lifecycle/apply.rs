@@ -2,18 +2,20 @@
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::memo::{Memo, as_remembered};
 use super::read::Reading;
 use super::{Managed, ResourceType, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Existing, Observed, Provenance, claim_shared, disclaim_shared, fill};
-use crate::engine::{Changes, Error, Op, Resource, Result, Update, WriteOp};
+use crate::engine::{
+    Changes, Disruption, Error, Op, Pace, Poll, Resource, Result, Update, WriteOp,
+};
 use crate::model::json::{self, Mismatch};
 use crate::model::{Cost, Value};
 
-/// A read just after a write may be stale, so a missing change is looked for this many times.
-const READ_BACKS: usize = 5;
-const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
 pub(super) type Outcome = Result<Stored, Failure>;
 
@@ -61,7 +63,7 @@ impl<R: Resource> Managed<R> {
         planned: &Stored,
         config: &Value,
     ) -> Outcome {
-        let (block, model, memo) = (self.schema(), self.model(), &planned.memo);
+        let (block, memo) = (self.schema(), &planned.memo);
         let config = self.planned_config(planned, config)?;
         if memo.pending.is_some() {
             return self.claim(op, prior, planned).await;
@@ -86,17 +88,11 @@ impl<R: Resource> Managed<R> {
         }
 
         let key = self.key(prior)?;
-        let claimed = match memo.provenance.is_import() {
-            true => &disclaim_shared(block, prior),
-            false => prior,
-        };
-        let update = Update {
-            desired: json::from_value(&model.desired(&config))?,
-            prior: json::from_value(&model.canonical(claimed))?,
-            live: json::from_value(&model.canonical(&live.set))?,
-            changes: plan.changes,
-        };
-        match guarded(self.0.update(op, &key, &update)).await {
+        let update = self.typed_update(&config, prior, memo.provenance, &live, plan.changes)?;
+        match self
+            .send_update(op, &key, &update, plan.disruptions.worst())
+            .await
+        {
             Ok(()) => {
                 self.confirm(op, &key, &planned.state, &config, &update.changes)
                     .await
@@ -119,8 +115,41 @@ impl<R: Resource> Managed<R> {
         }
     }
 
+    pub(super) fn typed_update(
+        &self,
+        config: &Value,
+        state: &Value,
+        provenance: Provenance,
+        live: &Observed,
+        changes: Changes,
+    ) -> Result<Update<R::Spec>> {
+        let model = self.model();
+        let claimed = match provenance.is_import() {
+            true => &disclaim_shared(model.block, state),
+            false => state,
+        };
+        Ok(Update {
+            desired: json::from_value(&model.desired(config))?,
+            prior: json::from_value(&model.canonical(claimed))?,
+            live: json::from_value(&model.canonical(&live.set))?,
+            changes,
+            is_adoption: false,
+        })
+    }
+
+    pub(super) async fn send_update(
+        &self,
+        op: &WriteOp,
+        key: &R::Key,
+        update: &Update<R::Spec>,
+        planned: Option<Disruption>,
+    ) -> Result<()> {
+        let op = WriteOp::new(Op::clone(op), planned);
+        guarded(self.resource.update(&op, key, update)).await
+    }
+
     /// Reads the object back, and fails if the cloud accepted a change without making it.
-    async fn confirm(
+    pub(super) async fn confirm(
         &self,
         op: &Op,
         key: &R::Key,
@@ -128,36 +157,48 @@ impl<R: Resource> Managed<R> {
         config: &Value,
         sent: &Changes,
     ) -> Outcome {
-        let block = self.schema();
+        let (block, with_grace) = (self.schema(), op.with_grace());
         let known = fill(block, planned, &Observed::new(self.state_of(key)));
-        let mut waiter = op.waiter("the change to show", LONGEST_PAUSE);
-        let mut reads = 0;
-        loop {
-            reads += 1;
-            let reading = match self.observe(&op.with_grace(), key, Some(&known)).await {
+        let pace = Pace {
+            longest_pause: LONGEST_PAUSE,
+            lag: Duration::ZERO,
+        };
+        let (patience, mut stale) = (Instant::now() + R::INFO.read_lag, None);
+        // The change was accepted, so a failed read ends the wait and fails nothing.
+        let fetch = || async { Ok(self.observe(&with_grace, key, Some(&known)).await) };
+        let judge = |read: Result<Option<Reading>>| {
+            let reading = match read {
                 Ok(Some(reading)) => reading,
                 unread => {
                     self.warn_unread(op, &known, unread.err());
-                    return Ok(Stored {
-                        state: known,
-                        memo: Memo::default(),
-                    });
+                    let (state, memo) = (known.clone(), Memo::default());
+                    return Ok(Poll::Done(Stored { state, memo }));
                 }
             };
             let promised = fill(block, planned, &reading.live);
             let (actual, left) = self.audit(op, config, &promised, &reading);
             let Some(missing) = left.left_over_from(sent) else {
-                return Ok(reading.stored(block, promised, Provenance::Applied));
+                return Ok(Poll::Done(reading.stored(
+                    block,
+                    promised,
+                    Provenance::Applied,
+                )));
             };
-            if reads == READ_BACKS || waiter.pause().await.is_err() {
-                let error = Error::failed(format!(
-                    "The request was accepted, but the {} does not show the new {missing}: the cloud \
-                     ignored the change or rolled it back. State holds what is there now.",
-                    R::NOUN
-                ));
-                return Err(Failure::leaving(error, actual));
+            let detail = format!(
+                "The request was accepted, but the {} does not show the new {missing}: the cloud \
+                 ignored the change or rolled it back. State holds what is there now. {}",
+                R::INFO.noun,
+                reading.remark
+            );
+            let error = Error::failed(detail.trim_end());
+            stale = Some(Failure::leaving(error.clone(), actual));
+            match Instant::now() < patience {
+                true => Ok(Poll::Pending(String::new())),
+                false => Err(error),
             }
-        }
+        };
+        let confirmed = op.wait_for("the change to show", pace, fetch, judge).await;
+        confirmed.map_err(|error| stale.unwrap_or(error.into()))
     }
 
     /// What the next refresh would store, and what the plan after it would change.

@@ -1,60 +1,87 @@
 //! Creates an object so that, whatever goes wrong, it is in state or is found again.
 
-use std::time::Duration;
-
 use super::apply::{Failure, Outcome};
 use super::memo::Memo;
 use super::read::Reading;
+use super::search::Body;
+use super::send::Sent;
 use super::{Managed, ResourceType, Stored};
+use crate::engine::journal::Record;
 use crate::engine::op::guarded;
 use crate::engine::planner::{Observed, Provenance, fill};
-use crate::engine::{Attempt, Error, ErrorKind, Notes, Op, Resource, WriteOp};
-use crate::model::{Value, json};
-
-const MOST_SENDS: usize = 8;
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-
-enum Sent<K> {
-    Made(K),
-    NotMade(Error),
-    Unconfirmed(Error),
-}
+use crate::engine::{Attempt, Error, Notes, Op, Resource, Result, WriteOp};
+use crate::model::Value;
 
 impl<R: Resource> Managed<R> {
     pub(super) async fn create(&self, op: &WriteOp, planned: &Stored, config: &Value) -> Outcome {
         // Any notes are those of the object that this one replaces.
         *op.notes() = Notes::default();
-        let block = self.schema();
-        let config = self.planned_config(planned, config)?;
-        let spec = json::from_value(&self.model().desired(&config))?;
-        let mut attempt = Attempt::new();
-        let key = match self.send(op, &spec, &mut attempt).await {
-            Sent::Made(key) => key,
-            Sent::NotMade(error) => return Err(error.into()),
-            Sent::Unconfirmed(error) => {
-                let mut state = fill(block, &planned.state, &Observed::default());
-                state.take("id");
-                let error = error.and(format!(
-                    "The {} may exist. State notes this attempt: the next plan looks for it, and replaces it if it is there.",
-                    R::NOUN
-                ));
-                return Err(Failure::leaving(
-                    error,
-                    Stored {
-                        state,
-                        memo: Memo::pending(attempt),
-                    },
-                ));
+        let body = self.body(self.planned_config(planned, config)?)?;
+        let mut record = None;
+        let sent = self.obtain(op, &body, &mut record).await;
+        let sent = sent.inspect_err(|_| record.take().into_iter().for_each(Record::discard))?;
+        let outcome = self.finish(op, planned, &body, sent).await;
+        record.into_iter().for_each(Record::hand_over);
+        outcome
+    }
+
+    async fn finish(
+        &self,
+        op: &WriteOp,
+        planned: &Stored,
+        body: &Body<R::Spec>,
+        sent: Sent<R::Key>,
+    ) -> Outcome {
+        let (settled, key) = match sent {
+            Sent::New(key) => (
+                guarded(self.resource.settle(op, &key, &body.spec)).await,
+                key,
+            ),
+            Sent::Inherited(key) => {
+                let op = WriteOp::new(Op::clone(op).resuming(), None);
+                (
+                    guarded(self.resource.settle(&op, &key, &body.spec)).await,
+                    key,
+                )
+            }
+            Sent::Existing(key) => {
+                let adoption = self.plan_adoption(op, &key, &body.config).await?;
+                (self.adopt(op, &key, &body.config, adoption).await, key)
+            }
+            Sent::Unconfirmed(error, attempt) => {
+                return Err(self.unconfirmed(planned, error, attempt));
             }
         };
+        self.store_new(op, planned, &body.config, key, settled)
+            .await
+    }
 
-        let settled = guarded(self.0.settle(op, &key, &spec)).await;
+    fn unconfirmed(&self, planned: &Stored, error: Error, attempt: Attempt) -> Failure {
+        let mut state = fill(self.schema(), &planned.state, &Observed::default());
+        state.take("id");
+        let error = error.and(format!(
+            "The {} may exist. State notes this attempt: the next plan looks for it, and replaces it if it is there.",
+            R::INFO.noun
+        ));
+        let memo = Memo::pending(attempt);
+        Failure::leaving(error, Stored { state, memo })
+    }
+
+    async fn store_new(
+        &self,
+        op: &Op,
+        planned: &Stored,
+        config: &Value,
+        key: R::Key,
+        settled: Result<()>,
+    ) -> Outcome {
+        let block = self.schema();
         let known = fill(block, &planned.state, &Observed::new(self.state_of(&key)));
         let object = match self.observe(&op.with_grace(), &key, Some(&known)).await {
             Ok(Some(reading)) => {
                 let promised = fill(block, &planned.state, &reading.live);
                 if settled.is_ok() {
-                    self.warn_overridden(op, &config, &promised, &reading);
+                    self.warn_overridden(op, config, &promised, &reading);
                 }
                 reading.stored(block, promised, Provenance::Applied)
             }
@@ -75,7 +102,7 @@ impl<R: Resource> Managed<R> {
                 let now = format!(
                     "The {} is in state as {key}, tainted, and the next apply replaces it. \
                      To keep it instead, run `terraform untaint`.",
-                    R::NOUN
+                    R::INFO.noun
                 );
                 Err(Failure::leaving(error.and(now), object))
             }
@@ -89,39 +116,6 @@ impl<R: Resource> Managed<R> {
                 format!("The cloud did not create {} as written", self.label(promised)),
                 format!("It differs in {fields}. The next plan shows how; match the config to it, or that plan will try again."),
             );
-        }
-    }
-
-    async fn send(&self, op: &WriteOp, spec: &R::Spec, attempt: &mut Attempt) -> Sent<R::Key> {
-        let mut waiter = op.waiter(format!("the {} to be created", R::NOUN), LONGEST_PAUSE);
-        let mut sends = 0;
-        loop {
-            sends += 1;
-            let error = match guarded(self.0.create(op, spec, attempt)).await {
-                Ok(key) => return Sent::Made(key),
-                Err(error) => error,
-            };
-            // A repeat may be refused because an earlier request took effect late.
-            let uncertain = error.kind == ErrorKind::Uncertain;
-            if !uncertain && sends == 1 {
-                return Sent::NotMade(error);
-            }
-            let may_go_on = waiter.pause().await.is_ok();
-            match self
-                .find_own(&WriteOp(op.with_grace()), spec, attempt)
-                .await
-            {
-                Ok(Some(key)) => return Sent::Made(key),
-                Ok(None) if uncertain && may_go_on && sends < MOST_SENDS => {}
-                // There is no time to see whether the request takes effect late.
-                Ok(None) if uncertain && !may_go_on => return Sent::Unconfirmed(error),
-                Ok(None) => return Sent::NotMade(error),
-                Err(search) => {
-                    return Sent::Unconfirmed(
-                        error.and(format!("Looking for it failed too: {search}")),
-                    );
-                }
-            }
         }
     }
 }

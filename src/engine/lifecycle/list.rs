@@ -20,7 +20,7 @@ impl<R: Resource> Managed<R> {
         limit: usize,
         whole: bool,
     ) -> BoxStream<'a, Found> {
-        let headline = || format!("Could not list {}", R::NAME);
+        let headline = || format!("Could not list {}", R::INFO.name);
         let listed = reported(
             call,
             self.listed(&call.op(READ_LIMIT).refreshing(), filter, limit)
@@ -42,7 +42,7 @@ impl<R: Resource> Managed<R> {
 
     async fn listed(&self, op: &Op, filter: &Value, limit: usize) -> Result<Vec<Listed<R::Key>>> {
         let filter = json::from_value(&Model::plain(self.filter_schema()).desired(filter))?;
-        guarded(self.0.list(op, &filter, limit)).await
+        guarded(self.resource.list(op, &filter, limit)).await
     }
 
     /// `None` if the object has gone since it was listed.

@@ -1,5 +1,6 @@
 //! Drives a [`Resource`] through the CLI's calls.
 
+mod adopt;
 mod apply;
 mod create;
 mod delete;
@@ -10,6 +11,9 @@ mod pending;
 mod plan;
 mod read;
 mod rules;
+mod search;
+mod send;
+mod twins;
 mod upgrade;
 
 use std::time::Duration;
@@ -17,10 +21,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
 
+use super::ledger::Ledger;
 use super::planner::{self, Model, Provenance};
-use super::{Call, Error, Op, Resource, Result, WriteOp, timeouts};
+use super::{Call, Error, Key, Op, Resource, ResourceInfo, Result, Spec, WriteOp, timeouts};
 use crate::model::json;
-use crate::model::{Block, Cost, Path, Problems, Value};
+use crate::model::{Block, Path, Problems, Value};
 use memo::Memo;
 
 pub use upgrade::SCHEMA_VERSION;
@@ -92,10 +97,7 @@ pub trait ResourceType: Send + Sync {
     /// Its attributes are top-level attributes of `schema`.
     fn identity_schema(&self) -> &'static Block;
     fn filter_schema(&self) -> &'static Block;
-    /// The cost of a field whose rule names none.
-    fn cost(&self) -> Cost;
-    fn timeout(&self) -> Duration;
-    fn id_forms(&self) -> &'static str;
+    fn info(&self) -> ResourceInfo;
     /// What the CLI is told at validation, which also precedes a refresh, an import and a destroy.
     fn check(&self, config: &Value) -> Problems;
     /// Opens stored state of the type `source_type`: our own, or an official provider's.
@@ -116,7 +118,11 @@ pub trait ResourceType: Send + Sync {
     ) -> BoxStream<'a, Found>;
 }
 
-pub(super) struct Managed<R>(pub R);
+pub(super) struct Managed<R> {
+    resource: R,
+    ledger: Ledger,
+    twins: twins::Twins,
+}
 
 #[async_trait]
 impl<R: Resource> ResourceType for Managed<R> {
@@ -132,16 +138,8 @@ impl<R: Resource> ResourceType for Managed<R> {
         Block::of::<R::Filter>()
     }
 
-    fn cost(&self) -> Cost {
-        R::COST
-    }
-
-    fn timeout(&self) -> Duration {
-        R::TIMEOUT
-    }
-
-    fn id_forms(&self) -> &'static str {
-        R::ID_FORMS
+    fn info(&self) -> ResourceInfo {
+        R::INFO
     }
 
     fn check(&self, config: &Value) -> Problems {
@@ -151,19 +149,19 @@ impl<R: Resource> ResourceType for Managed<R> {
     fn upgrade(&self, call: &Call, source_type: &str, version: i64, json: &[u8]) -> Option<Value> {
         let opened = upgrade::open::<R>(source_type, version, json);
         reported(call, opened, || {
-            format!("Could not open the state of this {}", R::NOUN)
+            format!("Could not open the state of this {}", R::INFO.noun)
         })
     }
 
     fn import(&self, call: &Call, id: &str, identity: &Value) -> Option<Object> {
         reported(call, self.imported(id, identity), || {
-            format!("Could not import the {}", R::NOUN)
+            format!("Could not import the {}", R::INFO.noun)
         })
     }
 
     fn generate_config(&self, state: &Value) -> Value {
         let mut config = planner::generated_config(self.schema(), state);
-        R::trim(&mut config);
+        R::Spec::shorten_config(&mut config);
         config
     }
 
@@ -187,7 +185,7 @@ impl<R: Resource> ResourceType for Managed<R> {
             (Value::Null, state) => ("create", state),
             (_, state) => ("update", state),
         };
-        let limit = timeouts::written(subject, action).unwrap_or(R::TIMEOUT);
+        let limit = timeouts::written(subject, action).unwrap_or(R::INFO.timeout);
         let headline = self.could_not(action, subject);
         let Some(planned) = reported(call, Stored::open(&planned), || headline.clone()) else {
             return Object {
@@ -195,7 +193,7 @@ impl<R: Resource> ResourceType for Managed<R> {
                 private: planned.private,
             };
         };
-        let op = WriteOp(planned.op(call, limit));
+        let op = WriteOp::new(planned.op(call, limit), None);
         let outcome = match (&prior, &planned.state) {
             (_, Value::Null) => self.delete(&op, &prior, &planned.memo).await,
             (Value::Null, _) => self.create(&op, &planned, config).await,
@@ -225,11 +223,19 @@ impl<R: Resource> ResourceType for Managed<R> {
 }
 
 impl<R: Resource> Managed<R> {
+    pub fn new(resource: R) -> Self {
+        Self {
+            resource,
+            ledger: Ledger::default(),
+            twins: twins::Twins::default(),
+        }
+    }
+
     fn model(&self) -> Model {
         Model {
             block: self.schema(),
-            cost: R::COST,
-            canonicalize: R::canonicalize,
+            cost: R::INFO.cost,
+            canonicalize: R::Spec::canonicalize,
         }
     }
 
@@ -237,7 +243,7 @@ impl<R: Resource> Managed<R> {
         json::project(self.schema(), state).map_err(|mismatch| {
             Error::failed(format!(
                 "State does not say which {} this is: {mismatch}. Remove it with `terraform state rm`, then import it.",
-                R::NOUN
+                R::INFO.noun
             ))
         })
     }
@@ -247,7 +253,7 @@ impl<R: Resource> Managed<R> {
         let fields = serde_json::to_value(key).unwrap_or_default();
         let mut state =
             json::from_state(self.schema(), &fields).unwrap_or_else(|_| Value::object());
-        state.set("id", R::id(key));
+        state.set("id", key.id());
         state
     }
 
@@ -259,10 +265,10 @@ impl<R: Resource> Managed<R> {
                 .as_str()
                 .filter(|name| !name.is_empty())
         };
-        match (named(R::NAMED_BY), named("id")) {
-            (Some(name), _) => format!("{} {name:?}", R::NOUN),
-            (None, Some(id)) => format!("{} {id}", R::NOUN),
-            (None, None) => format!("the {}", R::NOUN),
+        match (named(R::INFO.named_by), named("id")) {
+            (Some(name), _) => format!("{} {name:?}", R::INFO.noun),
+            (None, Some(id)) => format!("{} {id}", R::INFO.noun),
+            (None, None) => format!("the {}", R::INFO.noun),
         }
     }
 

@@ -2,10 +2,11 @@
 
 use super::apply::Outcome;
 use super::memo::Memo;
+use super::search::Found;
 use super::{Managed, ResourceType, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Plan, Provenance, fill, planned_create};
-use crate::engine::{Attempt, Error, ErrorKind, Op, Recovered, Resource, Result, WriteOp};
+use crate::engine::{Attempt, Error, Op, Resource, Result, WriteOp};
 use crate::model::{Cost, Value, json};
 
 const STAND_IN: &str = "unconfirmed:";
@@ -23,10 +24,7 @@ pub(super) fn with_stand_in_id(mut object: Stored) -> Stored {
 
 pub(super) fn attempt_in(state: &Value) -> Option<Attempt> {
     let token = state.get("id").as_str()?.strip_prefix(STAND_IN)?;
-    Some(Attempt {
-        token: token.to_owned(),
-        ..Attempt::new()
-    })
+    Some(Attempt::with_token(token))
 }
 
 impl<R: Resource> Managed<R> {
@@ -36,12 +34,11 @@ impl<R: Resource> Managed<R> {
         op: &Op,
         state: &Value,
         memo: &Memo,
-    ) -> Result<Recovered<R::Key>> {
+    ) -> Result<Found<R::Key>> {
         let Some(attempt) = &memo.pending else {
-            return self.confirmed_key(state).map(Recovered::Ours);
+            return self.confirmed_key(state).map(Found::Ours);
         };
-        let spec = json::from_value(&self.model().desired(state))?;
-        let found = guarded(self.0.recover(op, &spec, attempt)).await;
+        let found = self.search(op, &self.body(state.clone())?, attempt).await;
         found.map_err(Self::search_failed)
     }
 
@@ -52,29 +49,13 @@ impl<R: Resource> Managed<R> {
         state: &Value,
         memo: &Memo,
     ) -> Result<Option<R::Key>> {
-        let Some(mut attempt) = memo.pending.clone().or_else(|| attempt_in(state)) else {
+        let Some(attempt) = memo.pending.clone().or_else(|| attempt_in(state)) else {
             return self.confirmed_key(state).map(Some);
         };
-        let spec = json::from_value(&self.model().desired(state))?;
-        let found = self.find_own(op, &spec, &mut attempt).await;
+        let found = self
+            .find_own(op, &self.body(state.clone())?, &attempt)
+            .await;
         found.map_err(Self::search_failed)
-    }
-
-    /// What an attempt made. Where reads cannot tell, the request is repeated.
-    pub(super) async fn find_own(
-        &self,
-        op: &WriteOp,
-        spec: &R::Spec,
-        attempt: &mut Attempt,
-    ) -> Result<Option<R::Key>> {
-        match guarded(self.0.recover(op, spec, attempt)).await? {
-            Recovered::Ours(key) => Ok(Some(key)),
-            Recovered::Nothing => Ok(None),
-            Recovered::Undecided => match guarded(self.0.create(op, spec, attempt)).await {
-                Err(error) if error.kind == ErrorKind::NameTaken => Ok(None),
-                repeated => repeated.map(Some),
-            },
-        }
     }
 
     /// Someone has lifted the entry's taint, so it gets an update that learns whose the object is.
@@ -92,7 +73,7 @@ impl<R: Resource> Managed<R> {
         let reading = match self.locate_for_apply(op, prior, &planned.memo).await? {
             Some(key) => {
                 let spec = json::from_value(&self.model().desired(prior))?;
-                guarded(self.0.settle(op, &key, &spec)).await?;
+                guarded(self.resource.settle(op, &key, &spec)).await?;
                 self.observe(op, &key, Some(prior)).await?
             }
             None => None,
@@ -100,7 +81,7 @@ impl<R: Resource> Managed<R> {
         let Some(reading) = reading else {
             let error = Error::failed(format!(
                 "The earlier create made no {}. Run `terraform taint` on it, and apply again.",
-                R::NOUN
+                R::INFO.noun
             ));
             return Err(error.into());
         };
@@ -122,7 +103,7 @@ impl<R: Resource> Managed<R> {
         error.and(format!(
             "An earlier create was never confirmed, and this was the search for it. To give up \
              the search, run `terraform state rm`. Then look for the {} yourself, and import it if it exists.",
-            R::NOUN
+            R::INFO.noun
         ))
     }
 }

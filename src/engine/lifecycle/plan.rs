@@ -1,9 +1,11 @@
 use std::time::Duration;
 
 use super::memo::{Memo, as_remembered};
+use super::read::Reading;
+use super::search::Found;
 use super::{Managed, Object, Planned, READ_LIMIT, ResourceType, Stored};
 use crate::engine::planner::{self, Existing, Observed, Plan};
-use crate::engine::{Call, Changes, Proposal, Recovered, Resource, Result};
+use crate::engine::{Call, Proposal, Resource, Result, Spec};
 use crate::model::{Cost, Diagnostic, Node, Problems, Value};
 
 /// A plan can do without its check, so it does not sit out an outage for it.
@@ -21,7 +23,7 @@ impl<R: Resource> Managed<R> {
     ) -> Result<Planned> {
         if config.is_null() {
             let mut problems = Problems::default();
-            R::review_destroy(&Node::root(&prior.state), &mut problems);
+            R::Spec::validate_destroy(&Node::root(&prior.state), &mut problems);
             call.report(problems);
             let object = Object {
                 state: Value::Null,
@@ -47,12 +49,11 @@ impl<R: Resource> Managed<R> {
         let mut problems = self.broken_rules(config, &prior.state, &plan.changes);
         problems.0.append(&mut plan.problems.0);
         if !problems.has_errors() {
-            let checked = self.check_with_cloud(call, &prior.state, config, &plan);
-            problems.0.extend(checked.await.0);
+            self.check_with_cloud(call, &prior.state, config, &mut plan, &mut problems)
+                .await;
         }
-        problems
-            .0
-            .extend(self.announcement(&prior.state, &plan.changes));
+        let label = self.label(prior.state.or(config));
+        problems.0.extend(plan.disruptions.warnings(&label));
         problems.0.extend(self.losses(&prior.state, &plan, &memo));
         let errors = problems.0.iter_mut().filter(|problem| problem.is_error());
         for error in errors.filter(|_| !prior.state.is_null()) {
@@ -76,20 +77,32 @@ impl<R: Resource> Managed<R> {
         call: &Call,
         state: &Value,
         config: &Value,
-        plan: &Plan,
-    ) -> Problems {
+        plan: &mut Plan,
+        problems: &mut Problems,
+    ) {
         if !state.is_null() && plan.changes.cost() == Cost::StateOnly {
-            return Problems::default();
+            return;
         }
-        let (config, prior) = (self.model().desired(config), self.model().canonical(state));
-        let proposal = Proposal {
-            config: Node::root(&config),
-            prior: Node::root(&prior),
-            changes: &plan.changes,
-        };
         let op = call.op(CHECK_LIMIT).refreshing();
         let op = op.on_object(plan.notes.clone(), false);
-        self.0.check_plan(&op, &proposal).await
+        if state.is_null() {
+            problems.0.extend(self.twins(&op, config).await);
+        }
+        let (desired, prior) = (self.model().desired(config), self.model().canonical(state));
+        let mut proposal = Proposal {
+            config: Node::root(&desired),
+            prior: Node::root(&prior),
+            changes: &plan.changes,
+            disruptions: &mut plan.disruptions,
+            problems,
+            compare: &|live| {
+                let reading = Reading::of::<R::Spec>(live);
+                self.plan_as_imported(config, &reading, &plan.notes)
+                    .1
+                    .changes
+            },
+        };
+        self.resource.check_plan(&op, &mut proposal).await;
     }
 
     async fn plan_update(
@@ -113,7 +126,9 @@ impl<R: Resource> Managed<R> {
     }
 
     pub(super) fn decide(&self, config: &Value, existing: Option<Existing>) -> Plan {
-        planner::plan(self.model(), config, existing, &|plan| self.0.review(plan))
+        planner::plan(self.model(), config, existing, &|plan| {
+            self.resource.review(plan)
+        })
     }
 
     /// The live object to plan against, and a memo that holds it. Under `-refresh=false` we may never
@@ -125,8 +140,8 @@ impl<R: Resource> Managed<R> {
         }
         let op = prior.op(call, READ_LIMIT).refreshing();
         let reading = match self.locate(&op, state, &memo).await? {
-            Recovered::Ours(key) => self.observe(&op, &key, Some(state)).await?,
-            Recovered::Nothing | Recovered::Undecided => None,
+            Found::Ours(key) => self.observe(&op, &key, Some(state)).await?,
+            Found::Nothing | Found::Undecided => None,
         };
         let read = reading.map(|reading| as_remembered(block, state, &reading.live));
         let live = read.unwrap_or_else(|| Observed::new(state.clone()));
@@ -145,37 +160,9 @@ impl<R: Resource> Managed<R> {
                 format!("The replacement of {} loses settings", self.label(state)),
                 format!(
                     "The old {} has these, and the config does not: {lost}.",
-                    R::NOUN
+                    R::INFO.noun
                 ),
             )
         })
-    }
-
-    fn announcement(&self, state: &Value, changes: &Changes) -> Option<Diagnostic> {
-        let cost = changes.cost();
-        let (verb, effect) = match cost {
-            Cost::Restart => ("restart", R::RESTART_EFFECT),
-            Cost::Replace => ("replace", R::REPLACE_EFFECT?),
-            Cost::StateOnly | Cost::InPlace => return None,
-        };
-        // A planned replacement happens even if the unknown value turns out unchanged.
-        let certain = cost == Cost::Replace
-            || changes
-                .real()
-                .any(|change| change.cost == cost && change.certain);
-        let (will, condition) = match certain {
-            true => ("will", ""),
-            false => (
-                "may",
-                " That depends on values that are not known until apply.",
-            ),
-        };
-        Some(Diagnostic::warning(
-            format!("This plan {will} {verb} {}", self.label(state)),
-            format!(
-                "Because of: {}.{condition}\n\n{effect}",
-                changes.blame(cost)
-            ),
-        ))
     }
 }

@@ -2,10 +2,11 @@
 
 use super::memo::Memo;
 use super::pending::with_stand_in_id;
+use super::search::Found;
 use super::{Managed, Object, READ_LIMIT, ResourceType, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Observed, Provenance, Showing, reconcile};
-use crate::engine::{Call, Error, Op, Recovered, Resource, Result};
+use crate::engine::{Call, Error, Key, Live, Op, Resource, Result, Spec, journal};
 use crate::model::{Block, Value, json};
 
 /// Far above the longest id of any cloud.
@@ -16,11 +17,26 @@ pub struct Reading {
     pub live: Observed,
     drift_ignored: Vec<&'static str>,
     unserved: Vec<String>,
+    pub remark: String,
     takeover_picks_blocks: bool,
     left_out: Vec<&'static str>,
 }
 
 impl Reading {
+    pub fn of<S: Spec>(live: Live<Value>) -> Self {
+        Self {
+            live: Observed {
+                set: live.set,
+                effective: live.effective.unwrap_or_default(),
+            },
+            drift_ignored: live.drift_ignored,
+            unserved: live.unserved,
+            left_out: live.left_out,
+            remark: live.remark,
+            takeover_picks_blocks: S::TAKEOVER_PICKS_BLOCKS,
+        }
+    }
+
     /// State as the cloud has it, in the spelling of `prior`.
     pub fn state(&self, block: &Block, prior: &Value, provenance: Provenance) -> Value {
         let showing = Showing {
@@ -53,32 +69,20 @@ impl<R: Resource> Managed<R> {
         prior: Option<&Value>,
     ) -> Result<Option<Reading>> {
         let prior = prior.map(json::from_value::<R::Spec>).transpose()?;
-        let Some(live) = guarded(self.0.read(op, key, prior.as_ref())).await? else {
-            return Ok(None);
-        };
-        let set = json::to_value(&live.set)?;
-        let effective = live
-            .effective
-            .as_ref()
-            .map(json::to_value)
+        let live = guarded(self.resource.read(op, key, prior.as_ref())).await?;
+        Ok(live
+            .map(Live::into_values)
             .transpose()?
-            .unwrap_or_default();
-        Ok(Some(Reading {
-            live: Observed { set, effective },
-            drift_ignored: live.drift_ignored,
-            unserved: live.unserved,
-            takeover_picks_blocks: R::TAKEOVER_PICKS_BLOCKS,
-            left_out: live.left_out,
-        }))
+            .map(Reading::of::<R::Spec>))
     }
 
     pub(super) async fn refresh(&self, call: &Call, object: &Object) -> Result<Object> {
         let (block, current) = (self.schema(), Stored::open(object)?);
         let op = current.op(call, READ_LIMIT).refreshing();
         let key = match self.locate(&op, &current.state, &current.memo).await? {
-            Recovered::Ours(key) => key,
-            Recovered::Nothing => return Ok(Object::default()),
-            Recovered::Undecided => return Ok(with_stand_in_id(current).close(&op)),
+            Found::Ours(key) => key,
+            Found::Nothing => return Ok(Object::default()),
+            Found::Undecided => return Ok(with_stand_in_id(current).close(&op)),
         };
         let provenance = current.memo.provenance;
         let importing = provenance == Provenance::UnreadImport;
@@ -90,13 +94,17 @@ impl<R: Resource> Managed<R> {
             };
         };
         let state = reading.state(block, &current.state, provenance);
+        if let Some(id) = state.get("id").as_str() {
+            self.ledger.note_in_state(id);
+            journal::note_in_state(R::INFO.name, id);
+        }
         if importing && !reading.unserved.is_empty() {
             op.warn(
                 format!("No config can hold all the settings of {}", self.label(&state)),
                 format!(
                     "This release does not serve {}. The {} keeps them, and a replacement would not.",
                     reading.unserved.join(", "),
-                    R::NOUN
+                    R::INFO.noun
                 ),
             );
         }
@@ -106,9 +114,9 @@ impl<R: Resource> Managed<R> {
     fn nothing_to_import(key: &R::Key) -> Error {
         Error::failed(format!(
             "There is no {} {key}. Check the id, and that the provider points at the right place.",
-            R::NOUN
+            R::INFO.noun
         ))
-        .summary(format!("Could not import {} {key}", R::NOUN))
+        .summary(format!("Could not import {} {key}", R::INFO.noun))
     }
 
     pub(super) fn imported(&self, id: &str, identity: &Value) -> Result<Object> {
@@ -127,14 +135,14 @@ impl<R: Resource> Managed<R> {
         if id.len() > LONGEST_ID {
             return Err(Error::failed(format!(
                 "The id is over {LONGEST_ID} bytes long. Use {}.",
-                R::ID_FORMS
+                R::INFO.id_forms
             )));
         }
-        R::parse_id(id.trim()).ok_or_else(|| {
+        R::Key::parse(id.trim()).ok_or_else(|| {
             Error::failed(format!(
                 "{id:?} is not an import id of {}. Use {}.",
-                R::NAME,
-                R::ID_FORMS
+                R::INFO.name,
+                R::INFO.id_forms
             ))
         })
     }

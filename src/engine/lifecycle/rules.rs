@@ -5,13 +5,13 @@
 
 use super::{Managed, ResourceType};
 use crate::engine::planner::examine;
-use crate::engine::{Changes, Resource};
+use crate::engine::{Changes, Resource, Spec};
 use crate::model::{Cost, Diagnostic, Problems, Value};
 
 impl<R: Resource> Managed<R> {
     /// The errors that hold for any object, and the warnings.
     pub(super) fn check_form(&self, config: &Value) -> Problems {
-        let mut findings = examine(self.schema(), config, R::validate);
+        let mut findings = examine(self.schema(), config, R::Spec::validate);
         let warnings = findings
             .rules
             .0
@@ -45,7 +45,7 @@ impl<R: Resource> Managed<R> {
     }
 
     fn errors_in(&self, object: &Value) -> Vec<Diagnostic> {
-        let mut found = examine(self.schema(), object, R::validate).rules.0;
+        let mut found = examine(self.schema(), object, R::Spec::validate).rules.0;
         found.retain(Diagnostic::is_error);
         found
     }

@@ -2,18 +2,18 @@
 
 use serde_json::Value as Json;
 
-use crate::engine::{Error, Resource, Result};
+use crate::engine::{Error, Resource, Result, Spec};
 use crate::model::{Block, Field, Value, json};
 
 /// Far above any official provider's version, so that anything lower is known to be theirs.
 pub const SCHEMA_VERSION: i64 = 100;
 
 pub fn open<R: Resource>(source_type: &str, version: i64, stored: &[u8]) -> Result<Value> {
-    if ![R::NAME, R::OFFICIAL].contains(&source_type) {
+    if ![R::INFO.name, R::INFO.official_name].contains(&source_type) {
         return Err(Error::failed(format!(
             "{} can take over the state of {}, but not that of {source_type}. Check the moved block.",
-            R::NAME,
-            R::OFFICIAL
+            R::INFO.name,
+            R::INFO.official_name
         )));
     }
     if version > SCHEMA_VERSION {
@@ -31,7 +31,7 @@ pub fn open<R: Resource>(source_type: &str, version: i64, stored: &[u8]) -> Resu
         return Ok(json::from_state(block, &stored)?);
     }
     let mut state = official(block, stored);
-    R::take_over(&mut state);
+    R::Spec::take_over(&mut state);
     Ok(state)
 }
 

@@ -5,6 +5,7 @@
 
 mod changes;
 mod diff;
+mod disruption;
 mod generate;
 mod losses;
 mod meaning;
@@ -23,6 +24,7 @@ mod validate;
 
 pub use changes::{Change, Changes};
 pub use diff::describes;
+pub use disruption::{Disruption, Disruptions};
 pub use generate::generated_config;
 pub use normalize::{Model, resolve_aliases};
 pub use observed::Observed;

@@ -3,7 +3,7 @@ use super::losses::losses;
 use super::planned::Outlook;
 use super::review::taken_on_trust;
 use super::shared::{disclaim_shared, shared_entries_beyond};
-use super::{Change, Changes, Model, Observed, Provenance, Review};
+use super::{Change, Changes, Disruptions, Model, Observed, Provenance, Review};
 use crate::engine::Notes;
 use crate::model::{Block, Cost, Diagnostic, Node, Origin, Path, Problems, Step, Value};
 
@@ -23,6 +23,7 @@ pub struct Existing<'a> {
 pub struct Plan {
     pub state: Value,
     pub changes: Changes,
+    pub disruptions: Disruptions,
     pub replace: Vec<Path>,
     pub problems: Problems,
     pub notes: Notes,
@@ -66,6 +67,7 @@ pub fn plan(
             live: Node::root(&canonical.set),
             effective: Node::root(&canonical.effective),
             changes: found.changes.clone(),
+            disruptions: Disruptions::default(),
             problems: Problems::default(),
             notes: notes.clone(),
             provenance,
@@ -116,7 +118,9 @@ pub fn plan(
     if draft.needs_apply && planned == *state {
         unsettle(block, &mut planned);
     }
+    draft.disruptions.add_costs(&draft.changes);
     Plan {
+        disruptions: draft.disruptions,
         replace: replace_paths(&draft.changes, state, &mut planned),
         state: planned,
         changes: draft.changes,

@@ -1,4 +1,4 @@
-use super::{Changes, Provenance};
+use super::{Changes, Disruptions, Provenance};
 use crate::engine::Notes;
 use crate::model::{Cost, Diagnostic, Node, Path, Problems, Value};
 
@@ -12,6 +12,7 @@ pub struct Review<'a> {
     pub live: Node<'a>,
     pub effective: Node<'a>,
     pub changes: Changes,
+    pub disruptions: Disruptions,
     pub problems: Problems,
     /// Edits reach `update` and state only if the plan is applied, which an empty one never is.
     pub notes: Notes,

@@ -85,9 +85,9 @@ fn resource_page(name: &str, resource: &dyn ResourceType) -> String {
         "Resource",
         block,
         &example("resource.tf"),
-        Some(resource.cost()),
+        Some(resource.info().cost),
     );
-    let limit = humantime::format_duration(resource.timeout());
+    let limit = humantime::format_duration(resource.info().timeout);
     let how = if block.field("timeouts").is_some() {
         ", unless the `timeouts` block says otherwise"
     } else {
@@ -101,7 +101,7 @@ fn resource_page(name: &str, resource: &dyn ResourceType) -> String {
     write!(
         page,
         "\n## Import\n\nThe id is {}.\n\n",
-        resource.id_forms()
+        resource.info().id_forms
     )
     .unwrap();
     page += &code("terraform", &example("import-by-string-id.tf"));

@@ -8,8 +8,8 @@ use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sparkfleet::engine::{
-    Attempt, Catalog, Deleted, Listed, Live, Op, Provider, Recovered, Resource, Result, Update,
-    WriteOp,
+    self, Attempt, Catalog, Created, Deleted, Listed, Live, Lost, Namesakes, Op, Provider,
+    Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use sparkfleet::model::{Cost, Node, Problems, rule};
 use sparkfleet::provider::{PROVIDER, SOURCE};
@@ -40,37 +40,54 @@ fn reach(step: &str, breaks_in: &str) {
     assert!(step != breaks_in, "it broke in {step}");
 }
 
+impl engine::Key for Key {
+    fn parse(_: &str) -> Option<Self> {
+        None
+    }
+}
+
+impl engine::Spec for Spec {
+    fn validate(config: &Node, _: &mut Problems) {
+        reach("validate", config.at("breaks_in").as_str().unwrap());
+    }
+}
+
 #[async_trait]
 impl Resource for Fragile {
-    const NAME: &'static str = "fragile";
-    const NOUN: &'static str = "vase";
-    const NAMED_BY: &'static str = "breaks_in";
-    const ID_FORMS: &'static str = "nothing";
-    const COST: Cost = Cost::InPlace;
-    const TIMEOUT: Duration = Duration::from_secs(60);
+    const INFO: ResourceInfo = ResourceInfo {
+        name: "fragile",
+        official_name: "fragile",
+        noun: "vase",
+        named_by: "breaks_in",
+        id_forms: "nothing",
+        cost: Cost::InPlace,
+        timeout: Duration::from_secs(60),
+        read_lag: Duration::ZERO,
+        namesakes: Namesakes::Refused,
+    };
     type Spec = Spec;
     type Key = Key;
     type Filter = Key;
 
-    fn parse_id(_: &str) -> Option<Key> {
-        None
-    }
-
-    fn validate(config: &Node, _: &mut Problems) {
-        reach("validate", config.at("breaks_in").as_str().unwrap());
-    }
-
     async fn read(&self, _: &Op, _: &Key, prior: Option<&Spec>) -> Result<Option<Live<Spec>>> {
-        Ok(prior.cloned().map(Live::new))
+        let lost = Spec {
+            id: None,
+            breaks_in: "create".into(),
+        };
+        Ok(Some(Live::new(prior.cloned().unwrap_or(lost))))
     }
 
-    async fn create(&self, _: &WriteOp, spec: &Spec, _: &mut Attempt) -> Result<Key> {
+    async fn scope(&self, _: &Op, _: &Spec) -> Result<Scope> {
+        Ok(Scope::new("shelf", "vase"))
+    }
+
+    async fn create(&self, _: &WriteOp, spec: &Spec, _: &Attempt) -> Result<Created<Key>> {
         reach("create", &spec.breaks_in);
-        Ok(Key { id: "made".into() })
+        Ok(Created::New(Key { id: "made".into() }))
     }
 
-    async fn recover(&self, _: &Op, _: &Spec, _: &Attempt) -> Result<Recovered<Key>> {
-        Ok(Recovered::Ours(Key { id: "found".into() }))
+    async fn recover(&self, _: &Op, _: &Spec, _: &Attempt) -> Result<Lost<Key>> {
+        Ok(Lost::among([Key { id: "found".into() }]))
     }
 
     async fn settle(&self, _: &WriteOp, _: &Key, spec: &Spec) -> Result<()> {

@@ -9,13 +9,10 @@ use serde_json::{Value as Json, json};
 use super::spec::Library;
 use super::{api, wait};
 use crate::databricks::client::{Api, WriteApi};
-use crate::engine::{Error, ErrorKind, Result};
+use crate::engine::{Error, ErrorKind, Poll, Result};
 use crate::model::json::{Case, from_api, to_api, unknown_members};
 use crate::transport::Repeat;
 pub use difference::{Difference, fingerprint};
-
-/// How often a library route may deny a cluster that exists.
-const MOST_LAGS: usize = 6;
 
 /// The libraries of every cluster that has any, by cluster id.
 pub type Listing = BTreeMap<String, Vec<Status>>;
@@ -95,29 +92,29 @@ fn statuses_in(cluster: &Json) -> Result<Vec<Status>> {
 
 /// `None` if the cluster is gone, which only its own route can say.
 pub async fn of_cluster(api: &Api<'_>, id: &str) -> Result<Option<Vec<Status>>> {
-    let mut waiter = api.op.waiter(
-        format!("the libraries of cluster {id} to show"),
-        wait::LONGEST_PAUSE,
-    );
-    let (query, mut lags) = ([("cluster_id", id)], 0);
-    loop {
-        let error = match api.get("/api/2.0/libraries/cluster-status", &query).await {
-            Ok(cluster) => return statuses_in(&cluster).map(Some),
+    let read = || async {
+        let error = match api
+            .get("/api/2.0/libraries/cluster-status", &[("cluster_id", id)])
+            .await
+        {
+            Ok(cluster) => return Ok(Poll::Done(Some(statuses_in(&cluster)?))),
             Err(error) if error.is_cluster_gone() => error,
             Err(error) => return Err(error.into()),
         };
-        if api::get(api, id).await?.is_none() {
-            return Ok(None);
-        }
-        lags += 1;
-        if lags == MOST_LAGS {
-            let detail = format!(
-                "Cluster {id} exists, but its libraries cannot be read. {error}. Try again."
-            );
-            return Err(Error::new(ErrorKind::Unavailable, detail));
-        }
-        waiter.pause().await?;
-    }
+        let detail =
+            format!("Cluster {id} exists, but its libraries cannot be read. {error}. Try again.");
+        Ok(match api::get(api, id).await? {
+            Some(_) => Poll::Lagging(Error::new(ErrorKind::Unavailable, detail)),
+            None => Poll::Done(None),
+        })
+    };
+    api.op
+        .retry(
+            &format!("the libraries of cluster {id} to show"),
+            wait::PACE,
+            read,
+        )
+        .await
 }
 
 pub async fn of_all_clusters(api: &Api<'_>) -> Result<Listing> {
@@ -210,25 +207,29 @@ async fn finished(api: &Api<'_>, id: &str, awaited: &[Library]) -> Result<Vec<St
     if awaited.is_empty() {
         return Ok(Vec::new());
     }
-    let mut waiter = api.op.waiter(
-        format!("the libraries of cluster {id} to install"),
-        wait::LONGEST_PAUSE,
-    );
-    loop {
-        if let Some(statuses) = waiter.tolerate(of_cluster(api, id).await)?.flatten() {
-            let is_underway = |status: &Status| status.progress == Progress::Underway;
-            let mut ours = statuses
-                .iter()
-                .filter(|status| awaited.contains(&status.library));
-            if !ours.any(is_underway) {
-                return Ok(statuses);
-            }
+    let check = || async {
+        let is_underway = |status: &Status| {
+            status.progress == Progress::Underway && awaited.contains(&status.library)
+        };
+        if let Some(statuses) = of_cluster(api, id)
+            .await?
+            .filter(|statuses| !statuses.iter().any(is_underway))
+        {
+            return Ok(Poll::Done(statuses));
         }
         let cluster = wait::seen(api, id).await?;
-        if cluster.state().is_down() {
-            return Err(Error::failed(cluster.why_stopped())
-                .and("Its libraries had not finished installing."));
+        match cluster.state().is_down() {
+            true => Err(Error::failed(cluster.why_stopped())
+                .and("Its libraries had not finished installing.")),
+            false => Ok(Poll::Pending(String::new())),
         }
-        waiter.pause().await?;
-    }
+    };
+    api.op
+        .wait_for(
+            &format!("the libraries of cluster {id} to install"),
+            wait::PACE,
+            check,
+            Ok,
+        )
+        .await
 }

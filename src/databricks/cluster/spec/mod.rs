@@ -206,12 +206,12 @@ pub struct Cluster {
     /// A library to install. Each block holds one kind. Libraries that others install are left
     /// alone. Swapping one version for another restarts a running cluster; a library that is only
     /// removed stays loaded until the cluster next starts.
-    #[schemars(transform = rule().cost(Cost::InPlace).set().shared().by_hand().check(checks::library))]
+    #[schemars(transform = rule().cost(Cost::InPlace).set_after_create().set().shared().by_hand().check(checks::library))]
     pub library: Vec<Library>,
 
     /// Keeps the cluster from being purged 30 days after it stops. Only an admin may pin, and at
     /// most 100 clusters.
-    #[schemars(transform = rule().cost(Cost::InPlace).assumed(false).by_hand())]
+    #[schemars(transform = rule().cost(Cost::InPlace).assumed(false).set_after_create().by_hand())]
     pub is_pinned: Option<bool>,
 
     /// If an active cluster was created with this token, create fails and names that cluster.

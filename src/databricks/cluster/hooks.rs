@@ -1,0 +1,37 @@
+use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
+use super::{checks, costs, kept, pooled};
+use crate::engine::Spec;
+use crate::model::{Node, Problems, Value};
+
+impl Spec for Cluster {
+    fn validate(config: &Node, problems: &mut Problems) {
+        checks::cluster(config, problems);
+    }
+
+    fn canonicalize(cluster: &mut Value) {
+        costs::canonicalize(cluster);
+    }
+
+    fn take_over(state: &mut Value) {
+        kept::trim_official_state(state);
+        state.set("cluster_id", state.get("id").clone());
+    }
+
+    fn shorten_config(config: &mut Value) {
+        pooled::strip(config);
+        let defaults = [
+            ("driver_node_type_id", config.get("node_type_id").clone()),
+            (
+                "driver_instance_pool_id",
+                config.get("instance_pool_id").clone(),
+            ),
+            ("autotermination_minutes", DEFAULT_AUTOTERMINATION.into()),
+            ("enable_local_disk_encryption", false.into()),
+        ];
+        for (field, default) in defaults {
+            if *config.get(field) == default {
+                config.take(field);
+            }
+        }
+    }
+}

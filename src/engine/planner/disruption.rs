@@ -1,0 +1,126 @@
+//! What a plan does to running work.
+
+use super::Changes;
+use crate::model::{Cost, Diagnostic, Path};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Disruption {
+    Shrink,
+    Restart,
+    Replace,
+}
+
+impl Disruption {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Shrink => "shrink",
+            Self::Restart => "restart",
+            Self::Replace => "replace",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Cause {
+    kind: Disruption,
+    field: Path,
+    certain: bool,
+}
+
+/// Every warning of a shrink, a restart or a replacement is printed from this.
+#[derive(Clone, Debug, Default)]
+pub struct Disruptions {
+    causes: Vec<Cause>,
+    effects: Vec<(Disruption, String)>,
+}
+
+impl Disruptions {
+    /// Says what this kind of disruption means for the user's work. Without that, it gets no warning.
+    pub fn explain(&mut self, kind: Disruption, effect: impl Into<String>) {
+        let effect = (kind, effect.into());
+        if !self.effects.contains(&effect) {
+            self.effects.push(effect);
+        }
+    }
+
+    /// For what the costs do not show. A change that costs a restart or a replacement adds itself.
+    pub fn will(&mut self, kind: Disruption, dotted: &str, effect: impl Into<String>) {
+        self.add(kind, dotted.into(), true);
+        self.explain(kind, effect);
+    }
+
+    /// `effect` says what it depends on.
+    pub fn may(&mut self, kind: Disruption, dotted: &str, effect: impl Into<String>) {
+        self.add(kind, dotted.into(), false);
+        self.explain(kind, effect);
+    }
+
+    pub fn worst(&self) -> Option<Disruption> {
+        self.causes.iter().map(|cause| cause.kind).max()
+    }
+
+    pub(super) fn add_costs(&mut self, changes: &Changes) {
+        for change in &changes.0 {
+            match change.cost {
+                // A planned replacement happens even if the unknown value turns out unchanged.
+                Cost::Replace => self.add(Disruption::Replace, change.path.clone(), true),
+                Cost::Restart => self.add(Disruption::Restart, change.path.clone(), change.certain),
+                Cost::StateOnly | Cost::InPlace => {}
+            }
+        }
+        let mut restarts = changes
+            .0
+            .iter()
+            .filter(|change| change.cost == Cost::Restart)
+            .peekable();
+        if restarts.peek().is_some() && restarts.all(|change| !change.certain) {
+            let condition = "That depends on values that are not known until apply.";
+            self.effects
+                .insert(0, (Disruption::Restart, condition.to_owned()));
+        }
+    }
+
+    /// One for each kind. A replacement makes the others moot.
+    pub(in crate::engine) fn warnings(&self, label: &str) -> Vec<Diagnostic> {
+        let kinds = match self.worst() {
+            Some(Disruption::Replace) => &[Disruption::Replace][..],
+            _ => &[Disruption::Restart, Disruption::Shrink],
+        };
+        kinds
+            .iter()
+            .filter_map(|kind| self.warning(*kind, label))
+            .collect()
+    }
+
+    fn warning(&self, kind: Disruption, label: &str) -> Option<Diagnostic> {
+        let causes = || self.causes.iter().filter(|cause| cause.kind == kind);
+        let effects = self.effects.iter().filter(|(of, _)| *of == kind);
+        let effects: Vec<_> = effects.map(|(_, effect)| effect.as_str()).collect();
+        let mut fields: Vec<_> = causes().map(|cause| cause.field.to_string()).collect();
+        fields.sort();
+        fields.dedup();
+        let will = if causes().any(|cause| cause.certain) {
+            "will"
+        } else {
+            "may"
+        };
+        (!fields.is_empty() && !effects.is_empty()).then(|| {
+            Diagnostic::warning(
+                format!("This plan {will} {} {label}", kind.verb()),
+                format!(
+                    "Because of: {}.\n\n{}",
+                    fields.join(", "),
+                    effects.join("\n\n")
+                ),
+            )
+        })
+    }
+
+    fn add(&mut self, kind: Disruption, field: Path, certain: bool) {
+        self.causes.push(Cause {
+            kind,
+            field,
+            certain,
+        });
+    }
+}
