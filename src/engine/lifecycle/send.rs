@@ -6,7 +6,8 @@ use crate::engine::journal::{self, Record};
 use crate::engine::ledger::{Census, Turn};
 use crate::engine::op::guarded;
 use crate::engine::{
-    Attempt, Created, Error, ErrorKind, Key, Namesakes, Op, Resource, Result, Scope, WriteOp,
+    Access, Attempt, Created, Error, ErrorKind, Key, Namesakes, Op, Resource, Result, Scope,
+    WriteOp,
 };
 use crate::model::{Origin, Value};
 
@@ -44,8 +45,8 @@ impl<R: Resource> Managed<R> {
                 Sent::Inherited(key)
             }
             None => {
-                let attempt =
-                    Attempt::new(&scope, &self.census(op, &scope, &body.spec).await?, &turn);
+                let census = self.census_if_possible(op, &scope, &body.spec).await?;
+                let attempt = Attempt::new(&scope, &census, &turn);
                 // A create that adopts finds its object again by itself.
                 if R::INFO.namesakes != Namesakes::Adopted {
                     *record = journal::begin(&subject, &attempt);
@@ -57,10 +58,17 @@ impl<R: Resource> Managed<R> {
         Ok(sent)
     }
 
-    pub(super) async fn census(&self, op: &Op, scope: &Scope, spec: &R::Spec) -> Result<Census> {
-        self.ledger
-            .census(op, scope, guarded(self.resource.census(op, spec)))
-            .await
+    /// Only a lost reply needs it, so a list that fails stops no create.
+    async fn census_if_possible(&self, op: &Op, scope: &Scope, spec: &R::Spec) -> Result<Census> {
+        let take = async {
+            guarded(self.resource.census(op, spec))
+                .await
+                .or_else(|error| match error.kind {
+                    ErrorKind::Interrupted | ErrorKind::TimedOut => Err(error),
+                    _ => Ok(Access::Denied(error.detail)),
+                })
+        };
+        self.ledger.census(op, scope, take).await
     }
 
     /// Time limits and the like may change between a kill and the next apply.

@@ -80,9 +80,10 @@ impl<R: Resource> Managed<R> {
         if let Some(namesakes) = &*known {
             return Ok(namesakes.clone());
         }
+        let take = guarded(self.resource.census(op, spec));
         let attempt = Attempt::new(
             scope,
-            &self.census(op, scope, spec).await?,
+            &self.ledger.census(op, scope, take).await?,
             &Turn::default(),
         );
         let mut namesakes = Vec::new();

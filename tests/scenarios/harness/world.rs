@@ -283,6 +283,10 @@ impl World {
     /// Whether the test leaves alone all that belongs to a process: its installation, variables,
     /// logins and aliases, and the passwords that it has learnt to mask.
     fn may_attach(&self) -> bool {
+        // Only a provider that the CLI starts is in the folder, where a killed run left its records.
+        if self.path(".terraform/sparkfleet-creates").exists() {
+            return false;
+        }
         let text = |name| fs::read_to_string(self.path(name)).unwrap_or_default();
         let config = text("main.tf");
         let usual = self.sandbox.provider_block() + "rate_limit =";

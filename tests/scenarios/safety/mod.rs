@@ -1,6 +1,7 @@
 //! Secrets stay secret, users' text stays data, and what is too large is refused.
 
 mod limits;
+mod lost_replies;
 mod secrets;
 mod state;
 mod text;

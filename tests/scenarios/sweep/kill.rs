@@ -1,40 +1,45 @@
-//! What `kill -9` leaves, and the ways back that docs/guides/failures.md gives.
+//! After `kill -9`, a plain apply in the same folder ends with exactly one object.
 
+use std::fs;
+use std::time::Duration;
+
+use serde_json::json;
+use sparkfleet::sandbox::databricks::Databricks;
 use sparkfleet::sandbox::{Moment, When};
 
 use super::case::apply_while_the_cloud_is_busy;
 use super::journey::{self, Journey};
 use super::rehearsal::Rehearsal;
-use super::trouble::LONG_OPERATION;
-use crate::harness::World;
+use super::trouble::{LONG_OPERATION, kill};
+use crate::harness::{Cli, World};
 use crate::trials::{self, Kind};
 
-/// Kills the CLI once the cloud has taken this write, and before its reply.
-fn kill_after(write: When, world: &World, config: &str) {
-    let gate = world.sandbox.hold(write, Moment::AfterWork);
-    let apply = world.start_apply(config);
-    gate.wait_for_request();
-    assert_eq!(apply.kill().code, None);
-    // With a reply, the provider could send more before it notices that the CLI has gone.
-    std::mem::forget(gate);
+const RECORDS: &str = ".terraform/sparkfleet-creates";
+
+fn kill_after(request: When, world: &World, config: &str) {
+    kill(request, Moment::AfterWork, world, config);
 }
 
-/// A world whose create was killed, and the id of what it left outside state.
-fn killed_create(rehearsal: &Rehearsal) -> (World, String) {
-    let (world, journey) = (rehearsal.stage(), &rehearsal.journey);
-    let before = journey.kind.objects(&world.sandbox);
-    kill_after(When::write(), &world, &journey.after());
-    assert_eq!(world.state().addresses(), [""; 0]);
-
-    let mut left = journey.kind.objects(&world.sandbox);
-    left.retain(|object| before.iter().all(|old| old.id != object.id));
-    assert_eq!(left.len(), 1);
-    (world, left.remove(0).id)
+fn cluster() -> String {
+    Journey::create(Kind::Cluster).after()
 }
 
-fn import_block(journey: &Journey, id: &str) -> String {
-    let (address, resource) = (journey.address(), journey.after());
-    format!("import {{\nprovider = sparkfleet\nto = {address}\nid = \"{id}\"\n}}\n{resource}")
+/// A workspace that would make a second cluster for a repeated request.
+fn forgetful_workspace(cli: Cli) -> World {
+    let world = World::with_cli(cli);
+    world
+        .sandbox
+        .with(|workspace: &mut Databricks, _| workspace.quirks.ignores_idempotency_token = true);
+    world
+}
+
+fn cluster_ids(world: &World) -> Vec<String> {
+    let clusters = Kind::Cluster.objects(&world.sandbox).into_iter();
+    clusters.map(|cluster| cluster.id).collect()
+}
+
+fn import_block(id: &str) -> String {
+    format!("import {{\nprovider = sparkfleet\nto = databricks_cluster.ours\nid = \"{id}\"\n}}\n")
 }
 
 #[test]
@@ -84,75 +89,130 @@ fn a_library_or_label_that_a_killed_update_added_outlasts_a_revert() {
 }
 
 #[test]
-fn the_next_apply_adopts_the_fleet_of_a_killed_create() {
-    let rehearsal = Rehearsal::of(Journey::create(Kind::Fleet));
-    let (world, _) = killed_create(&rehearsal);
-    let apply = world.try_apply(&rehearsal.journey.after()).succeeded();
-    assert_eq!(apply.write_operations(), [""; 0]);
-    rehearsal.assert_same_end(&world, &apply.to_string());
+fn the_next_apply_finishes_the_object_of_a_killed_create() {
+    trials::run_all(&Kind::ALL, 4, |kind| {
+        let rehearsal = Rehearsal::of(Journey::create(*kind));
+        let config = rehearsal.journey.after();
+        let first_write = rehearsal
+            .requests
+            .iter()
+            .position(|sent| sent.is_write)
+            .unwrap()
+            + 1;
+        // Before the id is known, and while the object starts.
+        for nth in [first_write, first_write + 1] {
+            let world = rehearsal.stage();
+            world
+                .sandbox
+                .configure(|options| options.transition = LONG_OPERATION);
+            kill_after(When::any().nth(nth), &world, &config);
+            assert_eq!(world.state().addresses(), [""; 0]);
+
+            let apply = apply_while_the_cloud_is_busy(&world, &config).succeeded();
+            rehearsal.assert_same_end(&world, &format!("a kill at request {nth}, and\n{apply}"));
+            assert!(!world.path(RECORDS).exists());
+        }
+    });
 }
 
 #[test]
-fn the_next_apply_names_the_pool_or_dataproc_cluster_of_a_killed_create_for_import() {
-    for kind in [Kind::Pool, Kind::Dataproc] {
-        let rehearsal = Rehearsal::of(Journey::create(kind));
-        let (world, id) = killed_create(&rehearsal);
-        let id = match kind {
-            Kind::Dataproc => "projects/sandbox-project/regions/us-central1/clusters/etl",
-            _ => &id,
-        };
-        world
-            .apply_error(&rehearsal.journey.after())
-            .errors()
-            .expect(&[id, "import it"]);
+fn equal_bodies_each_get_their_own_cluster_back() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = forgetful_workspace(cli);
+        world.set_env("TF_DATA_DIR", "elsewhere");
+        let config = cluster().replace("cluster_name", "count = 3\ncluster_name");
+        kill_after(When::operation("clusters/create").nth(2), &world, &config);
+        assert!(world.path("elsewhere/sparkfleet-creates").exists());
 
-        let import = world
-            .try_apply(&import_block(&rehearsal.journey, id))
-            .succeeded();
-        assert_eq!(import.write_operations(), [""; 0]);
-        rehearsal.assert_same_end(&world, &import.to_string());
+        world.apply(&config);
+
+        let state = world.state();
+        let mut ids: Vec<_> = state
+            .addresses()
+            .iter()
+            .map(|address| state.id(address))
+            .collect();
+        ids.sort();
+        assert_eq!((ids.len(), ids), (3, cluster_ids(&world)));
     }
 }
 
 #[test]
-fn a_query_finds_the_databricks_cluster_of_a_killed_create_for_import() {
-    let rehearsal = Rehearsal::of(Journey::create(Kind::Cluster));
-    let (world, id) = killed_create(&rehearsal);
-    let list = r#"
-        list "databricks_cluster" "lost" {
-          provider = sparkfleet
-          config { name_prefix = "etl" }
-        }"#;
-    let found = world.query(list, &[]).found();
-    assert!(
-        found
-            .iter()
-            .any(|cluster| cluster["identity"]["cluster_id"] == id)
-    );
+fn a_cluster_that_has_stopped_since_the_kill_is_kept_and_stays_stopped() {
+    let world = forgetful_workspace(Cli::Terraform);
+    kill_after(When::operation("clusters/get"), &world, &cluster());
+    let ids = cluster_ids(&world);
+    world
+        .sandbox
+        .databricks("clusters/delete", json!({"cluster_id": ids[0]}));
+    world.sandbox.advance(Duration::from_secs(3 * 24 * 3600));
 
-    let import = world
-        .try_apply(&import_block(&rehearsal.journey, &id))
-        .succeeded();
+    let apply = world.apply(&cluster());
+
     assert_eq!(
-        import.write_operations(),
+        apply.write_operations(),
         ["clusters/pin", "libraries/install"]
     );
-    rehearsal.assert_same_end(&world, &import.to_string());
+    assert_eq!(cluster_ids(&world), ids);
 }
 
 #[test]
-fn only_a_written_token_keeps_a_killed_create_from_doubling_a_databricks_cluster() {
-    for (token, clusters) in [("", 2), ("idempotency_token = \"prod-etl\"", 1)] {
-        let world = World::new();
-        let config = Journey::create(Kind::Cluster).after();
-        let config = config.replace("cluster_name", &format!("{token}\ncluster_name"));
-        kill_after(When::write(), &world, &config);
-        if token.is_empty() {
-            world.apply(&config);
-        } else {
-            let errors = world.apply_error(&config).errors();
-            errors.expect(&["already has this token", "import it"]);
-        }
-        assert_eq!(Kind::Cluster.objects(&world.sandbox).len(), clusters);
+fn an_imported_cluster_is_no_longer_for_a_create_to_take() {
+    for request in ["clusters/create", "clusters/get"] {
+        let world = forgetful_workspace(Cli::Terraform);
+        kill_after(When::operation(request), &world, &cluster());
+        world.apply(&(import_block(&cluster_ids(&world)[0]) + &cluster()));
+
+        let both = cluster() + &cluster().replace("\"ours\"", "\"second\"");
+        world
+            .step(&both, &["apply", "-auto-approve", "-refresh=false"])
+            .succeeded();
+
+        let ids =
+            ["ours", "second"].map(|name| world.state().id(&format!("databricks_cluster.{name}")));
+        assert_eq!(cluster_ids(&world), ids);
     }
+}
+
+#[test]
+fn a_record_holds_no_secret_and_an_unwritable_folder_fails_nothing() {
+    let login = "docker_image {\nurl = \"spark:1\"\nbasic_auth {\nusername = \"etl\"\npassword = \"tr0ub4dor\"\n}\n}";
+    let config = cluster().replace("cluster_name", &format!("{login}\ncluster_name"));
+    let world = World::new();
+    kill_after(When::operation("clusters/get"), &world, &config);
+    let records = fs::read_dir(world.path(RECORDS)).unwrap();
+    let records: Vec<_> = records
+        .map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap())
+        .collect();
+    assert_eq!(records.len(), 1);
+    assert!(
+        !records[0].contains("tr0ub4dor") && !records[0].contains("dapi"),
+        "{records:?}"
+    );
+
+    let blocked = World::new();
+    blocked.write(RECORDS, "a file in the folder's place");
+    blocked.apply(&config);
+}
+
+#[test]
+fn after_a_lost_machine_the_plan_names_the_twin_and_a_second_folder_gets_its_own() {
+    let world = forgetful_workspace(Cli::Terraform);
+    kill_after(When::operation("libraries/install"), &world, &cluster());
+    let lost = cluster_ids(&world).remove(0);
+    fs::remove_dir_all(world.path(RECORDS)).unwrap();
+    let other = cluster()
+        .replace("\"ours\"", "\"larger\"")
+        .replace("= 2", "= 5");
+    let config = cluster() + &other;
+
+    let plan = world.plan(&config);
+
+    let warnings = plan.warnings();
+    assert_eq!(warnings.only().address, "databricks_cluster.ours");
+    warnings.expect(&["twin", "import {", &format!("\"{lost}\"")]);
+    assert_eq!(plan.bodies("clusters/list").len(), 1);
+    plan.apply();
+    assert_eq!(cluster_ids(&world).len(), 3);
+    assert_ne!(world.state().id("databricks_cluster.ours"), lost);
 }

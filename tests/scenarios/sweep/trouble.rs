@@ -31,10 +31,14 @@ pub enum Trouble {
     CtrlC,
     /// Ctrl-C during a stall, whose work is done once the apply has ended.
     CtrlCThenLateWork,
+    /// `kill -9`, once the cloud has done the work and before its reply.
+    Kill,
+    /// The same, and the request never arrives.
+    KillBeforeWork,
 }
 
 impl Trouble {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 15] = [
         Self::Throttled,
         Self::Unavailable,
         Self::UnavailableAfterWork,
@@ -48,6 +52,8 @@ impl Trouble {
         Self::LateWork,
         Self::CtrlC,
         Self::CtrlCThenLateWork,
+        Self::Kill,
+        Self::KillBeforeWork,
     ];
 
     /// Any other must be ridden out, with no second apply.
@@ -56,6 +62,8 @@ impl Trouble {
             self,
             Self::ExpiredForGood
                 | Self::LostReplyThenExpired
+                | Self::Kill
+                | Self::KillBeforeWork
                 | Self::CtrlC
                 | Self::CtrlCThenLateWork
         )
@@ -79,6 +87,7 @@ impl Trouble {
             self,
             Self::UnavailableAfterWork
                 | Self::LostReplyThenExpired
+                | Self::KillBeforeWork
                 | Self::LateWork
                 | Self::CtrlCThenLateWork
         )
@@ -108,6 +117,8 @@ impl Trouble {
             Self::Stall | Self::LateWork | Self::CtrlCThenLateWork => {
                 return self.stall(world, config, nth);
             }
+            Self::Kill => return kill(request(nth), Moment::AfterWork, world, config),
+            Self::KillBeforeWork => return kill(request(nth), Moment::BeforeWork, world, config),
             Self::CtrlC => return interrupt(world, config, nth),
         };
         for (when, fault) in faults {
@@ -148,6 +159,18 @@ impl Trouble {
         }
         apply
     }
+}
+
+/// Kills the CLI while the cloud holds this request.
+pub fn kill(request: When, moment: Moment, world: &World, config: &str) -> Step {
+    let gate = world.sandbox.hold(request, moment);
+    let apply = world.start_apply(config);
+    gate.wait_for_request();
+    let apply = apply.kill();
+    assert_eq!(apply.code, None);
+    // With a reply, the provider could send more before it notices that the CLI has gone.
+    std::mem::forget(gate);
+    apply
 }
 
 fn interrupt(world: &World, config: &str, nth: usize) -> Step {

@@ -150,9 +150,9 @@ fn equal_bodies_with_lost_replies_make_one_cluster_each() {
 fn an_older_twin_and_a_colleagues_namesake_are_never_adopted() {
     let world = workspace();
     world.apply(&twins(1));
-    let gate = world
-        .sandbox
-        .hold(When::operation("clusters/list").nth(2), Moment::BeforeWork);
+    // The search comes after the list of pins, and those that the plan and the apply make first.
+    let search = When::operation("clusters/list").nth(4);
+    let gate = world.sandbox.hold(search, Moment::BeforeWork);
     world.sandbox.inject(on_create(), Fault::Unavailable);
 
     let running = world.start_apply(&twins(2));
@@ -198,7 +198,8 @@ fn a_cluster_that_could_not_be_looked_for_is_found_by_the_next_plan() {
         json!({"error_code": "BAD_REQUEST", "message": "Listing is off."}),
     );
     world.sandbox.inject(
-        When::operation("clusters/list").always(),
+        // The plan and the apply each list once before any create.
+        When::operation("clusters/list").nth(3).always(),
         Fault::Reply(outage),
     );
 
