@@ -156,7 +156,8 @@ impl<T> Setup<T> {
             .unwrap_or_default();
         Err(Error::failed(format!(
             "The provider setting {}{setting} is not known until apply, and this read needs it now. \
-             Apply what it depends on first, with -target.",
+             For a data source, add depends_on with the resource that gives the setting: the read \
+             then waits for the apply. For an object in state, apply that resource first, with -target.",
             self.name
         )))
     }
