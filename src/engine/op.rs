@@ -214,6 +214,15 @@ impl Op {
         }
     }
 
+    /// For a look at an object that may not be this one. It shares no list, and its notes are dropped.
+    pub(super) fn aside(&self) -> Self {
+        let notes = self.notes().clone();
+        Self {
+            refresh: false,
+            ..self.clone().on_object(notes, false)
+        }
+    }
+
     /// Whether this read is one of many that the CLI makes together, and so may use a shared list.
     pub fn is_refresh(&self) -> bool {
         self.refresh

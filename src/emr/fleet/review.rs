@@ -106,7 +106,7 @@ fn targets(plan: &mut Review) {
     for target in TARGETS.into_iter().filter(|_| is_scaled) {
         plan.take_on_trust(
             target,
-            "Managed scaling sizes the fleet, so this is recorded and not sent.",
+            "Adopting the fleet leaves its targets to managed scaling, so this is recorded and not sent.",
         );
     }
     let Some(edited) = TARGETS.iter().find(|name| is_certain_change(plan, name)) else {

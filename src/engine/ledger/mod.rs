@@ -107,6 +107,12 @@ pub struct Turn {
     pub has_unconfirmed: bool,
 }
 
+impl Turn {
+    pub fn has_made_one(&self) -> bool {
+        !self.made.is_empty()
+    }
+}
+
 /// One run's account of one resource type.
 #[derive(Default)]
 pub struct Ledger {

@@ -47,11 +47,7 @@ impl<R: Resource> Managed<R> {
         key: &R::Key,
         config: &Value,
     ) -> Result<bool> {
-        // It may be another object, so what the read notes is dropped.
-        let notes = op.notes().clone();
-        let reading = self
-            .observe(&op.clone().on_object(notes, false), key, None)
-            .await?;
+        let reading = self.observe(&op.aside(), key, None).await?;
         Ok(reading.is_some_and(|reading| self.describes(config, &reading)))
     }
 
@@ -82,7 +78,13 @@ impl<R: Resource> Managed<R> {
             if problem.is_error() {
                 return Err(Error::failed(problem.detail).at(problem.path));
             }
-            op.warn(problem.summary, problem.detail);
+            // No state of the user's had what the config leaves out, so nothing is removed.
+            if config
+                .entries()
+                .any(|(written, _)| problem.path.is_within(written))
+            {
+                op.warn(problem.summary, problem.detail);
+            }
         }
         Ok(Adoption {
             state,

@@ -30,8 +30,7 @@ impl<R: Resource> Managed<R> {
             R::INFO.namesakes == Namesakes::Adopted && self.ledger.is_claimed(&key.id());
         if !is_adopted && guarded(self.resource.delete(op, &key, &spec)).await? == Deleted::Gone {
             // The delete has vouched for the place.
-            let notes = op.notes().clone();
-            self.await_absence(&op.with_grace().on_object(notes, false), &key, prior)
+            self.await_absence(&op.with_grace().aside(), &key, prior)
                 .await?;
         }
         Ok(Stored::default())

@@ -38,6 +38,10 @@ impl<R: Resource> Managed<R> {
                 R::INFO.noun
             )));
         }
+        if turn.has_made_one() && R::INFO.namesakes == Namesakes::Refused {
+            let detail = "Another resource in this apply has the same name, and names are unique. Rename one.";
+            return Err(Error::failed(detail).at(R::INFO.named_by));
+        }
         let subject = self.subject(&scope, &body.config);
         let sent = match self.inherit(op, &subject, body).await? {
             Some((inherited, key)) => {

@@ -96,7 +96,7 @@ impl<R: Resource> Managed<R> {
                 .filter(|candidate| candidate.is_running);
             for key in running.map(|candidate| candidate.key) {
                 if !self.ledger.is_spoken_for(&key.id())
-                    && let Some(reading) = self.observe(op, &key, None).await?
+                    && let Some(reading) = self.observe(&op.aside(), &key, None).await?
                 {
                     let (id, import_id) = (key.id(), key.to_string());
                     namesakes.push(Namesake {

@@ -140,7 +140,8 @@ impl Diff {
         }
         match field.nested() {
             None if agrees(field, site.config, site.prior(), site.live) => {}
-            None if self.sent && is_omitted_zero(field, site.config, site.live) => {}
+            None if (self.sent || self.adopted)
+                && is_omitted_zero(field, site.config, site.live) => {}
             None => self.change(field, site),
             Some(_) if site.config.is_unknown() => self.change(field, site),
             Some(_) if site.config.is_null() && field.rule.unset == Unset::ServerChooses => {}

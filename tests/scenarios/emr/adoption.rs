@@ -31,8 +31,8 @@ fn the_plan_of_an_adoption_gives_the_live_and_the_new_numbers() {
         instance_type("m5.xlarge", &settings)
     );
     let warnings = world.plan(&adopted("CORE", &body)).warnings();
-    warnings.expect(&["will resize it", numbers]);
-    warnings.expect(&["will restart its applications"]);
+    warnings.expect(&["will shrink", numbers]);
+    warnings.expect(&["will restart", "configurations differ"]);
 
     let same = format!("target_on_demand_capacity = 7\n{}", spot(4));
     assert!(world.plan(&adopted("CORE", &same)).warnings().is_empty());
@@ -47,7 +47,7 @@ fn the_plan_of_an_adoption_gives_the_live_and_the_new_numbers() {
     world
         .plan(&core(3))
         .warnings()
-        .expect(&["may resize it", "could not read"]);
+        .expect(&["may shrink", "could not read"]);
 }
 
 #[test]

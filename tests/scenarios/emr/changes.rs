@@ -107,7 +107,7 @@ fn a_reconfiguration_that_emr_rolls_back_fails_and_state_keeps_the_truth() {
 
     failed
         .errors()
-        .expect(&["rolled them back", "reconfiguration failed"]);
+        .expect(&["rolled it back", "reconfiguration failed"]);
     assert!(world.state().attributes(FLEET).to_string().contains("4g"));
     world.plan(&with_type(&memory("4g"))).assert_empty();
 }
@@ -121,7 +121,7 @@ fn a_volume_change_that_emr_silently_ignores_fails() {
 
     failed
         .errors()
-        .expect(&["instance_type_configs", "ignored them"]);
+        .expect(&["instance_type_configs", "ignored the change"]);
     assert!(world.state().attributes(FLEET).to_string().contains("gp2"));
 }
 

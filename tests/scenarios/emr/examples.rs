@@ -18,7 +18,7 @@ fn the_spot_fleet_example_applies_and_warns_only_of_adopting_core() {
     assert!(
         warnings
             .iter()
-            .all(|warning| warning.mentions("Adopting the CORE fleet"))
+            .all(|warning| warning.mentions("the CORE fleet"))
     );
     assert_eq!(world.state().output("spot_vcpus"), 96);
 }

@@ -77,8 +77,10 @@ fn an_adoption_that_emr_rolls_back_fails() {
 
     let failed = world.apply_error(&fleet(&core));
 
-    failed.warnings().expect(&["were told to restart"]);
-    failed.errors().expect(&["rolled them back"]);
+    failed
+        .warnings()
+        .expect(&["will restart fleet", "configurations"]);
+    failed.errors().expect(&["rolled it back"]);
 }
 
 #[test]
@@ -184,7 +186,7 @@ fn a_rename_without_a_moved_block_ends_with_the_fleet_running() {
 fn two_resources_cannot_share_one_fleet() {
     let world = World::new();
     let refused = world.apply_error(&(fleet(&spot(2)) + &fleet_on("twin", CLUSTER_ID, &spot(2))));
-    refused.errors().expect(&["only one TASK fleet"]);
+    refused.errors().expect(&["only one fleet of each type"]);
     assert_eq!(world.state().addresses().len(), 1);
 }
 

@@ -71,7 +71,7 @@ fn is_beyond_emr(refusal: &str, a: &Value, b: &Value) -> bool {
         types(a).iter().filter(is_namesake).any(had_gp2)
     });
     refusal.starts_with("EMR cannot change the ")
-        || (refusal.contains("but ignored them") && moves_to_gp3)
+        || (refusal.contains("the cloud ignored the change") && moves_to_gp3)
 }
 
 /// B, with the documented exceptions: the settings of A that outlast their removal.

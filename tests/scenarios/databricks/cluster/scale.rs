@@ -60,15 +60,29 @@ fn refreshing_200_clusters_takes_one_request_each_and_four_shared() {
 }
 
 #[test]
-fn one_cluster_never_lists_the_whole_workspace() {
+fn one_cluster_lists_the_whole_workspace_only_before_its_create() {
     let world = workspace();
-    world.apply(&many(1));
-    world.destroy();
+    let whole_lists = |step: &Step| {
+        assert!(step.bodies("libraries/all-cluster-statuses").is_empty());
+        let lists = step
+            .requests()
+            .iter()
+            .filter(|sent| sent.operation == "clusters/list");
+        lists
+            .filter(|sent| !sent.request.query.contains("is_pinned=true"))
+            .count()
+    };
 
-    for sent in world.sandbox.requests() {
-        assert_ne!(sent.operation, "libraries/all-cluster-statuses");
-        assert!(sent.operation != "clusters/list" || sent.request.query.contains("is_pinned=true"));
-    }
+    let plan = world.plan(&many(1));
+
+    assert_eq!([whole_lists(&plan), whole_lists(&plan.apply())], [1, 1]);
+    assert_eq!(
+        [
+            whole_lists(&world.plan(&many(1))),
+            whole_lists(&world.destroy())
+        ],
+        [0, 0]
+    );
 }
 
 #[test]
