@@ -67,7 +67,8 @@ pub fn shared_entries_beyond(
                     .cloned()
                     .collect();
                 let beyond = unpaired(field, &nested.block, value.items(), &known);
-                names.extend(beyond.map(|element| format!("{path} {}", first_text(element))));
+                let texts = beyond.map(|element| without_credentials(first_text(element)));
+                names.extend(texts.map(|text| format!("{path} {text}")));
             }
             Some(nested) if !nested.repeats() => {
                 let others: Vec<_> = others.iter().map(|other| other.first()).collect();
@@ -96,14 +97,49 @@ fn unpaired<'a>(
     elements.filter_map(|(element, is_alone)| is_alone.then_some(element))
 }
 
-/// Without its query, which in an address may be a signature.
 fn first_text(value: &Value) -> &str {
     match value {
-        Value::String(text) => text.split('?').next().unwrap_or_default(),
+        Value::String(text) => text,
         Value::List(_) => first_text(value.first()),
         _ => value
             .entries()
             .next()
             .map_or("", |(_, part)| first_text(part)),
+    }
+}
+
+/// An address without its user-info and query. An unescaped password may hold any character, so
+/// everything from the scheme to the last `@` goes.
+fn without_credentials(text: &str) -> String {
+    let end = text.find(['?', '#']).unwrap_or(text.len());
+    let Some(at) = text.rfind('@') else {
+        return text[..end].to_owned();
+    };
+    let scheme = text[..at.min(end)]
+        .split_once(':')
+        .filter(|(_, rest)| rest.starts_with("//"))
+        .map_or(String::new(), |(scheme, _)| format!("{scheme}://"));
+    format!("{scheme}...{}", text.get(at..end).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_credentials;
+
+    #[test]
+    fn an_address_is_named_without_its_credentials() {
+        for (address, named) in [
+            ("polars==1.9.0", "polars==1.9.0"),
+            ("org.acme:tool:1.2", "org.acme:tool:1.2"),
+            ("https://host/a.jar?sig=secret", "https://host/a.jar"),
+            ("https://secret@host/a.jar?secret", "https://...@host/a.jar"),
+            ("s3a://key:se/cr@et@bucket/a.jar", "s3a://...@bucket/a.jar"),
+            ("x @ git+ssh://u:secret@host/x", "x @ git+ssh://...@host/x"),
+            ("https://u:sec?ret@host/a.jar", "https://..."),
+            ("https://host/a.jar?by=a@b&sig=secret", "https://..."),
+            ("u:secret@host:a.jar", "...@host:a.jar"),
+        ] {
+            assert_eq!(without_credentials(address), named);
+        }
     }
 }
