@@ -1,17 +1,16 @@
 //! The values that a new pool gets for what its config leaves out.
 //!
-//! Only a replacement can change them, so a pool that has other values keeps those, unless the
-//! config wrote one and now removes it.
-
-use std::collections::BTreeSet;
+//! Only a replacement can change them, so a pool that has other values keeps those. That holds
+//! too if a config drops one, as `ignore_changes` makes an unwritten value look written.
 
 use serde::{Deserialize, Serialize};
 
+use super::rules::{AWS_ZONE, is_auto};
 use super::spec::Pool;
 use crate::databricks::tree::{parent_mut, take_at};
 use crate::engine::{Note, Op, Result, Review};
 use crate::model::json::{from_value, to_value};
-use crate::model::{Cost, Node, Value};
+use crate::model::{Node, Value};
 
 pub const ELASTIC_DISK: &str = "enable_elastic_disk";
 
@@ -24,23 +23,19 @@ pub fn all() -> [(&'static str, Value); 4] {
     ]
 }
 
-/// The fields to which the last applied config gave another value. State cannot tell: it holds
-/// the live value either way.
-#[derive(Default, Serialize, Deserialize)]
-struct Overridden(BTreeSet<String>);
+/// The pool was created with no zone, so the one that it has is nobody's choice.
+#[derive(Serialize, Deserialize)]
+struct AnyZone {}
 
-impl Note for Overridden {
-    const KEY: &'static str = "overridden";
+impl Note for AnyZone {
+    const KEY: &'static str = "any_zone";
 }
 
-impl Overridden {
-    fn by(config: &Node) -> Self {
-        let fields = all().into_iter().filter(|(field, default)| {
-            let written = config.at(field);
-            written.is_set() && written.value != default
-        });
-        Self(fields.map(|(field, _)| field.to_owned()).collect())
-    }
+const ZONES: [&str; 2] = [AWS_ZONE, "gcp_attributes.zone_id"];
+
+fn pinned_zone(pool: &Node) -> Option<&'static str> {
+    let mut zones = ZONES.into_iter();
+    zones.find(|zone| pool.at(zone).is_set() && !is_auto(&pool.at(zone)))
 }
 
 /// Fills in the defaults of the blocks that are there.
@@ -57,25 +52,32 @@ pub fn fill(pool: &mut Value) {
 /// What a create sends for this config.
 pub fn for_create(op: &Op, config: &Pool) -> Result<Pool> {
     let mut pool = to_value(config)?;
-    op.remember(&Overridden::by(&Node::root(&pool)));
+    if pinned_zone(&Node::root(&pool)).is_none() {
+        op.remember(&AnyZone {});
+    }
     fill(&mut pool);
     Ok(from_value(&pool)?)
 }
 
 pub fn review(plan: &mut Review) {
-    let Overridden(earlier) = plan.notes.get().ok().flatten().unwrap_or_default();
-    for (field, default) in all() {
-        let live = plan.live.at(field);
-        let is_removed = earlier.contains(field) && plan.config.at(field).is_unset();
-        let resets = is_removed && live.is_set() && *live.value != default;
-        if resets {
-            plan.changes.add(field, Cost::Replace);
-        }
-        if resets || plan.is_create() {
+    if plan.is_create() {
+        for (field, default) in all() {
             plan.foresee(field, default);
         }
+        return;
     }
-    plan.notes.set(&Overridden::by(&plan.config));
+    let is_any_zone = matches!(plan.notes.get::<AnyZone>(), Ok(Some(_)));
+    let zone = pinned_zone(&plan.live).filter(|_| !is_any_zone);
+    let unusual = all().into_iter().filter_map(|(field, default)| {
+        let live = plan.live.at(field);
+        (live.is_set() && *live.value != default).then_some(field)
+    });
+    for field in unusual.chain(zone).collect::<Vec<_>>() {
+        // The diff shows what state has.
+        if plan.config.at(field).is_unset() && plan.prior.at(field).is_unset() {
+            plan.name_as_lost(field);
+        }
+    }
 }
 
 pub fn trim(config: &mut Value) {

@@ -37,7 +37,7 @@ pub fn live(op: &Op, reply: &Json, prior: Option<&Pool>) -> Result<Live<Pool>> {
     let mut unwatched = rules::idle_bids(&Node::root(&effective));
     let mut unsaid = Vec::new();
     if prior.is_none() || op.is_unread_takeover() {
-        unsaid = blocks_of_defaults(&effective);
+        unsaid = blocks_of_defaults(&effective, prior.is_none());
     } else if let Some(prior) = prior {
         unwatched.extend(unwritten(prior)?);
     }
@@ -87,10 +87,11 @@ fn unwritten(prior: &Pool) -> Result<Vec<&'static str>> {
     Ok(FIXED.into_iter().filter(is_unwritten).collect())
 }
 
-/// The cloud blocks that a pool would have even if its config had none.
-fn blocks_of_defaults(pool: &Value) -> Vec<&'static str> {
+/// The cloud blocks that a pool would have even if its config had none. Any zone may be
+/// the service's pick, but config generated from an import needs it to rebuild the pool.
+fn blocks_of_defaults(pool: &Value, is_import: bool) -> Vec<&'static str> {
     let mut rest = Block::of::<Pool>().without(pool, |field, value| {
-        field.name == "zone_id" || field.implied() == field.unless_blank(value)
+        (field.name == "zone_id" && !is_import) || field.implied() == field.unless_blank(value)
     });
     defaults::trim(&mut rest);
     let mut blocks = CLOUD_BLOCKS.to_vec();

@@ -3,13 +3,18 @@
 use super::defaults;
 use crate::databricks::{CLOUD_BLOCKS, docker, limits, scope};
 use crate::engine::{Disruption, Review};
-use crate::model::{Cost, Node, Problems};
+use crate::model::{Cost, Diagnostic, Node, Problems};
 
-const AWS_ZONE: &str = "aws_attributes.zone_id";
+pub const AWS_ZONE: &str = "aws_attributes.zone_id";
 
 /// `auto` is resolved once, at creation, and reads back as the zone that was picked.
 pub fn zone_covers(written: &str, _live: &str) -> bool {
     written.eq_ignore_ascii_case("auto")
+}
+
+pub fn is_auto(zone: &Node) -> bool {
+    zone.as_str()
+        .is_some_and(|zone| zone.eq_ignore_ascii_case("auto"))
 }
 
 pub fn validate(pool: &Node, problems: &mut Problems) {
@@ -58,11 +63,42 @@ pub fn review(plan: &mut Review) {
     }
     keep_unwritten(plan);
     review_images(plan);
+    review_unseen_fleet(plan);
+    review_written_id(plan);
+}
 
-    let written_id = plan.config.at("instance_pool_id");
-    if !written_id.is_unset() && written_id.value != plan.prior.at("id").value {
-        let detail = "Databricks assigns a pool's id. Remove instance_pool_id; to manage an existing pool, import it.";
-        plan.problems.refuse(&written_id, detail);
+/// Generated config may hold the id, and the CLI lets no plan change a written value.
+fn review_written_id(plan: &mut Review) {
+    let written = plan.config.at("instance_pool_id");
+    if written.is_unset() {
+        return;
+    }
+    let detail = if written.value != plan.prior.at("id").value {
+        "Databricks assigns a new pool's id. Delete the instance_pool_id line; to manage an existing pool, import it.".to_owned()
+    } else if plan.changes.cost() == Cost::Replace {
+        format!(
+            "The change to {} replaces the pool, and the new one gets another id. Delete the \
+             instance_pool_id line, which does nothing.",
+            plan.changes.blame(Cost::Replace)
+        )
+    } else {
+        return;
+    };
+    plan.problems.refuse(&written, detail);
+}
+
+/// Only a fleet has no node type. So its first block describes it, however long after the import.
+fn review_unseen_fleet(plan: &mut Review) {
+    const FLEET: &str = "instance_pool_fleet_attributes";
+    let is_unseen = plan.live.at("node_type_id").is_unset()
+        && plan.live.at(FLEET).is_unset()
+        && plan.prior.at(FLEET).is_unset();
+    if is_unseen && plan.changes.touch(FLEET) {
+        plan.changes.reprice(FLEET, Cost::StateOnly);
+        let detail = "The pool has a fleet that Databricks does not show, so this one is recorded as \
+                      written. If the pool's differs, apply with -replace.";
+        let warning = Diagnostic::warning(format!("{FLEET} is taken on trust"), detail);
+        plan.problems.push(warning.at(FLEET));
     }
 }
 
@@ -144,9 +180,8 @@ fn review_last_tag(plan: &mut Review) {
 /// With a fleet node type `auto` is never resolved, so it differs from any one zone.
 fn review_fleet_zone(plan: &mut Review) {
     let is_auto = |pool: &Node| {
-        pool.at(AWS_ZONE)
-            .as_str()
-            .map(|zone| zone.eq_ignore_ascii_case("auto"))
+        let zone = pool.at(AWS_ZONE);
+        zone.is_set().then(|| is_auto(&zone))
     };
     let is_fleet = plan
         .live

@@ -79,11 +79,7 @@ fn generated_config_plans_no_change_unedited() {
         let generated = world.read("generated.tf");
         assert!(!generated.contains("correct-horse"), "{generated}");
         if matches!(cli, Cli::Terraform) {
-            assert_eq!(
-                generated.matches("aws_attributes").count(),
-                1,
-                "{generated}"
-            );
+            assert_eq!(generated.matches("SPOT").count(), 0, "{generated}");
             assert_eq!(generated.matches("= \"0101").count(), 0, "{generated}");
         }
     }

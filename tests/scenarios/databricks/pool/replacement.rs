@@ -2,7 +2,7 @@
 
 use super::adoption::import_block;
 use super::*;
-use crate::harness::Action;
+use crate::harness::{Action, Cli};
 
 #[test]
 fn our_defaults_do_not_replace_an_imported_pool_even_through_edits() {
@@ -23,19 +23,111 @@ fn our_defaults_do_not_replace_an_imported_pool_even_through_edits() {
 }
 
 #[test]
-fn removing_a_written_value_goes_back_to_the_default() {
+fn a_value_that_leaves_the_config_stays_and_a_later_replacement_names_it() {
     let world = World::new();
+    let id = create_outside(&world, "ignored", json!({"enable_elastic_disk": false}));
+    let ignoring = "max_capacity = 4\nlifecycle { ignore_changes = [enable_elastic_disk] }";
+    let market = "aws_attributes {\navailability = \"ON_DEMAND\"\nzone_id = \"us-east-1a\"\n}";
     world.apply(
         &(named("disk", "enable_elastic_disk = false")
-            + &named("market", "aws_attributes { availability = \"ON_DEMAND\" }")),
+            + &named("market", market)
+            + &named("ignored", ignoring)
+            + &import_block("ignored", &format!("id = {id:?}"))),
     );
+    let config = |body: &str| {
+        named("disk", body)
+            + &named("market", body)
+            + &named("ignored", &format!("max_capacity = 4\n{body}"))
+    };
 
-    let apply = world.apply(&(named("disk", "") + &named("market", "")));
+    assert_eq!(world.apply(&config("")).write_operations(), [""; 0]);
 
-    assert_eq!(apply.bodies("instance-pools/create").len(), 2);
-    for pool in pools(&world) {
-        assert_eq!(pool["enable_elastic_disk"], true);
-        assert_eq!(pool["aws_attributes"]["availability"], "SPOT");
+    let plan = world.plan(&config("preloaded_spark_versions = [\"15.4.x-scala2.12\"]"));
+    let lost = |name| plan.warnings().about(&address(name));
+    lost("market").expect(&["does not: aws_attributes.availability, aws_attributes.zone_id."]);
+    lost("ignored").expect(&["does not: aws_attributes.zone_id."]);
+    assert!(!lost("disk").iter().any(|it| it.mentions("loses settings")));
+    assert_eq!(plan.after(&address("disk"))["enable_elastic_disk"], true);
+}
+
+#[test]
+fn the_first_block_of_an_imported_fleet_replaces_nothing_even_after_an_edit() {
+    let world = World::new();
+    world.apply(&bare("warm", FLEET));
+    let import = import_block("warm", &format!("id = {:?}", world.state().id(WARM)));
+    world.forget_state();
+    let (without_block, _) = FLEET.split_once("instance_pool_fleet_attributes").unwrap();
+    world.apply(&(bare("warm", &format!("{without_block}max_capacity = 9")) + &import));
+
+    let config = bare("warm", &format!("{FLEET}max_capacity = 9"));
+    let apply = world.apply(&config);
+
+    assert_eq!(apply.write_operations(), [""; 0]);
+    apply
+        .warnings()
+        .expect(&["fleet_attributes is taken on trust"]);
+    let plan = world.plan(&config.replace("m5.xlarge", "m6i.xlarge"));
+    assert_eq!(plan.action(WARM), Action::Replace);
+}
+
+#[test]
+fn generated_config_rebuilds_a_pool_in_its_zone_once_it_has_no_id() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = World::with_cli(cli);
+        let zone = json!({"aws_attributes": {"zone_id": "us-east-1a"}});
+        let import = import_block(
+            "warm",
+            &format!("id = {:?}", create_outside(&world, "warm", zone)),
+        );
+        world.plan_with(&import, &["-generate-config-out=generated.tf"]);
+        assert_eq!(world.apply(&import).actions(), [].into());
+        let larger = world
+            .read("generated.tf")
+            .replace("i3.xlarge", "i3.2xlarge");
+
+        world.write("generated.tf", &larger);
+        if cli == Cli::Tofu {
+            let errors = world.plan_error("").errors();
+            errors.expect(&[
+                "node_type_id replaces the pool",
+                "Delete the instance_pool_id line",
+            ]);
+        }
+        let lines = larger
+            .lines()
+            .filter(|line| !line.contains("instance_pool_id"));
+        world.write("generated.tf", lines.collect::<Vec<_>>().join("\n"));
+        let create = world.apply("").body("instance-pools/create");
+
+        assert_eq!(create["aws_attributes"]["zone_id"], "us-east-1a");
+    }
+}
+
+#[test]
+fn a_written_id_never_keeps_a_pool_from_being_destroyed() {
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = World::with_cli(cli);
+        let imported = |name: &str| {
+            let id = create_outside(&world, name, json!({}));
+            let config = named(name, &format!("instance_pool_id = {id:?}"));
+            world.import(&config, &address(name), &id);
+            config
+        };
+        imported("unchanged");
+        world.destroy();
+
+        world.write(
+            "main.tf",
+            imported("changed").replace("i3.xlarge", "i3.2xlarge"),
+        );
+        let destroy = world.try_destroy();
+        if !destroy.is_success() {
+            destroy.errors().expect(&["destroy -refresh=false"]);
+            world
+                .run(&["destroy", "-auto-approve", "-refresh=false"])
+                .succeeded();
+        }
+        assert_eq!(pools(&world), [Value::Null; 0]);
     }
 }
 
