@@ -161,7 +161,7 @@ pub fn s3_script(block: &Node, problems: &mut Problems) {
 }
 
 pub fn mount(block: &Node, problems: &mut Problems) {
-    let detail = "It is sent, but the current Databricks API does not document mounts and may ignore it. \
+    let detail = "The current Databricks API does not document this block and may ignore it. \
                   An init script can mount the file system instead.";
     problems.doubt(block, detail);
 }

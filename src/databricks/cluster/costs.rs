@@ -3,7 +3,7 @@
 use super::api::State;
 use super::libraries::Difference;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use super::{access_mode, kept, policy, pooled};
+use super::{access_mode, kept, mounts, policy, pooled};
 use crate::databricks::{docker, scope};
 use crate::engine::{Changes, Disruption, Review};
 use crate::model::json::from_value;
@@ -36,6 +36,7 @@ pub fn review(plan: &mut Review) {
 
     if !plan.is_create() {
         kept::review(plan);
+        mounts::review(plan);
         policy::unread::review(plan);
         access_mode::review(plan);
         review_engine(plan);

@@ -1,5 +1,5 @@
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use super::{checks, costs, kept, pooled};
+use super::{checks, costs, official_state, pooled};
 use crate::engine::Spec;
 use crate::model::{Node, Problems, Value};
 
@@ -13,7 +13,7 @@ impl Spec for Cluster {
     }
 
     fn take_over(state: &mut Value) {
-        kept::trim_official_state(state);
+        official_state::trim(state);
         state.set("cluster_id", state.get("id").clone());
     }
 

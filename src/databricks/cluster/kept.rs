@@ -10,16 +10,27 @@ use serde_json::Value as Json;
 
 use super::access_mode::{self, NONE};
 use super::api::Details;
+use super::picks::{self, ZONE};
+use super::pooled;
 use super::spec::Cluster;
-use super::{picks, pooled};
+use crate::databricks::place;
 use crate::databricks::tree::take_at;
-use crate::databricks::{CLOUD_BLOCKS, place};
 use crate::engine::{Note, Op, Result, Review};
+use crate::model::json::{Case, to_api};
 use crate::model::{Block, Cost, Diagnostic, Node, Value};
 
 /// The one key of `spark_conf` that is hidden, whichever side has it.
 pub const DELTA_PREVIEW: &str = "spark.databricks.delta.preview.enabled";
-const SPARK_CONF: &str = "spark_conf";
+pub const SPARK_CONF: &str = "spark_conf";
+const DRIVER_POOL: &str = "driver_instance_pool_id";
+
+/// State holds the cluster's value of each, whether or not a config writes it.
+const ALWAYS_IN_STATE: [&str; 4] = [
+    "driver_node_type_id",
+    DRIVER_POOL,
+    "enable_elastic_disk",
+    "enable_local_disk_encryption",
+];
 
 /// Fields as `a.b`, and perhaps [`DELTA_PREVIEW`].
 #[derive(Default, Serialize, Deserialize)]
@@ -29,8 +40,17 @@ impl Note for Kept {
     const KEY: &'static str = "kept";
 }
 
+/// The hidden fields that were set when the takeover began, until a plan has chosen among them.
+/// A takeover that plans empty never ends, so whatever is set later must count as drift.
+#[derive(Default, Serialize, Deserialize)]
+struct Keepable(BTreeSet<String>);
+
+impl Note for Keepable {
+    const KEY: &'static str = "keepable";
+}
+
 /// The access mode, and every field of the cloud blocks.
-fn hidden_fields() -> impl Iterator<Item = &'static str> {
+pub fn hidden_fields() -> impl Iterator<Item = &'static str> {
     let placement = pooled::PLACEMENT.into_iter();
     placement.filter(|field| field.contains('.')).chain([
         "aws_attributes.instance_profile_arn",
@@ -58,43 +78,6 @@ pub fn has_delta_preview(cluster: &Cluster) -> bool {
     conf.is_some_and(|conf| conf.contains_key(DELTA_PREVIEW))
 }
 
-/// Takes out of the official provider's state what Databricks may have filled in by itself.
-pub fn trim_official_state(state: &mut Value) {
-    let is_pooled = !state.get("instance_pool_id").is_null();
-    for field in hidden_fields() {
-        if picks::PLACEMENT.contains(&field) || (is_pooled && pooled::PLACEMENT.contains(&field)) {
-            take_at(state, field);
-        }
-    }
-    for name in CLOUD_BLOCKS {
-        let Some(cloud) = Block::of::<Cluster>()
-            .field(name)
-            .and_then(|field| field.nested())
-        else {
-            continue;
-        };
-        let rest = cloud
-            .block
-            .without(state.get(name).first(), |field, value| {
-                field.implied() == value
-            });
-        state.set(name, Value::blocks((!rest.is_empty()).then_some(rest)));
-    }
-    let mut entries = vec![(SPARK_CONF, DELTA_PREVIEW)];
-    if state.get("is_single_node").as_bool() == Some(true) {
-        entries.extend([
-            (SPARK_CONF, "spark.master"),
-            (SPARK_CONF, "spark.databricks.cluster.profile"),
-            ("custom_tags", "ResourceClass"),
-        ]);
-    }
-    for (name, key) in entries {
-        let mut map = state.take(name);
-        map.take(key);
-        state.set(name, (!map.is_empty()).then_some(map));
-    }
-}
-
 /// Makes a reading agree with state in what is kept, and gives the fields whose drift to ignore.
 pub fn hide(
     op: &Op,
@@ -103,7 +86,7 @@ pub fn hide(
     prior: &Node,
 ) -> Result<Vec<&'static str>> {
     let Kept(mut kept) = op.recall()?.unwrap_or_default();
-    if op.is_unread_takeover() {
+    if op.is_unread_takeover() && op.is_refresh() {
         let is_pooled = !details.text("instance_pool_id").is_empty();
         for field in picks::PLACEMENT {
             if !is_pooled && !picks::is_usual(details.sent_at(field)) {
@@ -111,6 +94,13 @@ pub fn hide(
                 take_at(set, field);
             }
         }
+        let unusual = Block::of::<Cluster>().without(set, |field, value| {
+            field.implied() == field.unless_blank(value)
+        });
+        let is_set = |field: &&str| !value_in(&Node::root(&unusual), field).is_empty();
+        kept.extend(ALWAYS_IN_STATE.into_iter().filter(is_set).map(String::from));
+        let keepable = hidden_fields().chain([DELTA_PREVIEW]).filter(is_set);
+        op.remember(&Keepable(keepable.map(String::from).collect()));
     } else if op.is_refresh() && !place::is_remembered(op)? {
         // State with no notes took `NONE` and no mode for the same, so it may hold the other one.
         let modes = [prior.value, &*set].map(|cluster| cluster.get(access_mode::FIELD).as_str());
@@ -141,19 +131,51 @@ fn remember(op: &Op, kept: BTreeSet<String>) {
 
 pub fn review(plan: &mut Review) {
     let Kept(mut kept) = plan.notes.get().ok().flatten().unwrap_or_default();
+    let Keepable(mut keepable) = plan.notes.get().ok().flatten().unwrap_or_default();
+    plan.notes.remove::<Keepable>();
+    keepable.extend(kept.iter().cloned());
+
     let is_pooled = plan.config.at("instance_pool_id").is_set();
-    let is_pools = |field: &str| is_pooled && pooled::PLACEMENT.contains(&field);
-    let is_unedited = |field: &str| value_in(&plan.config, field) == value_in(&plan.prior, field);
-    kept.retain(|field| is_unedited(field) && !is_pools(field));
+    let can_be_sent = |field: &str| match is_pooled {
+        true => !pooled::PLACEMENT.contains(&field) && !pooled::NODE_TYPES.contains(&field),
+        false => field != DRIVER_POOL,
+    };
+    kept.retain(|field| can_be_sent(field) && stays(plan, field));
     if plan.follows_takeover() {
-        let fields = hidden_fields().filter(|field| !is_pools(field));
+        let fields =
+            hidden_fields().filter(|field| keepable.contains(*field) && can_be_sent(field));
         kept.extend(keep_unwritten(plan, fields).into_iter().map(String::from));
-        kept.extend(keep_delta_preview(plan).map(String::from));
+        if keepable.contains(DELTA_PREVIEW) || value_in(&plan.live, DELTA_PREVIEW).is_null() {
+            kept.extend(keep_delta_preview(plan).map(String::from));
+        }
     }
     match kept.is_empty() {
         true => plan.notes.remove::<Kept>(),
         false => plan.notes.set(&Kept(kept)),
     }
+}
+
+/// Whether the config leaves a kept field alone. Its difference from the cluster is then free.
+fn stays(plan: &mut Review, field: &str) -> bool {
+    let (written, stored) = (value_in(&plan.config, field), value_in(&plan.prior, field));
+    let is_always_in_state = ALWAYS_IN_STATE.contains(&field);
+    if written.is_null() && (is_always_in_state || (field == ZONE && is_auto(stored))) {
+        plan.changes.reprice(field, Cost::StateOnly);
+        return true;
+    }
+    if is_always_in_state {
+        // Writing the value that state has would plan empty, and so leave it kept.
+        plan.recompute("state");
+        return false;
+    }
+    let why = "The official provider takes auto for whichever zone the cluster has, so it keeps that \
+               zone. To let each start pick one, write that zone, apply, and then write auto.";
+    written == stored || (field == ZONE && is_auto(written) && plan.take_on_trust(ZONE, why))
+}
+
+fn is_auto(zone: &Value) -> bool {
+    zone.as_str()
+        .is_some_and(|zone| zone.eq_ignore_ascii_case("auto"))
 }
 
 fn keep_unwritten(
@@ -204,9 +226,14 @@ fn keep_delta_preview(plan: &mut Review) -> Option<&'static str> {
     (is_only_difference && plan.take_on_trust(SPARK_CONF, &why)).then_some(DELTA_PREVIEW)
 }
 
-/// Adds the kept values to an edit. One that the edit already holds needs no more keeping.
+/// Adds the kept values to an edit.
 pub fn carry(op: &Op, cluster: &Details, prior: &Cluster, body: &mut Json) -> Result<()> {
-    let Kept(mut kept) = op.recall()?.unwrap_or_default();
+    for field in carried(op, cluster, body)? {
+        let place = steps(&field)
+            .into_iter()
+            .fold(&mut *body, |json, step| &mut json[step]);
+        *place = member(cluster.sent(), &field).clone();
+    }
     // No plan shows this entry unless a config has written it, so no edit may drop it.
     if !has_delta_preview(prior)
         && cluster.sent()[SPARK_CONF][DELTA_PREVIEW] == "true"
@@ -214,16 +241,27 @@ pub fn carry(op: &Op, cluster: &Details, prior: &Cluster, body: &mut Json) -> Re
     {
         body[SPARK_CONF][DELTA_PREVIEW] = "true".into();
     }
-    kept.retain(|field| {
-        let steps = steps(field);
-        let at = |json: &Json| steps.iter().fold(json, |json, step| &json[step]).clone();
-        let held = at(cluster.sent());
-        let is_carried = at(body).is_null() && !held.is_null();
-        if is_carried {
-            *steps.iter().fold(&mut *body, |json, step| &mut json[step]) = held;
-        }
-        is_carried
-    });
-    remember(op, kept);
     Ok(())
+}
+
+/// Once an edit has been taken, only what it had to carry needs keeping.
+pub fn note_edit(op: &Op, before: &Details, desired: &Cluster) -> Result<()> {
+    remember(op, carried(op, before, &to_api(desired, Case::Snake)?)?);
+    op.forget::<Keepable>();
+    Ok(())
+}
+
+/// The kept fields that the cluster has and this body leaves open.
+fn carried(op: &Op, cluster: &Details, body: &Json) -> Result<BTreeSet<String>> {
+    let Kept(mut kept) = op.recall()?.unwrap_or_default();
+    kept.retain(|field| {
+        let written = member(body, field);
+        let is_open = written.is_null() || (field == ZONE && is_auto(&written.into()));
+        is_open && !member(cluster.sent(), field).is_null()
+    });
+    Ok(kept)
+}
+
+fn member<'a>(json: &'a Json, kept: &str) -> &'a Json {
+    steps(kept).iter().fold(json, |json, step| &json[step])
 }

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use super::api::Details;
 use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use super::{access_mode, kept, picks, pooled, unknown};
+use super::{access_mode, kept, mounts, picks, pooled, unknown};
 use crate::engine::{Access, Live, Op, Result};
 use crate::model::Node;
 use crate::model::json::{Case, from_api, from_value, to_api, to_value};
@@ -31,6 +31,7 @@ impl Observation {
         policy: Option<&Access<Policy>>,
         prior: Option<&Cluster>,
     ) -> Result<Self> {
+        mounts::note_read(op, prior.is_none())?;
         let unserved = unknown::names(details);
         let details = &unknown::readable(details);
         let mut effective: Cluster = from_api(&details.0, Case::Snake)?;

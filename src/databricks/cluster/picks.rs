@@ -14,7 +14,7 @@ use crate::databricks::tree::take_at;
 use crate::engine::{Note, Op, Result};
 use crate::model::{Node, Value};
 
-const ZONE: &str = "aws_attributes.zone_id";
+pub const ZONE: &str = "aws_attributes.zone_id";
 pub const PLACEMENT: [&str; 2] = [ZONE, "aws_attributes.first_on_demand"];
 
 #[derive(Default, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use super::api::{self, Details, State};
 use super::libraries::{self, Difference};
 use super::request::{self, Settings};
 use super::spec::Cluster;
-use super::{costs, wait};
+use super::{costs, kept, wait};
 use crate::databricks::client::WriteApi;
 use crate::databricks::error::ApiError;
 use crate::engine::{Disruption, ErrorKind, Poll, Result, Update};
@@ -61,6 +61,9 @@ impl<'a> Updater<'a> {
         // Before any restart, which is what unloads them.
         libraries::uninstall(api, id, &self.libraries.removed).await?;
         let (step, before) = self.take_step(cluster).await?;
+        if step == Step::Edit {
+            kept::note_edit(api.op, &before, desired)?;
+        }
 
         let added = &self.libraries.added;
         let restarts = step.restarts(&before);

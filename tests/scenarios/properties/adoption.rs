@@ -10,8 +10,8 @@ use crate::trials::{Kind, assert_same};
 
 /// No reply shows these, and nearly every object could have one. To end each adoption for their
 /// sake would put an update into every import, so a first value is taken on trust, with a warning.
-const TRUSTED_UNTIL_AN_APPLY: [(Kind, &str); 4] = [
-    (Kind::Cluster, "cluster_mount_info"),
+const TRUSTED_UNTIL_AN_APPLY: [(Kind, &str); 3] = [
+    // To send it is to replace the pool, which may have that very fleet.
     (Kind::Pool, "instance_pool_fleet_attributes"),
     // EMR cannot change these two, so there is no request to miss.
     (Kind::Fleet, "name"),

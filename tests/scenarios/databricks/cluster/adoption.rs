@@ -425,3 +425,57 @@ fn an_empty_filter_filters_nothing() {
 
     assert_eq!(world.query(&lists, &[]).found().len(), 2);
 }
+
+#[test]
+fn a_mount_is_trusted_only_in_the_plan_of_the_import() {
+    let mount = "cluster_mount_info {
+          local_mount_dir_path = \"/mnt/data\"
+          network_filesystem_info { server_address = \"nfs.example.com\" }
+        }";
+    for cli in [Cli::Terraform, Cli::Tofu] {
+        let world = workspace_on(cli, Flavour::Aws);
+        let plain =
+            json!({"node_type_id": "i3.xlarge", "num_workers": 0, "autotermination_minutes": 60});
+        let [first, later] = ["first", "later"].map(|name| world.create(name, plain.clone()));
+        let config = |body: &str| cluster("first", mount) + &cluster("later", body);
+
+        let import = world.apply(&(config("") + &by_id("first", &first) + &by_id("later", &later)));
+        assert_no_writes(&import);
+        import
+            .warnings()
+            .expect(&["cluster_mount_info is taken on trust"]);
+
+        let plan = world.plan(&config(mount));
+        plan.warnings().expect(&["will restart", "later"]);
+        assert!(!plan.warnings().iter().any(|it| it.mentions("on trust")));
+        let edit = plan.apply().body("clusters/edit");
+        assert_eq!(edit["cluster_id"], later);
+        assert_eq!(
+            edit["cluster_mount_infos"][0]["local_mount_dir_path"],
+            "/mnt/data"
+        );
+    }
+}
+
+#[test]
+fn a_warning_names_a_library_without_the_credentials_in_its_address() {
+    let world = workspace();
+    let config = |token: &str| etl(&format!("idempotency_token = {token:?}\n{}", pypi("tqdm")));
+    world.apply(&config("first"));
+    let theirs =
+        json!([{"pypi": {"package": "git+https://bot:open-sesame@git.example.com/x.git"}}]);
+    world.call("libraries/install", "etl", json!({"libraries": theirs}));
+
+    let replacement = world.plan(&config("second")).warnings();
+    let import = by_id("etl", &world.id("etl"));
+    world.forget_state();
+    let import = world.plan(&(config("first") + &import)).warnings();
+
+    for (warnings, summary) in [
+        (replacement, "loses settings"),
+        (import, "keeps what the config lacks"),
+    ] {
+        warnings.expect(&[summary, "git.example.com/x.git"]);
+        assert!(!warnings.iter().any(|it| it.mentions("open-sesame")));
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::adoption::official_state;
 use super::*;
+use crate::harness::Action;
 
 const PREVIEW: &str = "spark.databricks.delta.preview.enabled";
 const PROFILE: &str = "arn:aws:iam::123456789012:instance-profile/reader";
@@ -21,6 +22,11 @@ fn take_over<const N: usize>(world: &World, clusters: [(&str, Value); N]) -> [St
     });
     world.seed_state(states.into());
     ids
+}
+
+fn save_a_refresh(world: &World, config: &str) {
+    let flags = ["apply", "-auto-approve", "-refresh-only"];
+    world.step(config, &flags).succeeded();
 }
 
 #[test]
@@ -64,7 +70,9 @@ fn an_unwritten_value_is_kept_and_a_written_one_can_be_removed_later() {
          aws_attributes {{\navailability = \"ON_DEMAND\"\ninstance_profile_arn = {PROFILE:?}\n}}"
     );
 
-    let apply = world.apply(&(cluster("unwritten", "") + &cluster("written", &body)));
+    let config = cluster("unwritten", "") + &cluster("written", &body);
+    save_a_refresh(&world, &config);
+    let apply = world.apply(&config);
     assert_no_writes(&apply);
     assert_no_restart_warning(&apply);
     apply.warnings().expect(&[
@@ -142,4 +150,140 @@ fn what_the_official_plan_would_show_is_still_a_change() {
         "will restart",
         "Because of: aws_attributes.zone_id, spark_conf.",
     ]);
+}
+
+#[test]
+fn disks_and_a_driver_that_the_config_lacks_plan_empty_and_outlast_edits_until_written() {
+    let world = workspace();
+    let settings = json!({
+        "enable_elastic_disk": true,
+        "enable_local_disk_encryption": true,
+        "driver_node_type_id": "m5.large",
+    });
+    let body = "enable_elastic_disk = true
+        enable_local_disk_encryption = true
+        driver_node_type_id = \"m5.large\"";
+    let [unwritten, written] = take_over(
+        &world,
+        [
+            ("unwritten", settings.clone()),
+            ("written", settings.clone()),
+        ],
+    );
+    let config =
+        |first: &str, second: &str| cluster("unwritten", first) + &cluster("written", second);
+
+    save_a_refresh(&world, &config("", body));
+    let apply = world.apply(&config("", body));
+    assert_no_writes(&apply);
+    assert_eq!(
+        apply.actions(),
+        [(address("written"), Action::Update)].into()
+    );
+
+    let apply = world.apply(&renamed(&config("", "")));
+    for (field, value) in settings.as_object().unwrap() {
+        assert_eq!(edit_of(&apply, &unwritten).get(field), Some(value));
+        assert_eq!(edit_of(&apply, &written).get(field), None);
+    }
+
+    assert_no_writes(&world.apply(&renamed(&config(body, ""))));
+    let edit = world.apply(&renamed(&config("", ""))).body("clusters/edit");
+    assert_eq!(edit.get("driver_node_type_id"), None);
+}
+
+#[test]
+fn a_drivers_own_pool_is_kept_until_the_cluster_leaves_its_pools() {
+    let world = workspace();
+    let [workers, driver] = ["workers", "driver"].map(|name| {
+        let pool = json!({"instance_pool_name": name, "node_type_id": "m5.large"});
+        world.sandbox.databricks("instance-pools/create", pool)["instance_pool_id"].take()
+    });
+    let settings = json!({
+        "instance_pool_id": workers, "driver_instance_pool_id": driver,
+        "num_workers": 0, "autotermination_minutes": 60,
+    });
+    let id = world.create("etl", settings.clone());
+    world.seed_state(json!([official_state(
+        Cli::Terraform,
+        "etl",
+        &id,
+        settings
+    )]));
+    world.replace_provider("databricks/databricks");
+    let config = bare("etl", &format!("instance_pool_id = {workers}"));
+
+    world.plan(&config).assert_empty();
+
+    let driver_pool =
+        |config: &str| world.apply(config).body("clusters/edit")["driver_instance_pool_id"].take();
+    assert_eq!(driver_pool(&renamed(&config)), driver);
+    assert_eq!(driver_pool(&etl("")), Value::Null);
+}
+
+#[test]
+fn a_written_auto_keeps_the_zone_that_the_cluster_has() {
+    let world = workspace();
+    take_over(
+        &world,
+        [("etl", json!({"aws_attributes": {"zone_id": "us-east-1b"}}))],
+    );
+    let auto = etl("aws_attributes { zone_id = \"auto\" }");
+    let zone_sent = |config: &str| {
+        world.apply(config).body("clusters/edit")["aws_attributes"]["zone_id"].take()
+    };
+
+    save_a_refresh(&world, &auto);
+    let apply = world.apply(&auto);
+    assert_no_writes(&apply);
+    assert_no_restart_warning(&apply);
+
+    assert_eq!(zone_sent(&renamed(&auto)), "us-east-1b");
+    assert_no_writes(&world.apply(&renamed(&etl(""))));
+    // Now it is an edit.
+    assert_eq!(zone_sent(&renamed(&auto)), "auto");
+}
+
+#[test]
+fn a_kept_value_ends_only_with_an_edit_that_was_taken() {
+    let world = workspace();
+    take_over(
+        &world,
+        [("etl", json!({"data_security_mode": "USER_ISOLATION"}))],
+    );
+    let other_mode = |rest: &str| etl(&format!("data_security_mode = \"SINGLE_USER\"\n{rest}"));
+
+    // Once as the takeover's first apply, and once after it.
+    for _ in 0..2 {
+        let refused = world.apply_error(&other_mode("policy_id = \"NOPE\""));
+        assert_eq!(refused.write_operations(), ["clusters/edit"]);
+        assert_no_writes(&world.apply(&etl("")));
+    }
+    let edit = world.apply(&renamed(&etl(""))).body("clusters/edit");
+    assert_eq!(edit["data_security_mode"], "USER_ISOLATION");
+
+    // This apply fails only after its edit, so the new mode is ours to take away.
+    world.apply_error(&other_mode(&pypi("does-not-exist")));
+    let edit = world.apply(&etl("")).body("clusters/edit");
+    assert_eq!(edit.get("data_security_mode"), None);
+}
+
+#[test]
+fn what_is_set_outside_after_an_empty_takeover_is_drift() {
+    let world = workspace();
+    let usual = json!({"aws_attributes": {"availability": "SPOT_WITH_FALLBACK"}});
+    take_over(&world, [("etl", usual)]);
+    assert_eq!(world.apply(&etl("")).actions(), [].into());
+    let mut spec = world.live("etl")["spec"].take();
+    spec["aws_attributes"] = json!({"instance_profile_arn": PROFILE, "availability": "ON_DEMAND"});
+    spec["spark_conf"] = json!({PREVIEW: "false"});
+    spec["enable_elastic_disk"] = true.into();
+    world.call("clusters/edit", "etl", spec);
+
+    save_a_refresh(&world, &etl(""));
+    let edit = world.apply(&etl("")).body("clusters/edit");
+
+    for field in ["aws_attributes", "spark_conf", "enable_elastic_disk"] {
+        assert_eq!(edit.get(field), None, "{field}");
+    }
 }
