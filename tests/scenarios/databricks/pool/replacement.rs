@@ -104,7 +104,7 @@ fn generated_config_rebuilds_a_pool_in_its_zone_once_it_has_no_id() {
 }
 
 #[test]
-fn a_written_id_never_keeps_a_pool_from_being_destroyed() {
+fn a_pool_with_a_written_id_can_be_destroyed_even_with_a_replacement_pending() {
     for cli in [Cli::Terraform, Cli::Tofu] {
         let world = World::with_cli(cli);
         let imported = |name: &str| {
@@ -120,13 +120,11 @@ fn a_written_id_never_keeps_a_pool_from_being_destroyed() {
             "main.tf",
             imported("changed").replace("i3.xlarge", "i3.2xlarge"),
         );
-        let destroy = world.try_destroy();
-        if !destroy.is_success() {
-            destroy.errors().expect(&["destroy -refresh=false"]);
-            world
-                .run(&["destroy", "-auto-approve", "-refresh=false"])
-                .succeeded();
-        }
+        let errors = world.try_destroy().failed().errors();
+        errors.expect(&["Delete the instance_pool_id line", "destroy -refresh=false"]);
+        world
+            .run(&["destroy", "-auto-approve", "-refresh=false"])
+            .succeeded();
         assert_eq!(pools(&world), [Value::Null; 0]);
     }
 }
