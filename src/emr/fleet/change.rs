@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::ebs_optimized;
 use super::instance_type::InstanceType;
 use super::kept_resize::completed;
 use super::kept_type::KeptType;
@@ -33,10 +34,7 @@ impl Change {
     /// Only what the plan changes, so that managed scaling is not undone.
     pub fn planned(update: &Update<Fleet>, before: &Reading) -> Self {
         let Update {
-            desired,
-            prior,
-            changes,
-            ..
+            desired, changes, ..
         } = update;
         // EMR wants both targets. The one that the plan leaves alone may have moved since.
         let mut targets = None;
@@ -51,7 +49,7 @@ impl Change {
             targets.get_or_insert(before.fleet.targets());
         }
         Self {
-            prior_types: prior.instance_type_configs.clone(),
+            prior_types: ebs_optimized::prior_types(update),
             ..Self::of(
                 desired,
                 targets,

@@ -4,6 +4,7 @@ mod adoption;
 mod change;
 mod checks;
 mod default_volumes;
+mod ebs_optimized;
 mod handle;
 mod hooks;
 mod instance_type;
@@ -126,12 +127,13 @@ impl Resource for Fleets {
                 handle::suspension(&reading),
             );
         }
+        let written = match prior {
+            None => ebs_optimized::as_imported(&reading),
+            Some(prior) if op.is_unread_takeover() => takeover::first_view(prior, &reading),
+            Some(prior) => reading.spelled_like(prior),
+        };
         let unwritten = Fleet::default();
         let prior = prior.unwrap_or(&unwritten);
-        let written = match op.is_unread_takeover() {
-            true => takeover::first_view(prior, &reading),
-            false => reading.spelled_like(prior),
-        };
         // These two never change in the cloud, and an adopted fleet may differ from its config.
         let mut live = Live::new(written)
             .ignoring_drift("name")

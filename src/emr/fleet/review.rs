@@ -1,9 +1,9 @@
 //! The part of a plan that depends on the live fleet.
 
-use super::checks;
 use super::role::{CORE, MASTER, TASK};
 use super::scaling::LeftToScaler;
 use super::spec::{Fleet, TARGETS};
+use super::{checks, ebs_optimized};
 use crate::engine::{Disruption, Review};
 use crate::model::{Cost, Diagnostic, Node, Problems, Value, json};
 
@@ -58,6 +58,7 @@ pub fn update(plan: &mut Review) {
     if plan.changes.cost() == Cost::Replace {
         return;
     }
+    ebs_optimized::review(plan);
     fleet_type(plan);
     fixed_field(plan, "name", "");
     fixed_field(

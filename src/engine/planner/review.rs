@@ -34,6 +34,11 @@ impl Review<'_> {
         self.provenance.is_takeover()
     }
 
+    /// Whether state comes from an import, with no apply of ours since.
+    pub fn follows_import(&self) -> bool {
+        self.provenance.is_import()
+    }
+
     /// Plans a value for the filled-in attribute at `a.b.c`, where the config leaves it out.
     pub fn foresee(&mut self, dotted: &str, value: impl Into<Value>) {
         self.foreseen.push((dotted.to_owned(), value.into()));

@@ -40,6 +40,7 @@ fn generated_config_plans_no_change_unedited_on_both_clis() {
         for kept in [
             "\"CORE\"",
             "KEEP_ME",
+            "ebs_optimized = true",
             "third",
             "throughput",
             "group/spark",

@@ -82,6 +82,30 @@ fn a_new_type_leaves_the_others_what_the_config_does_not_or_cannot_say() {
 }
 
 #[test]
+fn an_imported_optimization_outlasts_a_first_edit_and_ends_once_written_and_removed() {
+    let world = World::new();
+    let types = json!([{"InstanceType": "r5.xlarge", "EbsConfiguration": {"EbsOptimized": true}}]);
+    add_foreign_fleet(
+        &world,
+        json!({"TargetSpotCapacity": 2, "InstanceTypeConfigs": types}),
+    );
+    let with = |body: &str| of_types(&[("r5.xlarge", body), ("m6i.large", "")]);
+    let is_optimized = || live_type(&world, "r5.xlarge")["EbsOptimized"] == true;
+    world.import(&with(""), FLEET, &import_id(&world, "TASK"));
+    world
+        .step(&with(""), &["apply", "-refresh-only", "-auto-approve"])
+        .succeeded();
+
+    assert_eq!(world.apply(&with("")).write_operations(), [MODIFY]);
+    assert!(is_optimized());
+
+    let written = with(&block("ebs_configuration", "ebs_optimized = true"));
+    assert!(world.try_apply(&written).succeeded().writes().is_empty());
+    world.apply(&with(""));
+    assert!(!is_optimized());
+}
+
+#[test]
 fn only_new_types_and_edited_settings_are_sent_with_configurations() {
     let cores = |count: u32| {
         block(

@@ -1,0 +1,49 @@
+//! `ebs_optimized` across an import. A read hides it where state lacks it, but generated config needs
+//! it. So an import brings it, and a config that lacks it leaves it as it is.
+
+use super::instance_type::InstanceType;
+use super::reading::Reading;
+use super::spec::Fleet;
+use crate::engine::{Review, Update};
+use crate::model::Cost;
+
+const FIELD: &str = "instance_type_configs.ebs_configuration.ebs_optimized";
+
+/// The fleet as an import stores it.
+pub fn as_imported(reading: &Reading) -> Fleet {
+    let mut fleet = reading.spelled_like(&Fleet::default());
+    let types = fleet.instance_type_configs.iter_mut();
+    for (shown, live) in types.zip(&reading.fleet.instance_type_configs) {
+        if live.ebs_optimized() == Some(true) {
+            let ebs = shown.ebs_configuration.get_or_insert_default();
+            ebs.ebs_optimized = Some(true);
+        }
+    }
+    fleet
+}
+
+pub fn review(plan: &mut Review) {
+    if !plan.follows_import() {
+        return;
+    }
+    let types = plan.config.at("instance_type_configs").items();
+    let flags = types.map(|it| it.at("ebs_configuration.ebs_optimized"));
+    for unwritten in flags.filter(|flag| flag.is_unset()) {
+        let changes = plan.changes.0.iter_mut();
+        for change in changes.filter(|change| change.path == unwritten.path) {
+            change.cost = Cost::StateOnly;
+        }
+    }
+}
+
+/// The types in state, without the flags that only the import put there.
+pub fn prior_types(update: &Update<Fleet>) -> Vec<InstanceType> {
+    let mut changes = update.changes.0.iter();
+    let only_leave_state = changes.any(|it| it.cost == Cost::StateOnly && it.path.is(FIELD));
+    let mut types = update.prior.instance_type_configs.clone();
+    let blocks = types.iter_mut().flat_map(|it| &mut it.ebs_configuration);
+    for ebs in blocks.filter(|_| only_leave_state) {
+        ebs.ebs_optimized = None;
+    }
+    types
+}
