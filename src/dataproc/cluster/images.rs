@@ -2,7 +2,7 @@
 //! led to, and cannot say which name that was.
 
 use super::paths::values_at;
-use super::spelling::{same_image_version, same_resource};
+use super::spelling::{is_stock_image, same_image_version, same_resource};
 use super::takeover::trust;
 use crate::engine::Review;
 use crate::model::{Cost, Node, Value};
@@ -29,6 +29,13 @@ pub fn written_as_family(prior: &Node) -> impl Iterator<Item = &'static str> {
     IMAGES
         .into_iter()
         .filter(|image| texts(prior.value, image).any(is_family))
+}
+
+/// Whether the cluster has a custom image or a release candidate, which such names lead to.
+pub fn may_have_other_names(cluster: &Node) -> bool {
+    let mut images = IMAGES.iter().flat_map(|image| texts(cluster.value, image));
+    let version = cluster.at(VERSION).as_str().unwrap_or_default();
+    version.contains("-RC") || images.any(|uri| !uri.is_empty() && !is_stock_image(uri))
 }
 
 /// One for each group at the path. It is empty where the group has no known image.

@@ -27,13 +27,18 @@ pub fn still_managed(prior: &Cluster, live: &Cluster) -> TextMap {
 
 /// The whole map for a patch, which replaces it: what is there, less what was ours, plus `wanted`.
 /// A move leaves the official provider's default labels on the cluster.
-pub fn patched(mut live: TextMap, prior: &Cluster, wanted: TextMap, is_move: bool) -> TextMap {
-    let with_defaults = prior.terraform_labels.iter().filter(|_| !is_move);
+pub fn patched(
+    mut live: TextMap,
+    prior: &Cluster,
+    wanted: TextMap,
+    inherited: &[String],
+) -> TextMap {
     for key in prior
         .labels
         .iter()
-        .chain(with_defaults)
+        .chain(&prior.terraform_labels)
         .flat_map(TextMap::keys)
+        .filter(|key| !inherited.contains(key))
     {
         live.remove(key);
     }
@@ -57,9 +62,7 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
         );
         plan.problems.refuse(&plan.config.at("labels"), detail);
     }
-    if takeover::is_move(plan) {
-        warn_of_lost_defaults(plan, &wanted);
-    }
+    warn_of_lost_defaults(plan, &wanted);
     if is_changed(&plan.changes) {
         plan.recompute("effective_labels");
     }
@@ -85,29 +88,17 @@ fn planned(plan: &Review, setup: &Setup<Settings>) -> Value {
 fn departs_from_live(plan: &Review, wanted: &Value) -> bool {
     let live = plan.live.at("effective_labels").value;
     let had = ["labels", "terraform_labels"].map(|field| plan.prior.at(field).value);
-    let had = if takeover::is_move(plan) {
-        &had[..1]
-    } else {
-        &had
-    };
+    let inherited = takeover::inherited_labels_in(plan);
     let mut had = had.iter().flat_map(|labels| labels.entries());
     let is_left_over = |key| wanted.get(key).is_null() && !live.get(key).is_null();
     wanted.is_unknown()
         || wanted.entries().any(|(key, value)| live.get(key) != value)
-        || had.any(|(key, _)| is_left_over(key))
+        || had.any(|(key, _)| is_left_over(key) && !inherited.iter().any(|it| it == key))
 }
 
 fn warn_of_lost_defaults(plan: &mut Review, wanted: &Value) {
-    let own = plan.prior.at("labels").value;
-    let managed = plan
-        .prior
-        .at("terraform_labels")
-        .value
-        .entries()
-        .map(|(key, _)| key);
-    let lost: Vec<_> = managed
-        .filter(|key| own.get(key).is_null() && wanted.get(key).is_null())
-        .collect();
+    let mut lost = takeover::inherited_labels_in(plan);
+    lost.retain(|key| wanted.get(key).is_null());
     if !lost.is_empty() {
         plan.problems.push(Diagnostic::warning(
             format!(

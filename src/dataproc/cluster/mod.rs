@@ -7,6 +7,7 @@ mod drift;
 mod entries;
 mod hooks;
 mod images;
+mod kept_counts;
 mod key;
 mod labels;
 mod observe;
@@ -96,7 +97,6 @@ impl Resource for Clusters {
         if op.is_refresh() {
             Status::of(&reply).warn_if_broken(op);
         }
-        takeover::note_read(op);
         observe::observe(op, &self.api.setup().settings, shown, prior).map(Some)
     }
 
@@ -177,8 +177,9 @@ impl Resource for Clusters {
             self.edit(op, &place, key, |_| edit.clone()).await?;
         }
         if labels::is_changed(&update.changes) {
-            let (settings, is_move) = (&self.api.setup().settings, takeover::applies_move(op)?);
-            let patch = |live: &Json| patches::for_labels(update, settings, live, is_move);
+            let (settings, inherited) =
+                (&self.api.setup().settings, takeover::inherited_labels(op)?);
+            let patch = |live: &Json| patches::for_labels(update, settings, live, &inherited);
             self.edit(op, &place, key, patch).await?;
         }
         Ok(())

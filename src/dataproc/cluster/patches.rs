@@ -84,11 +84,11 @@ pub fn for_labels(
     update: &Update<Cluster>,
     settings: &Settings,
     live: &Json,
-    is_move: bool,
+    inherited: &[String],
 ) -> Edit {
     let current = serde_json::from_value(live["labels"].clone()).unwrap_or_default();
     let wanted = labels::managed(settings, &update.desired.labels);
-    let body = json!({"labels": labels::patched(current, &update.prior, wanted, is_move)});
+    let body = json!({"labels": labels::patched(current, &update.prior, wanted, inherited)});
     patch_of(vec!["labels".into()], body)
 }
 

@@ -1,7 +1,9 @@
 //! What a plan costs, where that depends on the live cluster or on the provider's settings.
 
 use super::paths::{FLEXIBLE_GROUPS, SECURE_TAGS, USER_MAPPING, has_dynamic_tenancy};
-use super::{adoption, checks, deletion, images, labels, sizes, status, takeover, unshown};
+use super::{
+    adoption, checks, deletion, images, kept_counts, labels, sizes, status, takeover, unshown,
+};
 use crate::dataproc::settings::{NO_PROJECT, Settings};
 use crate::engine::{Disruption, Review, Setup};
 use crate::model::{Cost, Diagnostic};
@@ -27,6 +29,7 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
     }
     adoption::review(plan);
     takeover::review(plan);
+    kept_counts::review(plan);
     status::review(plan);
     if plan.changes.cost() == Cost::Replace {
         checks::minimum_of_workers(&plan.config, &mut plan.problems);

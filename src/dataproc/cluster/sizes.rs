@@ -1,5 +1,8 @@
 //! The numbers of VMs, which the user, Dataproc's defaults and the autoscaler all have a say in.
 
+use serde::{Deserialize, Serialize};
+
+use super::kept_counts;
 use super::paths::{FLEXIBLE_GROUPS, NODE_GROUPS, OVERRIDES, WORKERS};
 use super::spec::ClusterConfig;
 use super::takeover::trust;
@@ -17,7 +20,8 @@ pub const NODE_GROUP_COUNT: &str =
 const SIZED_BY_POLICY: &str = "An autoscaling policy sizes this group, so the number is recorded and \
     the group is not resized. Changing it after this apply does resize the group.";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Group {
     Primary,
     Secondary,
@@ -90,9 +94,13 @@ pub fn may_have_no_workers(root: &Node) -> bool {
             .is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
 }
 
-/// Leaves in `config` the counts that someone set, and gives `actual` those that are defaults or the
-/// autoscaler's too. Returns the fields in which state stands.
-pub fn set_apart(config: &mut ClusterConfig, actual: &mut ClusterConfig) -> Vec<&'static str> {
+/// Leaves in `config` the counts that someone set, and gives `actual` those that are defaults, the
+/// autoscaler's or `unmanaged` too. Returns the fields in which state stands.
+pub fn set_apart(
+    config: &mut ClusterConfig,
+    actual: &mut ClusterConfig,
+    unmanaged: &[Group],
+) -> Vec<&'static str> {
     let is_autoscaled = is_autoscaled(config);
     let mut kept = Vec::new();
     if is_autoscaled {
@@ -110,7 +118,8 @@ pub fn set_apart(config: &mut ClusterConfig, actual: &mut ClusterConfig) -> Vec<
     for group in Group::BOTH {
         let count = group.count_mut(config);
         *group.count_mut(actual) = *count;
-        count.take_if(|count| is_autoscaled || *count == 0 || *count == group.default_count());
+        let is_free = is_autoscaled || unmanaged.contains(&group);
+        count.take_if(|count| is_free || *count == 0 || *count == group.default_count());
     }
     kept
 }
@@ -171,8 +180,9 @@ fn take_back_from_autoscaler(plan: &mut Review, group: Group) {
         plan.effective.at(group.count_path()),
     );
     let stays_empty = group == Group::Primary && !has_workers(plan) && written.is_unset();
+    let is_kept = kept_counts::unwritten(plan).contains(&group);
     let wanted = written.as_i64().unwrap_or(group.default_count());
-    if !stays_empty && actual.as_i64() != Some(wanted) {
+    if !stays_empty && !is_kept && actual.as_i64() != Some(wanted) {
         plan.changes.add(group.count_path(), Cost::InPlace);
     }
 }

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::entries::{
     is_dataprocs_gke_property, is_dataprocs_label, is_dataprocs_metadata, is_googles_label,
 };
-use super::paths::{GKE_PROPERTIES, METADATA, SECURE_TAGS, remove_if, rewrite};
-use super::spec::Cluster;
-use super::written_blocks;
+use super::paths::{GKE_PROPERTIES, GROUPS, METADATA, SECURE_TAGS, remove_if, rewrite, values_at};
+use super::spec::{Cluster, TextMap};
+use super::{images, sizes, written_blocks};
+use crate::dataproc::Settings;
 use crate::engine::{Note, Op, Result, Review};
 use crate::model::{Block, Cost, Diagnostic, Path, Step, Value};
 
@@ -48,6 +49,20 @@ const ALWAYS_READABLE: [&str; 6] = [
     "worker_config",
 ];
 
+/// The settings that a body may write or may have dropped, and that a usual body lacks.
+const FEATURES: [&str; 6] = [
+    "cluster_config.auxiliary_node_groups",
+    "cluster_config.dataproc_metric_config",
+    "cluster_config.endpoint_config.enable_http_port_access",
+    "cluster_config.gce_cluster_config.confidential_instance_config",
+    "cluster_config.gce_cluster_config.node_group_affinity",
+    "cluster_config.gce_cluster_config.reservation_affinity",
+];
+const FEATURES_OF_GROUPS: [&str; 2] = [
+    "accelerators",
+    "instance_flexibility_policy.instance_selection_list",
+];
+
 /// Marks the run that moves the cluster. The next refresh drops it, so trust ends even if the move
 /// changed nothing.
 #[derive(Serialize, Deserialize)]
@@ -57,26 +72,80 @@ impl Note for Moving {
     const KEY: &'static str = "moving";
 }
 
-pub fn note_read(op: &Op) {
-    if op.is_unread_takeover() {
+/// The keys that the official provider's `default_labels` set, and ours have never had.
+#[derive(Default, Serialize, Deserialize)]
+struct InheritedLabels(Vec<String>);
+
+impl Note for InheritedLabels {
+    const KEY: &'static str = "inherited_labels";
+}
+
+/// After a plan with `-refresh=false`, the reads of the apply also see an unread takeover.
+pub fn is_first_read(op: &Op) -> bool {
+    op.is_unread_takeover() && op.is_refresh()
+}
+
+pub fn note_read(op: &Op, prior: &Cluster, settings: &Settings) -> Result<()> {
+    if !op.is_refresh() {
+        return Ok(());
+    }
+    let has = |labels: &Option<TextMap>, key: &str| labels.iter().any(|it| it.contains_key(key));
+    let mut inherited = inherited_labels(op)?;
+    if is_first_read(op) {
         op.remember(&Moving {});
-    } else if op.is_refresh() {
+        let managed = prior.terraform_labels.iter().flat_map(TextMap::keys);
+        inherited = managed.cloned().collect();
+    } else {
         op.forget::<Moving>();
     }
+    inherited.retain(|key| !has(&prior.labels, key) && !has(&settings.default_labels, key));
+    match inherited.is_empty() {
+        true => op.forget::<InheritedLabels>(),
+        false => op.remember(&InheritedLabels(inherited)),
+    }
+    Ok(())
 }
 
-/// Whether this is the plan that moves the cluster.
-pub fn is_move(plan: &Review) -> bool {
-    plan.follows_takeover() && matches!(plan.notes.get::<Moving>(), Ok(Some(_)))
+/// The keys in state's `terraform_labels` that are not ours to remove.
+pub fn inherited_labels(op: &Op) -> Result<Vec<String>> {
+    Ok(op.recall::<InheritedLabels>()?.unwrap_or_default().0)
 }
 
-pub fn applies_move(op: &Op) -> Result<bool> {
-    Ok(op.recall::<Moving>()?.is_some())
+/// The same for a plan. Our first apply takes those keys out of state.
+pub fn inherited_labels_in(plan: &Review) -> Vec<String> {
+    let noted = plan.notes.get::<InheritedLabels>().ok().flatten();
+    let noted = noted.filter(|_| plan.follows_takeover());
+    noted.unwrap_or_default().0
 }
 
-/// Like [`Review::take_on_trust`], but after a takeover only in the plan of the move.
+/// Whether no plan of ours can have been applied yet. An empty plan leaves only its refresh in
+/// state, so a later run can be sure only where no plan is empty.
+pub fn is_first_plan(plan: &Review) -> bool {
+    let is_moving = matches!(plan.notes.get::<Moving>(), Ok(Some(_)));
+    plan.follows_takeover() && (is_moving || needs_an_update(plan))
+}
+
+/// Whether state has something on which a settled body may differ from it, or that a later edit
+/// may remove. Only an update tells the plans before it from those after it.
+fn needs_an_update(plan: &Review) -> bool {
+    let has = |field: &str| {
+        let mut values = values_at(plan.prior.value, field).into_iter();
+        values.any(|value| !value.is_empty() && value.as_bool() != Some(false))
+    };
+    let group_has = |group| {
+        let mut features = FEATURES_OF_GROUPS.iter();
+        features.any(|feature| has(&format!("{group}.{feature}")))
+    };
+    FEATURES.into_iter().any(has)
+        || GROUPS.into_iter().any(group_has)
+        || has(sizes::POLICY)
+        || has(GKE_PROPERTIES)
+        || images::may_have_other_names(&plan.prior)
+}
+
+/// Like [`Review::take_on_trust`], but never for an edit after a move that changed nothing.
 pub fn trust(plan: &mut Review, dotted: &str, why: &str) {
-    if !plan.follows_takeover() || is_move(plan) {
+    if !plan.follows_takeover() || is_first_plan(plan) {
         plan.take_on_trust(dotted, why);
     }
 }
@@ -117,11 +186,15 @@ fn drop_entries(state: &mut Value, dotted: &str, is_added: &dyn Fn(&str) -> bool
 /// Runs once all other costs are known.
 pub fn review(plan: &mut Review) {
     if !plan.follows_takeover() {
-        return plan.notes.remove::<Moving>();
+        plan.notes.remove::<Moving>();
+        return plan.notes.remove::<InheritedLabels>();
+    }
+    if needs_an_update(plan) {
+        plan.end_adoption();
     }
     plan.rely_on_state();
     keep_what_was_left_out(plan);
-    if is_move(plan) {
+    if is_first_plan(plan) {
         warn_of_empty_reads(plan);
     }
 }
@@ -179,7 +252,7 @@ fn only_lacks_entries(plan: &Review, path: &Path) -> bool {
     let mut maps = [METADATA, GKE_PROPERTIES]
         .into_iter()
         .filter(|map| path.is(map));
-    is_move(plan)
+    is_first_plan(plan)
         && maps.any(|map| {
             let (written, live) = (plan.config.at(map).value, plan.live.at(map).value);
             let added = plan.effective.at(map).value;

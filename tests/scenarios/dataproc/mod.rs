@@ -9,6 +9,7 @@ mod import;
 mod limits;
 mod login;
 mod master_config;
+mod moving;
 mod official_bodies;
 mod replies;
 mod requests;

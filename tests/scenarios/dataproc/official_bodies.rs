@@ -1,12 +1,13 @@
 //! What the official provider's state proves, and what it leaves to a takeover.
 
 use serde_json::json;
+use sparkfleet::sandbox::When;
 use sparkfleet::sandbox::dataproc::PROJECT;
 
 use super::takeover::{as_official, made_by_the_official_provider, moves};
 use super::{
-    ETL, PARENT, POLICY, PRIMARY, address, create_outside, driver_pool, live, masks, outside,
-    set_google, stored, within, workers,
+    ETL, PARENT, POLICY, PRIMARY, SECONDARY, address, create_outside, driver_pool, live, masks,
+    outside, refusal, set_google, stored, within, workers,
 };
 use crate::harness::{Action, Cli, World};
 
@@ -84,7 +85,9 @@ fn usual_bodies_move_with_no_change_and_a_later_edit_is_never_taken_on_trust() {
     );
 
     let plan = world.plan(&moved(&cases));
-    assert!(plan.actions().is_empty(), "{}", plan.text());
+    // Only an update can tell their takeover from a later edit.
+    let updates = ["featured", "scaled"].map(|name| (address(name), Action::Update));
+    assert_eq!(plan.actions(), updates.into(), "{}", plan.text());
     assert!(
         !plan
             .warnings()
@@ -93,7 +96,7 @@ fn usual_bodies_move_with_no_change_and_a_later_edit_is_never_taken_on_trust() {
     );
     plan.warnings()
         .expect(&["Unwritten blocks of cluster \"bare\"", "master_config"]);
-    plan.try_apply().succeeded();
+    assert!(plan.try_apply().succeeded().writes().is_empty());
     world.remove("google.tf");
     let settled = world.plan(&bodies(&cases));
     settled.assert_empty();
@@ -101,12 +104,15 @@ fn usual_bodies_move_with_no_change_and_a_later_edit_is_never_taken_on_trust() {
 
     cases[0].1 = secondaries("preemptibility = \"NON_PREEMPTIBLE\"");
     cases[1].1 = USUAL.replace("2.2-debian12", "preview");
+    cases[2].1 = cases[2].1.replace(&gateway, "");
     cases[3].1 = cases[3].1.replace("num_instances = 3", "num_instances = 5");
     cases[4].1 += &secondaries("num_instances = 2\npreemptibility = \"PREEMPTIBLE\"");
     set_google(&world, &format!("project = \"{PROJECT}\""));
     let edit = world.apply(&bodies(&cases));
     let actions = ["bare", "usual", "sized"].map(|name| edit.actions()[&address(name)]);
     assert_eq!(actions, [Action::Replace, Action::Replace, Action::Update]);
+    assert_eq!(edit.actions()[&address("featured")], Action::Replace);
+    assert_eq!(masks(&edit, "sized"), [SECONDARY, "labels"]);
     assert_eq!(masks(&edit, "scaled"), [PRIMARY, "labels"]);
 }
 
@@ -182,6 +188,17 @@ fn a_body_that_is_settled_without_its_old_blocks_keeps_its_cluster_and_its_prote
             .expect(&[&format!("\"{name}\" keeps settings")]);
     }
     world.remove("google.tf");
+    // A policy that never got applied ends no protection.
+    let unprotected = bodies(&after).replace(
+        "labels = { team = \"data\" }",
+        "labels = { team = \"web\" }\ndeletion_policy = \"DELETE\"",
+    );
+    world.sandbox.inject(
+        When::operation("clusters.patch").times(after.len()),
+        refusal(400, "INVALID_ARGUMENT", "Not today."),
+    );
+    assert_eq!(world.apply_error(&unprotected).errors().len(), after.len());
+    world.plan(&bodies(&after)).assert_empty();
     assert_eq!(world.plan_error("").errors().len(), after.len());
     set_google(&world, "deletion_policy = \"DELETE\"");
     world.apply(&bodies(&after));
