@@ -46,6 +46,7 @@ impl Call {
             grace: None,
             refresh: false,
             notes: Arc::default(),
+            unplanned_notes: Arc::default(),
             unread_takeover: false,
             resuming: false,
         }
@@ -84,6 +85,8 @@ pub struct Op {
     grace: Option<Arc<OnceLock<Instant>>>,
     refresh: bool,
     notes: Arc<Mutex<Notes>>,
+    /// The notes without the edits that a plan made to them.
+    unplanned_notes: Arc<Mutex<Notes>>,
     unread_takeover: bool,
     resuming: bool,
 }
@@ -140,6 +143,7 @@ impl Op {
     /// The same operation, on an object that has these notes.
     pub(super) fn on_object(self, notes: Notes, unread_takeover: bool) -> Self {
         Self {
+            unplanned_notes: Arc::new(notes.clone().into()),
             notes: Arc::new(notes.into()),
             unread_takeover,
             ..self
@@ -150,6 +154,11 @@ impl Op {
         locked(&self.notes)
     }
 
+    /// Takes back the plan's edits of each note that this operation has not written since.
+    pub(super) fn undo_planned_notes(&self) {
+        *self.notes() = locked(&self.unplanned_notes).clone();
+    }
+
     /// What an earlier operation or plan noted about the object.
     pub fn recall<N: Note>(&self) -> Result<Option<N>> {
         self.notes().get()
@@ -158,10 +167,12 @@ impl Op {
     /// Keeps a note with the object, even if this create or update then fails.
     pub fn remember<N: Note>(&self, note: &N) {
         self.notes().set(note);
+        locked(&self.unplanned_notes).set(note);
     }
 
     pub fn forget<N: Note>(&self) {
         self.notes().remove::<N>();
+        locked(&self.unplanned_notes).remove::<N>();
     }
 
     /// Whether state is the official provider's, and no read of ours has found the object yet.

@@ -98,6 +98,8 @@ impl<R: Resource> Managed<R> {
                     .await
             }
             Err(error) => {
+                // The config may be put back, and must then mean what it did.
+                op.undo_planned_notes();
                 let mut ours = prior.clone();
                 claim_shared(block, &mut ours, &planned.state);
                 let left = match self.observe(&op.with_grace(), &key, Some(&ours)).await {

@@ -76,6 +76,8 @@ pub fn plan(
             kept_sets: Vec::new(),
             kept_spellings: Vec::new(),
             relies_on_state: false,
+            distrusted: Vec::new(),
+            lost: Vec::new(),
         };
         review(&mut draft);
         if draft.relies_on_state && !found.unverified.0.is_empty() {
@@ -83,8 +85,14 @@ pub fn plan(
             continue;
         }
         // A change to its block acts on whatever the object really has, so trust ends there.
-        let is_acted_on = |change: &mut Change| draft.changes.touch_block_of(&change.path);
-        let distrusted: Vec<_> = found.unverified.0.extract_if(.., is_acted_on).collect();
+        let is_real = |change: &mut Change| {
+            draft.changes.touch_block_of(&change.path)
+                || draft
+                    .distrusted
+                    .iter()
+                    .any(|field| change.path.is_within(field))
+        };
+        let distrusted: Vec<_> = found.unverified.0.extract_if(.., is_real).collect();
         if distrusted.is_empty() {
             break draft;
         }
@@ -127,7 +135,7 @@ pub fn plan(
         problems: draft.problems,
         notes: draft.notes,
         losses: match replaces {
-            true => losses(block, &desired, prior, &canonical.set),
+            true => [losses(block, &desired, prior, &canonical.set), draft.lost].concat(),
             false => Vec::new(),
         },
     }

@@ -15,6 +15,7 @@ pub struct Review<'a> {
     pub disruptions: Disruptions,
     pub problems: Problems,
     /// Edits reach `update` and state only if the plan is applied, which an empty one never is.
+    /// A failed update takes them back, unless it has written that note itself.
     pub notes: Notes,
     pub(super) provenance: Provenance,
     pub(super) needs_apply: bool,
@@ -22,6 +23,8 @@ pub struct Review<'a> {
     pub(super) kept_sets: Vec<&'static str>,
     pub(super) kept_spellings: Vec<String>,
     pub(super) relies_on_state: bool,
+    pub(super) distrusted: Vec<&'static str>,
+    pub(super) lost: Vec<String>,
 }
 
 impl Review<'_> {
@@ -63,6 +66,17 @@ impl Review<'_> {
     /// Says that state has every `unreadable` value that was ever sent, so none is taken on trust.
     pub fn rely_on_state(&mut self) {
         self.relies_on_state = true;
+    }
+
+    /// Like [`Self::rely_on_state`], for the one `unreadable` field at `a.b.c`.
+    pub fn distrust(&mut self, dotted: &'static str) {
+        self.distrusted.push(dotted);
+    }
+
+    /// Adds the field at `a.b.c` to the settings that a replacement is said to lose. The engine
+    /// names none that the cloud may have chosen.
+    pub fn name_as_lost(&mut self, dotted: &str) {
+        self.lost.push(dotted.to_owned());
     }
 
     /// After an import or a takeover, records the change at `a.b.c` without sending it, and warns.
