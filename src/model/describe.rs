@@ -8,8 +8,19 @@ impl Field {
         Some(self.cost(enclosing.filter(|_| !self.rule.fixed)?))
     }
 
-    /// Markdown. `cost` is the field's [`Self::stated_cost`].
+    /// Markdown, complete in itself. `cost` is the field's [`Self::stated_cost`].
     pub fn documentation(&self, cost: Option<Cost>) -> String {
+        let mut sentences = vec![self.particulars()];
+        if matches!(self.rule.unset, Unset::ServerChooses) {
+            sentences.push("If unset, a value is picked. Removing it changes nothing.".into());
+        }
+        sentences.extend(self.blank_sentence());
+        sentences.extend(cost.and_then(|cost| self.cost_sentence(cost)));
+        sentences.join(" ")
+    }
+
+    /// The documentation without what most fields share, which a reference page states once.
+    pub fn particulars(&self) -> String {
         let mut sentences = vec![self.description.clone()];
         sentences.extend(
             self.rule
@@ -18,18 +29,24 @@ impl Field {
         );
         sentences.extend(self.env_sentence());
         sentences.extend(limits(self));
-        sentences.extend(self.unset_sentence());
-        sentences.extend(
-            self.rule
-                .blank
-                .as_ref()
-                .map(|blank| format!("`{blank}` means unset.")),
-        );
-        sentences.extend(
-            cost.and_then(|cost| self.cost_sentence(cost))
-                .map(String::from),
-        );
+        sentences.extend(self.default_sentence());
         sentences.join(" ")
+    }
+
+    pub fn blank_sentence(&self) -> Option<String> {
+        let blank = self.rule.blank.as_ref()?;
+        Some(format!("`{blank}` means unset."))
+    }
+
+    pub fn cost_sentence(&self, cost: Cost) -> Option<String> {
+        // Such a block is compared field by field, and each field states its own cost.
+        let only_groups = self.nested().is_some_and(|nested| !nested.repeats());
+        match self.rule.origin {
+            Origin::Computed => None,
+            Origin::WriteOnly => Some("It is in no plan or state.".into()),
+            _ if only_groups => None,
+            _ => Some(format!("A change {}.", cost.effect())),
+        }
     }
 
     fn env_sentence(&self) -> Option<String> {
@@ -38,26 +55,23 @@ impl Field {
             .then(|| format!("Also read from `{}`.", variables.join("`, or else `")))
     }
 
-    fn unset_sentence(&self) -> Option<String> {
+    fn default_sentence(&self) -> Option<String> {
         match &self.rule.unset {
             Unset::Default(value) | Unset::Assumed(value) => Some(format!("Default: `{value}`.")),
-            Unset::ServerChooses => Some("While unset, the live value stands.".into()),
-            Unset::Derived => Some("When unset, the service works it out.".into()),
-            Unset::Absent => None,
+            Unset::Derived => Some("If unset, the cloud works it out.".into()),
+            Unset::ServerChooses | Unset::Absent => None,
         }
     }
+}
 
-    fn cost_sentence(&self, cost: Cost) -> Option<&'static str> {
-        // Such a block is compared field by field, and each field states its own cost.
-        let only_groups = self.nested().is_some_and(|nested| !nested.repeats());
-        match (self.rule.origin, cost) {
-            (Origin::Computed, _) => None,
-            (Origin::WriteOnly, _) => Some("Write-only: it is in no plan or state."),
-            _ if only_groups => None,
-            (_, Cost::StateOnly) => Some("Cost of a change: state only."),
-            (_, Cost::InPlace) => Some("Cost of a change: in place."),
-            (_, Cost::Restart) => Some("Cost of a change: restart."),
-            (_, Cost::Replace) => Some("Cost of a change: replacement."),
+impl Cost {
+    /// The cost in words, to follow "a change".
+    pub fn effect(self) -> &'static str {
+        match self {
+            Self::StateOnly => "affects only state",
+            Self::InPlace => "is made in place",
+            Self::Restart => "needs a restart",
+            Self::Replace => "forces replacement",
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The pages under docs/ are current, and their links lead somewhere.
 
 use std::fs;
+use std::path::Path;
 
 use sparkfleet::engine::Configuration;
 use sparkfleet::model::Block;
@@ -76,21 +77,32 @@ fn links_between_pages_lead_somewhere() {
     let mut checked = 0;
     for page in files_under(&repository("docs"))
         .into_iter()
-        .chain([repository("README.md")])
+        .chain(["README.md", "CHANGELOG.md"].map(repository))
     {
         let text = fs::read_to_string(&page).unwrap();
-        let targets = text
+        let links = text
             .split("](")
             .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next());
-        for target in targets.filter(|target| !target.is_empty() && !target.contains("://")) {
+            .filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
+            let target = match file {
+                "" => page.clone(),
+                _ => page.with_file_name(file),
+            };
             assert!(
-                page.with_file_name(target).exists(),
-                "{} links to {target}",
+                target.exists() && (fragment.is_empty() || has_heading(&target, fragment)),
+                "{} links to {link}",
                 page.display()
             );
             checked += 1;
         }
     }
     assert!(checked > 0);
+}
+
+fn has_heading(page: &Path, fragment: &str) -> bool {
+    let text = fs::read_to_string(page).unwrap();
+    let mut headings = text.lines().filter(|line| line.starts_with('#'));
+    headings.any(|line| reference::anchor(line.trim_start_matches('#')) == fragment)
 }

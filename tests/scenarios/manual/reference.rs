@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use sparkfleet::engine::{Configuration, ResourceType};
-use sparkfleet::model::{Block, Cost, Field, Nesting, Origin, Shape, Type};
+use sparkfleet::model::{Block, Cost, Field, Nesting, Origin, Shape, Type, Unset};
 use sparkfleet::provider::PROVIDER;
 
 use crate::harness::repository;
@@ -58,7 +58,11 @@ fn index() -> String {
         )
         .unwrap();
     }
-    page + "\n" + &body(settings, "provider/provider.tf", None)
+    let conventions = Conventions {
+        empty_text_is_unset: true,
+        ..Conventions::default()
+    };
+    page + "\n" + &body(settings, "provider/provider.tf", &conventions)
 }
 
 fn page(name: &str, kind: &str, block: &Block, example: &str, cost: Option<Cost>) -> String {
@@ -73,7 +77,7 @@ fn page(name: &str, kind: &str, block: &Block, example: &str, cost: Option<Cost>
     format!(
         "{head}# {title}\n\n{}\n\n{}",
         block.description,
-        body(block, example, cost)
+        body(block, example, &Conventions::of(block, cost))
     )
 }
 
@@ -112,8 +116,15 @@ fn resource_page(name: &str, resource: &dyn ResourceType) -> String {
         .identity_schema()
         .fields
         .iter()
-        .map(|field| row(field, None))
+        .map(|field| Conventions::default().row(field, None) + "\n")
         .collect::<String>()
+}
+
+/// The fragment that links to a heading, as GitHub makes it.
+pub fn anchor(heading: &str) -> String {
+    let mut anchor = heading.trim().to_lowercase().replace(' ', "-");
+    anchor.retain(|character| character.is_alphanumeric() || "-_".contains(character));
+    anchor
 }
 
 fn front_matter(title: &str, subcategory: Option<&str>, block: &Block) -> String {
@@ -143,12 +154,13 @@ fn code(language: &str, example: &str) -> String {
     )
 }
 
-fn body(block: &Block, example: &str, cost: Option<Cost>) -> String {
+fn body(block: &Block, example: &str, conventions: &Conventions) -> String {
     let mut text = format!(
         "## Example Usage\n\n{}\n## Argument Reference\n\n",
         code("terraform", example)
     );
-    let arguments = arguments(block, "", cost);
+    let arguments = conventions.arguments(block, "", conventions.cost, &mut BTreeMap::new());
+    text += &conventions.preamble();
     text += if arguments.is_empty() {
         "There are none.\n"
     } else {
@@ -161,25 +173,150 @@ fn body(block: &Block, example: &str, cost: Option<Cost>) -> String {
     text
 }
 
-/// A block's own arguments, then a section for each block in it.
-fn arguments(block: &Block, prefix: &str, cost: Option<Cost>) -> String {
-    let settable = || block.fields.iter().filter(|field| !field.is_computed());
-    let own_cost = |field: &Field| field.stated_cost(cost);
-    let mut text: String = settable()
-        .map(|field| row(field, own_cost(field)))
-        .collect();
-    for field in settable() {
-        if let Some(nested) = field.nested() {
-            let path = format!("{prefix}{}", field.name);
-            write!(
-                text,
-                "\n### `{path}`\n\n{}",
-                arguments(&nested.block, &format!("{path}."), own_cost(field))
-            )
-            .unwrap();
+/// What holds for most arguments of a page. It is stated once, and an argument says where it differs.
+#[derive(Default)]
+struct Conventions {
+    cost: Option<Cost>,
+    empty_text_is_unset: bool,
+    has_picked_values: bool,
+}
+
+impl Conventions {
+    fn of(block: &Block, cost: Option<Cost>) -> Self {
+        let fields = all_arguments(block);
+        let texts = fields.iter().filter(|field| is_optional_text(field));
+        let (blank, literal): (Vec<&&Field>, Vec<_>) =
+            texts.partition(|field| field.rule.blank.is_some());
+        Self {
+            cost,
+            empty_text_is_unset: cost.is_some() && blank.len() > literal.len(),
+            has_picked_values: fields.iter().any(|field| is_picked(field)),
         }
     }
-    text
+
+    fn preamble(&self) -> String {
+        let Some(cost) = self.cost else {
+            return match self.empty_text_is_unset {
+                true => "`\"\"` in an optional string means unset.\n\n".into(),
+                false => String::new(),
+            };
+        };
+        let mut text = format!(
+            "Unless an argument says otherwise, **a change {}**",
+            cost.effect()
+        );
+        if self.empty_text_is_unset {
+            text += ", and `\"\"` in an optional string means unset";
+        }
+        text += ".\n\n";
+        if self.has_picked_values {
+            text += "Some arguments are marked \"kept if removed\". If you leave one out, the cloud \
+                     or the provider picks a value. Removing it later changes nothing.\n\n";
+        }
+        text
+    }
+
+    fn row(&self, field: &Field, cost: Option<Cost>) -> String {
+        let is_required =
+            field.required || (field.nested().is_some() && field.rule.limits.min_items > 0);
+        let is_write_only = field.rule.origin == Origin::WriteOnly;
+        let flags = [
+            (is_required, ", required"),
+            (field.sensitive, ", sensitive"),
+            (is_write_only, ", write-only"),
+            (self.cost.is_some() && is_picked(field), ", kept if removed"),
+        ];
+        let flags: String = flags
+            .iter()
+            .filter(|(holds, _)| *holds)
+            .map(|(_, word)| *word)
+            .collect();
+
+        let mut sentences = vec![field.particulars().replace("\n\n", " ")];
+        if !(self.empty_text_is_unset && is_optional_text(field)) {
+            sentences.extend(field.blank_sentence());
+        } else if self.cost.is_some() && field.rule.blank.is_none() {
+            // Provider settings need no such rule: the engine drops every empty one.
+            sentences.push("To unset it, use `null`, not `\"\"`.".into());
+        }
+        if field.rule.fixed && !field.description.contains("refused") {
+            sentences.push("A change is refused at plan.".into());
+        }
+        let unusual = cost.filter(|_| cost != self.cost && !is_write_only);
+        sentences.extend(unusual.and_then(|cost| field.cost_sentence(cost)));
+        format!(
+            "- `{}` ({}{flags}) {}",
+            field.name,
+            kind(field, false),
+            sentences.join(" ")
+        )
+    }
+
+    /// Everything that a block's sections would say. Blocks that agree in it are printed once.
+    fn content(&self, block: &Block, cost: Option<Cost>) -> String {
+        let content = |field: &Field| {
+            let cost = field.stated_cost(cost);
+            let inner = field
+                .nested()
+                .map(|nested| self.content(&nested.block, cost));
+            format!("{}{inner:?}", self.row(field, cost))
+        };
+        settable(block).map(content).collect()
+    }
+
+    /// A block's own arguments, then a section for each block in it that `printed` lacks.
+    fn arguments(
+        &self,
+        block: &Block,
+        prefix: &str,
+        cost: Option<Cost>,
+        printed: &mut BTreeMap<String, String>,
+    ) -> String {
+        let (mut text, mut sections) = (String::new(), Vec::new());
+        if self.cost.is_some() && cost.is_none() {
+            text += "A change to any of these is refused at plan.\n\n";
+        }
+        for field in settable(block) {
+            let (path, cost) = (format!("{prefix}{}", field.name), field.stated_cost(cost));
+            text += &self.row(field, cost);
+            if let Some(nested) = field.nested() {
+                let content = format!("{} {}", cost.is_some(), self.content(&nested.block, cost));
+                let first = printed.entry(content).or_insert(path.clone());
+                // A link is no shorter than one argument.
+                if *first == path || all_arguments(&nested.block).len() == 1 {
+                    sections.push((path, &nested.block, cost));
+                } else {
+                    let anchor = anchor(first);
+                    write!(text, " It has the arguments of [`{first}`](#{anchor}).").unwrap();
+                }
+            }
+            text += "\n";
+        }
+        for (path, block, cost) in sections {
+            let arguments = self.arguments(block, &format!("{path}."), cost, printed);
+            write!(text, "\n### `{path}`\n\n{arguments}").unwrap();
+        }
+        text
+    }
+}
+
+fn settable(block: &Block) -> impl Iterator<Item = &Field> {
+    block.fields.iter().filter(|field| !field.is_computed())
+}
+
+fn all_arguments(block: &Block) -> Vec<&Field> {
+    let blocks = settable(block).filter_map(Field::nested);
+    settable(block)
+        .chain(blocks.flat_map(|nested| all_arguments(&nested.block)))
+        .collect()
+}
+
+fn is_optional_text(field: &Field) -> bool {
+    !field.required && matches!(field.shape, Shape::Attribute(Type::String))
+}
+
+fn is_picked(field: &Field) -> bool {
+    matches!(field.rule.unset, Unset::ServerChooses)
 }
 
 fn attributes(block: &Block, prefix: &str, in_computed: bool) -> String {
@@ -201,27 +338,6 @@ fn attributes(block: &Block, prefix: &str, in_computed: bool) -> String {
         }
     }
     text
-}
-
-fn row(field: &Field, cost: Option<Cost>) -> String {
-    let is_required =
-        field.required || (field.nested().is_some() && field.rule.limits.min_items > 0);
-    let flags = [
-        (is_required, ", required"),
-        (field.sensitive, ", sensitive"),
-        (field.rule.origin == Origin::WriteOnly, ", write-only"),
-    ];
-    let flags: String = flags
-        .iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, word)| *word)
-        .collect();
-    let documentation = field.documentation(cost).replace("\n\n", " ");
-    format!(
-        "- `{}` ({}{flags}) {documentation}\n",
-        field.name,
-        kind(field, false)
-    )
 }
 
 fn kind(field: &Field, computed: bool) -> String {
