@@ -75,7 +75,7 @@ pub fn price_moved_password(image: &Node, prior: &Node, changes: &mut Changes) {
         return;
     }
     let paths = ["password", "password_wo_version"].map(|name| login.at(name).path);
-    for change in &mut changes.0 {
+    for change in changes.iter_mut() {
         if paths.contains(&change.path) {
             change.cost = Cost::StateOnly;
         }

@@ -1,5 +1,5 @@
-use crate::model::Value;
 use crate::model::json::{self, Mismatch, Typed};
+use crate::model::{Block, Value};
 
 /// An object as the cloud holds it.
 #[derive(Debug)]
@@ -63,6 +63,10 @@ impl<T> Live<T> {
 
 impl<T: Typed> Live<T> {
     pub(super) fn into_values(self) -> Result<Live<Value>, Mismatch> {
+        let schema = Block::of::<T>();
+        for dotted in self.drift_ignored.iter().chain(&self.left_out) {
+            schema.assert_has(dotted);
+        }
         Ok(Live {
             set: json::to_value(&self.set)?,
             effective: self.effective.as_ref().map(json::to_value).transpose()?,

@@ -14,7 +14,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::Transform;
 use serde_json::Value as Json;
 
-use super::{Block, Field, Nested, Nesting, Origin, Rule, Shape, Type, Unset, secret};
+use super::{Block, Field, Nested, Nesting, Node, Origin, Rule, Shape, Type, Unset, Value, secret};
 
 const RULE: &str = "x-rule";
 
@@ -60,6 +60,13 @@ impl Block {
             let schema = settings.into_generator().into_root_schema_for::<T>();
             Box::leak(Box::new(block(schema.as_value(), &RULES.take())))
         })
+    }
+}
+
+impl<'a> Node<'a> {
+    /// The root of a value of the struct `T`.
+    pub fn of<T: JsonSchema + 'static>(value: &'a Value) -> Self {
+        Self::root(Block::of::<T>(), value)
     }
 }
 

@@ -1,5 +1,7 @@
 use std::fmt;
 
+use super::Value;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     Name(String),
@@ -26,6 +28,20 @@ impl Path {
 
     fn then(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
+    }
+
+    /// The path of the object or collection that holds this value.
+    pub fn parent(&self) -> Self {
+        Self(self.0[..self.0.len().saturating_sub(1)].to_vec())
+    }
+
+    /// What `root` has here. Whatever lies inside an unknown is unknown.
+    pub fn value_in<'a>(&self, root: &'a Value) -> &'a Value {
+        self.0.iter().fold(root, |value, step| match step {
+            Step::Name(name) | Step::Key(name) => value.get(name),
+            Step::Index(_) if value.is_unknown() => value,
+            Step::Index(index) => value.items().get(*index).unwrap_or(Value::NULL),
+        })
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -1,3 +1,4 @@
+use super::node::Outline;
 use super::{Cost, Origin, Rule, Unset, Value};
 
 /// The fields of a resource, or of one of its blocks. [`Block::of`] makes one from a struct.
@@ -128,6 +129,24 @@ impl Block {
         self.fields.iter().find(|field| field.name == name)
     }
 
+    /// The field at `a.b.c`.
+    pub fn find(&self, dotted: &str) -> Option<&Field> {
+        match dotted.split_once('.') {
+            Some((name, rest)) => self.field(name)?.nested()?.block.find(rest),
+            None => self.field(dotted),
+        }
+    }
+
+    /// Panics in a debug build if there is no field at `a.b.c`. A misspelt name would turn its
+    /// rule off in silence.
+    #[track_caller]
+    pub fn assert_has(&self, dotted: &str) {
+        debug_assert!(
+            self.find(dotted).is_some(),
+            "the schema has no field {dotted}"
+        );
+    }
+
     /// Calls `visit` on every object in the tree, inner ones first.
     pub fn each_object(&self, object: &mut Value, visit: &mut impl FnMut(&Self, &mut Value)) {
         for field in &self.fields {
@@ -165,5 +184,33 @@ impl Block {
             }
         });
         object
+    }
+}
+
+impl Outline for Block {
+    fn inner(&self, name: &str) -> Option<&dyn Outline> {
+        Some(self.field(name)?)
+    }
+
+    fn element(&self) -> Option<&dyn Outline> {
+        None
+    }
+
+    fn repeats(&self) -> bool {
+        false
+    }
+}
+
+impl Outline for Field {
+    fn inner(&self, name: &str) -> Option<&dyn Outline> {
+        self.element()?.inner(name)
+    }
+
+    fn element(&self) -> Option<&dyn Outline> {
+        Some(&self.nested()?.block)
+    }
+
+    fn repeats(&self) -> bool {
+        self.nested().is_some_and(Nested::repeats)
     }
 }

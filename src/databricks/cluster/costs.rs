@@ -64,7 +64,6 @@ pub fn review(plan: &mut Review) {
     if State::named(live.state.as_deref()).is_down() {
         let restarts = plan
             .changes
-            .0
             .iter_mut()
             .filter(|change| change.cost == Cost::Restart);
         restarts.for_each(|change| change.cost = Cost::InPlace);

@@ -76,7 +76,7 @@ impl Observation {
         let mut unsent = unsent(&set, &effective, prior);
         let (mut set, mut effective) = (to_value(&set)?, to_value(&effective)?);
         if let Some(prior) = prior.map(to_value).transpose()? {
-            let prior = Node::root(&prior);
+            let prior = Node::of::<Cluster>(&prior);
             unsent.extend(kept::hide(op, details, [&mut set, &mut effective], &prior)?);
             picks::subtract(op, details, &mut set, &prior)?;
         }

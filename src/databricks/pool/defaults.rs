@@ -57,7 +57,7 @@ pub fn fill(pool: &mut Value) {
 /// What a create sends for this config.
 pub fn for_create(op: &Op, config: &Pool) -> Result<Pool> {
     let mut pool = to_value(config)?;
-    op.remember(&Overridden::by(&Node::root(&pool)));
+    op.remember(&Overridden::by(&Node::of::<Pool>(&pool)));
     fill(&mut pool);
     Ok(from_value(&pool)?)
 }
@@ -80,7 +80,7 @@ pub fn review(plan: &mut Review) {
 
 pub fn trim(config: &mut Value) {
     for (field, default) in all() {
-        if *Node::root(config).at(field).value == default {
+        if *Node::of::<Pool>(config).at(field).value == default {
             take_at(config, field);
         }
     }

@@ -34,7 +34,7 @@ pub fn live(op: &Op, reply: &Json, prior: Option<&Pool>) -> Result<Live<Pool>> {
     if pool.aws_attributes.is_none() && pool.azure_attributes.is_none() {
         pool = without_default_capacity(pool);
     }
-    let mut unwatched = rules::idle_bids(&Node::root(&effective));
+    let mut unwatched = rules::idle_bids(&Node::of::<Pool>(&effective));
     let mut unsaid = Vec::new();
     if prior.is_none() || op.is_unread_takeover() {
         unsaid = blocks_of_defaults(&effective);
@@ -81,7 +81,7 @@ fn unwritten(prior: &Pool) -> Result<Vec<&'static str>> {
     }
     let prior = to_value(&prior)?;
     let is_unwritten = |field: &&str| {
-        let value = Node::root(&prior).at(field).value;
+        let value = Node::of::<Pool>(&prior).at(field).value;
         value.is_empty() || value.as_str() == Some("") || value.as_f64() == Some(0.0)
     };
     Ok(FIXED.into_iter().filter(is_unwritten).collect())

@@ -2,9 +2,10 @@
 
 use super::paths::{GCE, GROUPS, MASTERS, NODE_GROUPS, WORKERS, remove_if};
 use super::sizes;
+use super::spec::Cluster;
 use super::spelling::is_stock_image;
 use crate::engine::Review;
-use crate::model::{Node, Value};
+use crate::model::{Node, Path, Value};
 
 const NOT_IN_THE_REPLY: &str = "Dataproc does not show this value for the cluster, so it is recorded \
     as written. If the cluster has another, apply with -replace.";
@@ -17,34 +18,35 @@ pub fn review(plan: &mut Review) {
     }
     // No reply says whether an image came from a family or a preview, or how a node pool was made.
     plan.end_adoption();
+    let (config, live) = (plan.config.value, plan.live.value);
     let choices = ["cluster_tier", "engine"].map(|name| format!("cluster_config.{name}"));
     let machines = [MASTERS, WORKERS, NODE_GROUPS].map(|group| format!("{group}.machine_type"));
     for field in choices.iter().chain(&machines) {
-        let (block, _) = field.rsplit_once('.').unwrap_or_default();
-        if plan.live.at(block).is_set()
-            && plan.live.at(field).is_unset()
-            && plan.config.at(block).is_set()
-        {
-            trust_attribute(plan, field, NOT_IN_THE_REPLY);
-        }
+        trust_attribute(plan, field, NOT_IN_THE_REPLY, |path| {
+            let has_block = |cluster| !path.parent().value_in(cluster).is_null();
+            has_block(live) && has_block(config) && path.value_in(live).is_empty()
+        });
     }
     let kind = "cluster_config.cluster_type";
     let is_zero_scale = plan.config.at(kind).as_str() == Some("ZERO_SCALE");
     if is_zero_scale && plan.live.at(kind).is_unset() && !sizes::has_workers(plan) {
-        trust_attribute(plan, kind, NOT_IN_THE_REPLY);
+        trust_attribute(plan, kind, NOT_IN_THE_REPLY, |_| true);
     }
     for group in GROUPS {
         // Some machine types take only NVMe.
         let interface = format!("{group}.disk_config.local_ssd_interface");
-        if plan.config.at(&interface).is_unset() {
-            trust_attribute(plan, &interface, MAYBE_CHOSEN);
-        }
+        trust_attribute(plan, &interface, MAYBE_CHOSEN, |path| {
+            path.value_in(config).is_empty()
+        });
     }
 }
 
-/// A change to a whole block around the attribute is no matter of trust.
-fn trust_attribute(plan: &mut Review, dotted: &str, why: &str) {
-    if plan.changes.real().any(|change| change.path.is(dotted)) {
+/// `deserves` must hold wherever the attribute changes, since a node group's repeats. A change to a
+/// whole block around the attribute is no matter of trust.
+fn trust_attribute(plan: &mut Review, dotted: &str, why: &str, deserves: impl Fn(&Path) -> bool) {
+    let paths = plan.changes.real().map(|change| &change.path);
+    let paths: Vec<_> = paths.filter(|path| path.is(dotted)).collect();
+    if plan.changes.touch(dotted) && !paths.is_empty() && paths.into_iter().all(deserves) {
         plan.take_on_trust(dotted, why);
     }
 }
@@ -73,7 +75,7 @@ pub fn trim(config: &mut Value) {
             image.as_str().is_some_and(is_stock_image)
         });
     }
-    let gce = Node::root(config).at(GCE);
+    let gce = Node::of::<Cluster>(config).at(GCE);
     if gce.at("auto_zone_exclude_zone_uris").is_set() || gce.at("multi_zone_config").is_set() {
         remove_if(config, &format!("{GCE}.zone"), &|_| true);
     }

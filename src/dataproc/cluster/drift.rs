@@ -73,7 +73,9 @@ impl Fixed {
 
     /// One for each element of a repeated block, and one for each attribute that is set.
     fn values_in<'a>(&self, cluster: &'a Value) -> Vec<&'a Value> {
-        let values = paths::values_at(cluster, &self.path).into_iter();
+        let values = Node::of::<Cluster>(cluster)
+            .values_at(&self.path)
+            .into_iter();
         match self.field.nested() {
             Some(_) => values.flat_map(Value::items).collect(),
             None => values
@@ -101,7 +103,7 @@ pub fn ignored(prior: &Cluster, live: &Cluster) -> Result<Vec<&'static str>> {
         .iter()
         .filter(|fixed| fixed.only_seems_to_drift(&prior, &live));
     let mut ignored: Vec<&'static str> = fixed.map(|fixed| fixed.stands.as_str()).collect();
-    let (prior, live) = (Node::root(&prior), Node::root(&live));
+    let (prior, live) = (Node::of::<Cluster>(&prior), Node::of::<Cluster>(&live));
     ignored.extend(READ_ONCE.into_iter().filter(|path| prior.at(path).is_set()));
     ignored.extend(images::written_as_family(&prior));
     if !paths::has_dynamic_tenancy(&live) {

@@ -1,11 +1,10 @@
 //! Names that stand for whichever image is newest. Dataproc returns the image that such a name
 //! led to, and cannot say which name that was.
 
-use super::paths::values_at;
 use super::spelling::{same_image_version, same_resource};
 use super::takeover::trust;
 use crate::engine::Review;
-use crate::model::{Cost, Node, Value};
+use crate::model::{Cost, Node};
 
 const IMAGES: [&str; 4] = [
     "cluster_config.master_config.image_uri",
@@ -28,12 +27,12 @@ fn is_family(uri: &str) -> bool {
 pub fn written_as_family(prior: &Node) -> impl Iterator<Item = &'static str> {
     IMAGES
         .into_iter()
-        .filter(|image| texts(prior.value, image).any(is_family))
+        .filter(|image| texts(prior, image).any(is_family))
 }
 
 /// One for each group at the path. It is empty where the group has no known image.
-fn texts<'a>(cluster: &'a Value, image: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-    let images = values_at(cluster, image).into_iter();
+fn texts<'a>(cluster: &Node<'a>, image: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let images = cluster.values_at(image).into_iter();
     images.map(|image| image.as_str().unwrap_or_default())
 }
 
@@ -45,9 +44,11 @@ pub fn review(plan: &mut Review) {
 }
 
 fn review_family(plan: &mut Review, image: &str) {
-    let written: Vec<_> = texts(plan.config.value, image).collect();
-    let prior: Vec<_> = texts(plan.prior.value, image).collect();
-    let is_unknown = values_at(plan.config.value, image)
+    let written: Vec<_> = texts(&plan.config, image).collect();
+    let prior: Vec<_> = texts(&plan.prior, image).collect();
+    let is_unknown = plan
+        .config
+        .values_at(image)
         .iter()
         .any(|image| image.is_unknown());
     if is_unknown || written.len() != prior.len() || !written.iter().any(|uri| is_family(uri)) {

@@ -1,6 +1,7 @@
-//! Fields that several rules speak of, and access to a field through repeated blocks.
+//! Fields that several rules speak of, and edits of a field through repeated blocks.
 
-use crate::model::{Node, Value};
+use super::spec::Cluster;
+use crate::model::{Block, Node, Value};
 
 pub const GCE: &str = "cluster_config.gce_cluster_config";
 pub const METADATA: &str = "cluster_config.gce_cluster_config.metadata";
@@ -32,35 +33,26 @@ pub fn has_dynamic_tenancy(live: &Node) -> bool {
         == Some("true")
 }
 
-/// The field's value in each element of the blocks around it.
-pub fn values_at<'a>(object: &'a Value, dotted: &str) -> Vec<&'a Value> {
-    match dotted.split_once('.') {
-        Some((block, rest)) => {
-            let elements = object.get(block).items().iter();
-            elements
-                .flat_map(|element| values_at(element, rest))
-                .collect()
-        }
-        None => vec![object.get(dotted)],
-    }
-}
-
-/// Gives the field a new value, in each element of the blocks around it.
-pub fn rewrite(object: &mut Value, dotted: &str, change: &dyn Fn(Value) -> Value) {
-    match dotted.split_once('.') {
-        Some((block, rest)) => {
-            let elements = object.get_mut(block).into_iter().flat_map(Value::items_mut);
-            elements.for_each(|element| rewrite(element, rest, change));
-        }
-        None => {
-            let changed = change(object.take(dotted));
-            object.set(dotted, changed);
+/// Gives a cluster's field a new value, in each element of the blocks around it.
+pub fn rewrite(cluster: &mut Value, dotted: &str, change: &dyn Fn(Value) -> Value) {
+    fn within(object: &mut Value, dotted: &str, change: &dyn Fn(Value) -> Value) {
+        match dotted.split_once('.') {
+            Some((block, rest)) => {
+                let elements = object.get_mut(block).into_iter().flat_map(Value::items_mut);
+                elements.for_each(|element| within(element, rest, change));
+            }
+            None => {
+                let changed = change(object.take(dotted));
+                object.set(dotted, changed);
+            }
         }
     }
+    Block::of::<Cluster>().assert_has(dotted);
+    within(cluster, dotted, change);
 }
 
-pub fn remove_if(object: &mut Value, dotted: &str, unwanted: &dyn Fn(&Value) -> bool) {
-    rewrite(object, dotted, &|value| match unwanted(&value) {
+pub fn remove_if(cluster: &mut Value, dotted: &str, unwanted: &dyn Fn(&Value) -> bool) {
+    rewrite(cluster, dotted, &|value| match unwanted(&value) {
         true => Value::Null,
         false => value,
     });

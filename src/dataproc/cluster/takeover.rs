@@ -140,7 +140,6 @@ fn keep_what_was_left_out(plan: &mut Review) {
     let fields = plan.changes.blame(Cost::Replace);
     for change in plan
         .changes
-        .0
         .iter_mut()
         .filter(|change| change.cost == Cost::Replace)
     {

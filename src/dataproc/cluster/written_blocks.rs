@@ -4,6 +4,7 @@
 //! cluster, so a wrong guess costs an update of state and nothing else.
 
 use super::paths::{GCE, GROUPS, MASTERS, WORKERS, remove_if, rewrite};
+use super::spec::Cluster;
 use super::spelling::{is_stock_image, last_segment};
 use crate::model::{Node, Value};
 
@@ -24,14 +25,14 @@ pub fn keep_only(state: &mut Value, has_chosen_zone: bool) {
                 .iter_mut()
                 .filter(|vms| !vms.get("num_instances").is_null())
             {
-                remove_if(vms, "disk_config", &|disks| {
-                    has_only(disks, is_default_of_disks)
-                });
+                if has_only(vms.get("disk_config"), is_default_of_disks) {
+                    vms.take("disk_config");
+                }
             }
             group
         });
     }
-    let root = Node::root(state);
+    let root = Node::of::<Cluster>(state);
     // A body that shapes one of the two groups nearly always has both.
     let has_shape = [MASTERS, WORKERS]
         .iter()
@@ -56,7 +57,7 @@ pub fn keep_only(state: &mut Value, has_chosen_zone: bool) {
         });
     }
     // A body that says anything about its VMs nearly always pins their image too.
-    let root = Node::root(state);
+    let root = Node::of::<Cluster>(state);
     let pins_image = [MASTERS, GCE].iter().any(|block| root.at(block).is_set());
     remove_if(state, SOFTWARE, &|software| {
         !pins_image

@@ -38,7 +38,7 @@ impl<R: Resource> Managed<R> {
                 !rule.set_after_create && (rule.fixed || change.cost > Cost::StateOnly)
             })
         };
-        !plan.changes.0.iter().any(tells_apart)
+        !plan.changes.iter().any(tells_apart)
     }
 
     pub(super) async fn is_as_written(

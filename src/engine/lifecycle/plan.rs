@@ -23,7 +23,7 @@ impl<R: Resource> Managed<R> {
     ) -> Result<Planned> {
         if config.is_null() {
             let mut problems = Problems::default();
-            R::Spec::validate_destroy(&Node::root(&prior.state), &mut problems);
+            R::Spec::validate_destroy(&Node::root(self.schema(), &prior.state), &mut problems);
             call.report(problems);
             let object = Object {
                 state: Value::Null,
@@ -90,8 +90,8 @@ impl<R: Resource> Managed<R> {
         }
         let (desired, prior) = (self.model().desired(config), self.model().canonical(state));
         let mut proposal = Proposal {
-            config: Node::root(&desired),
-            prior: Node::root(&prior),
+            config: Node::root(self.schema(), &desired),
+            prior: Node::root(self.schema(), &prior),
             changes: &plan.changes,
             disruptions: &mut plan.disruptions,
             problems,

@@ -1,4 +1,4 @@
-use crate::model::{Cost, Path};
+use crate::model::{Block, Cost, Path};
 
 /// A field in which the config and the cloud differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,14 +9,33 @@ pub struct Change {
     pub certain: bool,
 }
 
-/// Fields are named as `a.b.c`, and a name covers everything inside it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Changes(pub Vec<Change>);
+/// Fields are named as `a.b.c`, and a name covers everything inside it. A debug build panics on a
+/// name that the schema lacks.
+#[derive(Clone, Debug)]
+pub struct Changes {
+    schema: &'static Block,
+    all: Vec<Change>,
+}
 
 impl Changes {
+    pub(super) fn new(schema: &'static Block, all: Vec<Change>) -> Self {
+        Self { schema, all }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Change> {
+        self.all.iter()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Change> {
+        self.all.iter_mut()
+    }
+
     pub fn cost(&self) -> Cost {
-        self.0
-            .iter()
+        self.iter()
             .map(|change| change.cost)
             .max()
             .unwrap_or(Cost::StateOnly)
@@ -24,11 +43,12 @@ impl Changes {
 
     /// The changes that need a request.
     pub fn real(&self) -> impl Iterator<Item = &Change> {
-        self.0.iter().filter(|change| change.cost > Cost::StateOnly)
+        self.iter().filter(|change| change.cost > Cost::StateOnly)
     }
 
     /// Whether a real change lies at the field, inside it, or covers a whole block around it.
     pub fn touch(&self, dotted: &str) -> bool {
+        self.schema.assert_has(dotted);
         let field = Path::from(dotted);
         self.real().any(|change| {
             change.path.is_within(dotted) || field.is_within(&change.path.to_string())
@@ -45,8 +65,9 @@ impl Changes {
     /// Sets the cost of the changes at or inside a field. An unknown block around the field may
     /// hide such a change, so it costs at least as much.
     pub fn reprice(&mut self, dotted: &str, cost: Cost) {
+        self.schema.assert_has(dotted);
         let field = Path::from(dotted);
-        for change in &mut self.0 {
+        for change in &mut self.all {
             if change.path.is_within(dotted) {
                 change.cost = cost;
             } else if !change.certain && field.is_within(&change.path.to_string()) {
@@ -57,7 +78,8 @@ impl Changes {
 
     /// Adds a change that comparing the field could not find.
     pub fn add(&mut self, dotted: &str, cost: Cost) {
-        self.0.push(Change {
+        self.schema.assert_has(dotted);
+        self.all.push(Change {
             path: dotted.into(),
             cost,
             certain: true,
@@ -66,7 +88,7 @@ impl Changes {
 
     /// The fields to blame for a cost, as a list for a message.
     pub fn blame(&self, cost: Cost) -> String {
-        names(self.0.iter().filter(|change| change.cost == cost))
+        names(self.iter().filter(|change| change.cost == cost))
     }
 
     /// The real changes that are also among `earlier`.

@@ -1,10 +1,10 @@
 //! Finds the changes between a config and the live object.
 
+use super::Change;
 use super::meaning::{agrees, is_omitted_zero};
 use super::normalize::Model;
 use super::observed::{Observed, Seen};
 use super::pairing::{pair, partners, with_effective};
-use super::{Change, Changes};
 use crate::model::json::{self, Mismatch, Typed};
 use crate::model::{Block, Cost, Field, Nested, Origin, Path, Unset, Value};
 
@@ -14,9 +14,9 @@ pub struct Diff {
     adopted: bool,
     /// The values were sent already, so a zero that the reply leaves out counts as there.
     sent: bool,
-    pub changes: Changes,
+    pub changes: Vec<Change>,
     /// What may be no change, because the cloud does not show the value and state never had it.
-    pub unverified: Changes,
+    pub unverified: Vec<Change>,
 }
 
 /// One place in the three trees.
@@ -55,7 +55,7 @@ pub fn fits(block: &Block, written: &Value, live: &Value) -> bool {
 pub fn all_fit(field: &Field, nested: &Nested, written: &Value, live: &Value) -> bool {
     let mut diff = Diff::default();
     diff.elements(field, nested, &Site::bare(written, live));
-    diff.changes.0.is_empty()
+    diff.changes.is_empty()
 }
 
 /// Whether `live` has the settings of `spec`, as far as the cloud shows them.
@@ -106,7 +106,7 @@ impl<'a> Site<'a> {
 impl Diff {
     fn finds_nothing(mut self, block: &Block, written: &Value, live: &Value) -> bool {
         self.object(block, &Site::bare(written, live));
-        self.changes.0.is_empty()
+        self.changes.is_empty()
     }
 
     fn object(&mut self, block: &Block, site: &Site) {
@@ -136,7 +136,7 @@ impl Diff {
         // Where state has no value, `prior` holds the field's default, if it has one.
         let never_seen = site.prior() == field.default() && site.live.value().is_null();
         if self.adopted && field.rule.origin == Origin::Unreadable && never_seen {
-            return self.unverified.0.push(site.change(field));
+            return self.unverified.push(site.change(field));
         }
         match field.nested() {
             None if agrees(field, site.config, site.prior(), site.live) => {}
@@ -206,7 +206,7 @@ impl Diff {
     }
 
     fn change(&mut self, field: &Field, site: &Site) {
-        self.changes.0.push(site.change(field));
+        self.changes.push(site.change(field));
     }
 }
 

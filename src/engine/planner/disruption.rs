@@ -1,7 +1,7 @@
 //! What a plan does to running work.
 
 use super::Changes;
-use crate::model::{Cost, Diagnostic, Path};
+use crate::model::{Block, Cost, Diagnostic, Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Disruption {
@@ -28,13 +28,22 @@ struct Cause {
 }
 
 /// Every warning of a shrink, a restart or a replacement is printed from this.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Disruptions {
+    schema: &'static Block,
     causes: Vec<Cause>,
     effects: Vec<(Disruption, String)>,
 }
 
 impl Disruptions {
+    pub(super) fn new(schema: &'static Block) -> Self {
+        Self {
+            schema,
+            causes: Vec::new(),
+            effects: Vec::new(),
+        }
+    }
+
     /// Says what this kind of disruption means for the user's work. Without that, it gets no warning.
     pub fn explain(&mut self, kind: Disruption, effect: impl Into<String>) {
         let effect = (kind, effect.into());
@@ -45,12 +54,14 @@ impl Disruptions {
 
     /// For what the costs do not show. A change that costs a restart or a replacement adds itself.
     pub fn will(&mut self, kind: Disruption, dotted: &str, effect: impl Into<String>) {
+        self.schema.assert_has(dotted);
         self.add(kind, dotted.into(), true);
         self.explain(kind, effect);
     }
 
     /// `effect` says what it depends on.
     pub fn may(&mut self, kind: Disruption, dotted: &str, effect: impl Into<String>) {
+        self.schema.assert_has(dotted);
         self.add(kind, dotted.into(), false);
         self.explain(kind, effect);
     }
@@ -60,7 +71,7 @@ impl Disruptions {
     }
 
     pub(super) fn add_costs(&mut self, changes: &Changes) {
-        for change in &changes.0 {
+        for change in changes.iter() {
             match change.cost {
                 // A planned replacement happens even if the unknown value turns out unchanged.
                 Cost::Replace => self.add(Disruption::Replace, change.path.clone(), true),
@@ -69,7 +80,6 @@ impl Disruptions {
             }
         }
         let mut restarts = changes
-            .0
             .iter()
             .filter(|change| change.cost == Cost::Restart)
             .peekable();

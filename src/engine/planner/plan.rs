@@ -62,14 +62,15 @@ pub fn plan(
 
     let mut draft = loop {
         let mut draft = Review {
-            config: Node::root(&desired),
-            prior: Node::root(prior),
-            live: Node::root(&canonical.set),
-            effective: Node::root(&canonical.effective),
-            changes: found.changes.clone(),
-            disruptions: Disruptions::default(),
+            config: Node::root(block, &desired),
+            prior: Node::root(block, prior),
+            live: Node::root(block, &canonical.set),
+            effective: Node::root(block, &canonical.effective),
+            changes: Changes::new(block, found.changes.clone()),
+            disruptions: Disruptions::new(block),
             problems: Problems::default(),
             notes: notes.clone(),
+            schema: block,
             provenance,
             needs_apply: false,
             foreseen: Vec::new(),
@@ -78,19 +79,19 @@ pub fn plan(
             relies_on_state: false,
         };
         review(&mut draft);
-        if draft.relies_on_state && !found.unverified.0.is_empty() {
+        if draft.relies_on_state && !found.unverified.is_empty() {
             found = diff(model, &desired, prior, &canonical, false);
             continue;
         }
         // A change to its block acts on whatever the object really has, so trust ends there.
         let is_acted_on = |change: &mut Change| draft.changes.touch_block_of(&change.path);
-        let distrusted: Vec<_> = found.unverified.0.extract_if(.., is_acted_on).collect();
+        let distrusted: Vec<_> = found.unverified.extract_if(.., is_acted_on).collect();
         if distrusted.is_empty() {
             break draft;
         }
-        found.changes.0.extend(distrusted);
+        found.changes.extend(distrusted);
     };
-    for change in found.unverified.0 {
+    for change in found.unverified {
         draft.problems.push(taken_on_trust(change.path, NOT_SHOWN));
     }
     let replaces = draft.changes.cost() == Cost::Replace;
@@ -112,7 +113,7 @@ pub fn plan(
         kept_spellings: &draft.kept_spellings,
     };
     let mut planned = outlook.state(block, config, state, live);
-    if draft.changes.0.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {
+    if draft.changes.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {
         planned = state.clone();
     }
     if draft.needs_apply && planned == *state {
@@ -184,10 +185,7 @@ fn unsettle(block: &Block, planned: &mut Value) {
 
 /// The CLI ignores a path whose value stays the same, so each is cut back to where it differs.
 fn replace_paths(changes: &Changes, prior: &Value, planned: &mut Value) -> Vec<Path> {
-    let forcing = changes
-        .0
-        .iter()
-        .filter(|change| change.cost == Cost::Replace);
+    let forcing = changes.iter().filter(|change| change.cost == Cost::Replace);
     let mut paths: Vec<_> = forcing
         .filter_map(|change| differing(&change.path, prior, planned))
         .collect();

@@ -24,10 +24,10 @@ struct Site<'a> {
     unordered: bool,
 }
 
-pub fn planned_create(block: &Block, config: &Value) -> Value {
+pub fn planned_create(block: &'static Block, config: &Value) -> Value {
     let outlook = Outlook {
         creating: true,
-        changes: &Changes::default(),
+        changes: &Changes::new(block, Vec::new()),
         foreseen: &[],
         kept_spellings: &[],
     };

@@ -1,8 +1,9 @@
 use super::{Changes, Disruptions, Provenance};
 use crate::engine::Notes;
-use crate::model::{Cost, Diagnostic, Node, Path, Problems, Value};
+use crate::model::{Block, Cost, Diagnostic, Node, Path, Problems, Value};
 
-/// A plan, open for the resource to adjust. The trees are in canonical form.
+/// A plan, open for the resource to adjust. The trees are in canonical form. A debug build
+/// panics on a name that the schema lacks.
 #[derive(Debug)]
 pub struct Review<'a> {
     /// With defaults, after `ignore_changes`.
@@ -16,6 +17,7 @@ pub struct Review<'a> {
     pub problems: Problems,
     /// Edits reach `update` and state only if the plan is applied, which an empty one never is.
     pub notes: Notes,
+    pub(super) schema: &'static Block,
     pub(super) provenance: Provenance,
     pub(super) needs_apply: bool,
     pub(super) foreseen: Vec<(String, Value)>,
@@ -36,6 +38,7 @@ impl Review<'_> {
 
     /// Plans a value for the filled-in attribute at `a.b.c`, where the config leaves it out.
     pub fn foresee(&mut self, dotted: &str, value: impl Into<Value>) {
+        self.schema.assert_has(dotted);
         self.foreseen.push((dotted.to_owned(), value.into()));
     }
 
@@ -47,11 +50,13 @@ impl Review<'_> {
     /// Leaves the top-level set block `name` as state spells it, if the plan is then empty. The CLI
     /// does not hold a set's elements to the config, so this works for no other kind of field.
     pub fn keep_set_as_stored(&mut self, name: &'static str) {
+        self.schema.assert_has(name);
         self.kept_sets.push(name);
     }
 
     /// Plans state's value for the written attribute at `a.b.c`, where the config's only covers it.
     pub fn keep_spelling(&mut self, dotted: &str) {
+        self.schema.assert_has(dotted);
         self.kept_spellings.push(dotted.to_owned());
     }
 
@@ -64,7 +69,7 @@ impl Review<'_> {
     /// For a field in which the cloud cannot show whether the config describes the object.
     /// False if there is no such change, or if we have applied before: it is then a real edit.
     pub fn take_on_trust(&mut self, dotted: &str, why: &str) -> bool {
-        let is_trusted = self.provenance.is_adopted() && self.changes.touch(dotted);
+        let is_trusted = self.changes.touch(dotted) && self.provenance.is_adopted();
         if is_trusted {
             self.changes.reprice(dotted, Cost::StateOnly);
             self.problems.push(taken_on_trust(dotted.into(), why));

@@ -1,15 +1,16 @@
 //! The planner on a toy resource: config, state and live value in; cost and planned value out.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::{Existing, Model, Observed, Plan, Provenance, Review, Showing, plan, reconcile};
-use crate::engine::Notes;
+use crate::engine::{Disruption, Live, Notes};
 use crate::model::Cost::{self, InPlace, Replace, Restart, StateOnly};
-use crate::model::{Block, Secret, Value, json::from_state, rule};
+use crate::model::{Block, Node, Secret, Value, json::from_state, rule};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 struct Toy {
@@ -343,4 +344,73 @@ fn a_replacement_names_what_no_diff_shows() {
             "group.size"
         ]
     );
+}
+
+/// The message with which `run` panics.
+#[cfg(debug_assertions)]
+fn panic_of(run: impl FnOnce()) -> Option<String> {
+    let payload = catch_unwind(AssertUnwindSafe(run)).err()?;
+    Some(*payload.downcast().unwrap())
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_misspelt_path_fails_wherever_a_field_is_named() {
+    fn read(live: impl FnOnce(Live<Toy>) -> Live<Toy>) {
+        let toy = crate::model::json::from_value(&Value::object()).unwrap();
+        live(Live::new(toy)).into_values().unwrap();
+    }
+    let uses: [fn(&mut Review, &'static str); 13] = [
+        |plan, path| _ = plan.config.at(path),
+        |plan, path| _ = plan.live.values_at(path),
+        |plan, path| _ = plan.changes.touch(path),
+        |plan, path| plan.changes.reprice(path, Restart),
+        |plan, path| plan.changes.add(path, InPlace),
+        |plan, path| plan.disruptions.will(Disruption::Shrink, path, ""),
+        |plan, path| plan.disruptions.may(Disruption::Shrink, path, ""),
+        |plan, path| plan.recompute(path),
+        |plan, path| plan.keep_spelling(path),
+        |plan, path| plan.keep_set_as_stored(path),
+        |plan, path| _ = plan.take_on_trust(path, ""),
+        |_, path| read(|live| live.ignoring_drift(path)),
+        |_, path| read(|live| live.leaving_out(path)),
+    ];
+    for (index, name_it) in uses.into_iter().enumerate() {
+        let outcome = |path| {
+            let objects = [0; 3].map(|_| json!({}));
+            panic_of(|| {
+                _ = planned_after(Provenance::Applied, objects, &|plan| name_it(plan, path))
+            })
+        };
+        assert_eq!(outcome("group.size"), None, "use {index}");
+        for path in ["group.sise", "grope.size", "size", "plain.size"] {
+            let expected = format!("the schema has no field {path}");
+            assert_eq!(outcome(path), Some(expected), "use {index}");
+        }
+    }
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_path_cannot_pick_one_element_of_a_repeated_block() {
+    let value = tree(&json!({"plugin": [{"name": "a"}, {"name": "b"}]}));
+    let toy = Node::of::<Toy>(&value);
+    let refusals = [
+        panic_of(|| _ = toy.at("plugin.name")),
+        panic_of(|| _ = toy.at("plugin").at("name")),
+    ];
+    for refusal in refusals {
+        assert!(
+            refusal
+                .unwrap()
+                .ends_with("passes through a repeated block")
+        );
+    }
+    let names = toy
+        .at("plugin")
+        .items()
+        .map(|plugin| plugin.at("name").value);
+    assert_eq!(names.collect::<Vec<_>>(), toy.values_at("plugin.name"));
+    assert_eq!(toy.values_at("plugin.name"), [&"a".into(), &"b".into()]);
+    assert!(toy.lookup("from.outside").is_unset());
 }

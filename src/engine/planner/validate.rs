@@ -31,8 +31,9 @@ pub fn validate(block: &Block, config: &Value, across_fields: Check) -> Problems
 pub fn examine(block: &Block, config: &Value, across_fields: Check) -> Findings {
     let config = without_blanks(block, config);
     let mut findings = Findings::default();
-    object(block, &Node::root(&config), &mut findings);
-    across_fields(&Node::root(&config), &mut findings.rules);
+    let root = Node::root(block, &config);
+    object(block, &root, &mut findings);
+    across_fields(&root, &mut findings.rules);
     findings
 }
 
@@ -52,10 +53,7 @@ fn object(block: &Block, parent: &Node, findings: &mut Findings) {
         if value.is_null() || value.is_unknown() {
             continue;
         }
-        let node = Node {
-            value,
-            path: parent.path.name(&field.name),
-        };
+        let node = parent.lookup(&field.name);
         if field.is_computed() {
             let advice = field.rule.instead.unwrap_or_default();
             let detail = format!("It is read-only: only the cloud sets it. Remove it. {advice}");

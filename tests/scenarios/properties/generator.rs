@@ -150,8 +150,12 @@ impl Generator {
     fn checked(&mut self, field: &Field, draw: impl Fn(&mut Self) -> Value) -> Value {
         let passes = |value: &Value| {
             let mut problems = Problems::default();
+            let node = match field.nested() {
+                Some(nested) => Node::root(&nested.block, value),
+                None => Node::root(field, value),
+            };
             for check in &field.rule.limits.checks {
-                check(&Node::root(value), &mut problems);
+                check(&node, &mut problems);
             }
             !problems.has_errors()
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use serde_json::json;
-use sparkfleet::model::{Block, Node, Value};
+use sparkfleet::model::{Block, Value};
 use sparkfleet::sandbox::{Flavour, Sandbox};
 
 use crate::trials::Kind;
@@ -99,10 +99,15 @@ fn has_types_if_a_fleet(schema: &Block, config: &Value) -> bool {
 
 /// The plan warns of the opposite, and what Dataproc makes of it is not known.
 fn has_workers_only_if_its_type_does(cluster: &Value) -> bool {
-    let config = Node::root(cluster).at("cluster_config");
-    let kind = config.at("cluster_type").as_str();
+    let config = cluster.get("cluster_config").first();
+    let kind = config.get("cluster_type").as_str();
     !matches!(kind, Some("SINGLE_NODE" | "ZERO_SCALE"))
-        || config.at("worker_config.num_instances").as_i64() <= Some(0)
+        || config
+            .get("worker_config")
+            .first()
+            .get("num_instances")
+            .as_i64()
+            <= Some(0)
 }
 
 /// Databricks fails to install the second, so such a config never applies.

@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 use serde_json::Value as Json;
-use sparkfleet::model::{Block, Field, Node, Unset, Value};
+use sparkfleet::model::{Block, Field, Path, Unset, Value};
 
 use super::generator::Generator;
 use super::{Case, TALLY, for_each_field, test_each_resource};
@@ -118,10 +118,10 @@ struct Lasting {
 
 impl Lasting {
     fn of(kind: Kind, config: &Value) -> Self {
-        let policy = Node::root(config).at("cluster_config.autoscaling_config.policy_uri");
+        let policy = Path::from("cluster_config.autoscaling_config.policy_uri").value_in(config);
         Self {
             kind,
-            is_autoscaled: !policy.is_unset() && policy.as_str() != Some(""),
+            is_autoscaled: !policy.is_empty() && policy.as_str() != Some(""),
         }
     }
 

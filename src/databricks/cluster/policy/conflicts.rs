@@ -35,13 +35,9 @@ pub fn find(policy: &Policy, plan: &Proposal) -> Problems {
 fn setting<'a>(cluster: &Node<'a>, path: &str) -> Node<'a> {
     match path.split_once('.') {
         Some((map @ ("spark_conf" | "spark_env_vars" | "custom_tags"), key)) => {
-            let map = cluster.at(map);
-            Node {
-                value: map.value.get(key),
-                path: map.path.key(key),
-            }
+            cluster.at(map).entry(key)
         }
-        _ => cluster.at(path),
+        _ => cluster.lookup(path),
     }
 }
 

@@ -39,13 +39,11 @@ pub fn review(plan: &mut Review) {
     let changed: Vec<_> = plan
         .changes
         .real()
-        .map(|change| change.path.to_string())
+        .map(|change| change.path.clone())
         .collect();
-    for field in changed {
-        let (written, live) = (
-            plan.config.at(&field).value,
-            plan.effective.at(&field).value,
-        );
+    for path in changed {
+        let field = path.to_string();
+        let [written, live] = [&plan.config, &plan.effective].map(|tree| path.value_in(tree.value));
         let has_entries = matches!(written, Value::Map(_))
             && written.entries().all(|(key, value)| live.get(key) == value);
         let is_ours = [
