@@ -6,6 +6,7 @@
 mod access;
 mod catalog;
 mod data_source;
+pub mod default_labels;
 pub mod environment;
 mod error;
 mod keyed_lock;
@@ -31,7 +32,10 @@ pub use lifecycle::{Found, Object, Planned, ResourceType, SCHEMA_VERSION};
 pub use live::Live;
 pub use notes::{Note, Notes};
 pub use op::{Call, Op, WriteOp};
-pub use planner::{Change, Changes, Disruption, Disruptions, Review, describes, validate};
+pub use planner::{
+    Change, Changes, Disruption, Disruptions, FixedSettings, Review, describes, take_added_entries,
+    validate,
+};
 pub use proposal::Proposal;
 pub use resource::{
     Candidate, Created, Deleted, Key, Listed, Lost, Namesakes, Resource, ResourceInfo, Spec, Update,

@@ -81,6 +81,11 @@ impl Form {
     }
 }
 
+/// The field's name in a request, or `None` if `to_api` leaves it out.
+pub fn api_name(field: &Field, case: Case) -> Option<&str> {
+    Form::Request(case).name(field)
+}
+
 /// A request body with everything that is set in `spec`, under the API's names.
 pub fn to_api<T: Typed>(spec: &T, case: Case) -> Result<Json, Mismatch> {
     Ok(write(
@@ -182,6 +187,11 @@ fn write(block: &Block, object: &Value, form: Form) -> Json {
         let json = match (object.get(&field.name), &field.shape) {
             (Value::Null | Value::Unknown, _) if matches!(form, Form::Struct) => zero(field)?,
             (Value::Null | Value::Unknown, _) => return None,
+            (number @ Value::Number(_), _)
+                if field.rule.quoted && matches!(form, Form::Request(_)) =>
+            {
+                Json::from(number).to_string().into()
+            }
             (value, Shape::Attribute(_)) => (&value.without_unknowns()).into(),
             (value, Shape::Block(nested)) if nested.repeats() => value
                 .items()

@@ -87,6 +87,9 @@ pub struct Rule {
     pub single: bool,
     pub key: &'static [&'static str],
     pub shared: bool,
+    pub service_adds: Option<fn(&str) -> bool>,
+    pub read_once: bool,
+    pub quoted: bool,
     pub volatile: bool,
     pub notable: bool,
     pub instead: Option<&'static str>,
@@ -291,6 +294,24 @@ impl Rule {
         }
     }
 
+    /// A shared map to which the service itself adds the keys that `is_added` picks. `read` tells
+    /// them apart with `take_added_entries`.
+    pub fn service_adds(self, is_added: fn(&str) -> bool) -> Self {
+        Self {
+            service_adds: Some(is_added),
+            ..self.shared()
+        }
+    }
+
+    /// The cloud reads it at creation, and may not return it as given. So `FixedSettings` lets a
+    /// value in state stand.
+    pub fn read_once(self) -> Self {
+        Self {
+            read_once: true,
+            ..self
+        }
+    }
+
     /// Another name for a sibling attribute, which must not be computed. Writing both is an error,
     /// and the resource sees only the sibling.
     pub fn alias_of(self, sibling: &'static str) -> Self {
@@ -315,6 +336,14 @@ impl Rule {
     pub fn api(self, name: &'static str) -> Self {
         Self {
             api_name: Some(name),
+            ..self
+        }
+    }
+
+    /// A request has this number as a string, as proto3's JSON has a 64-bit one.
+    pub fn quoted(self) -> Self {
+        Self {
+            quoted: true,
             ..self
         }
     }

@@ -137,6 +137,25 @@ impl Block {
         }
     }
 
+    /// The fields of the block at `a.b.c`, each with its path. A debug build panics if there is none.
+    #[track_caller]
+    pub fn fields_in(&self, dotted: &str) -> impl Iterator<Item = (String, &Field)> + use<'_> {
+        let nested = self.find(dotted).and_then(Field::nested);
+        debug_assert!(nested.is_some(), "the schema has no block {dotted}");
+        let (fields, block) = (
+            nested.into_iter().flat_map(|it| &it.block.fields),
+            dotted.to_owned(),
+        );
+        fields.map(move |field| (format!("{block}.{}", field.name), field))
+    }
+
+    /// The fields at every depth.
+    pub fn all_fields(&self) -> Vec<&Field> {
+        let blocks = self.fields.iter().filter_map(Field::nested);
+        let inner = blocks.flat_map(|nested| nested.block.all_fields());
+        self.fields.iter().chain(inner).collect()
+    }
+
     /// Panics in a debug build if there is no field at `a.b.c`. A misspelt name would turn its
     /// rule off in silence.
     #[track_caller]

@@ -31,12 +31,10 @@ impl Note for Kept {
 
 /// The access mode, and every field of the cloud blocks.
 fn hidden_fields() -> impl Iterator<Item = &'static str> {
-    let placement = pooled::PLACEMENT.into_iter();
-    placement.filter(|field| field.contains('.')).chain([
-        "aws_attributes.instance_profile_arn",
-        "gcp_attributes.google_service_account",
-        access_mode::FIELD,
-    ])
+    let placement = pooled::placement().filter(|field| field.contains('.'));
+    placement
+        .chain(pooled::IDENTITY)
+        .chain([access_mode::FIELD])
 }
 
 fn steps(kept: &str) -> Vec<&str> {
@@ -62,7 +60,7 @@ pub fn has_delta_preview(cluster: &Cluster) -> bool {
 pub fn trim_official_state(state: &mut Value) {
     let is_pooled = !state.get("instance_pool_id").is_null();
     for field in hidden_fields() {
-        if picks::PLACEMENT.contains(&field) || (is_pooled && pooled::PLACEMENT.contains(&field)) {
+        if picks::PLACEMENT.contains(&field) || (is_pooled && pooled::is_placement(field)) {
             take_at(state, field);
         }
     }
@@ -142,7 +140,7 @@ fn remember(op: &Op, kept: BTreeSet<String>) {
 pub fn review(plan: &mut Review) {
     let Kept(mut kept) = plan.notes.get().ok().flatten().unwrap_or_default();
     let is_pooled = plan.config.at("instance_pool_id").is_set();
-    let is_pools = |field: &str| is_pooled && pooled::PLACEMENT.contains(&field);
+    let is_pools = |field: &str| is_pooled && pooled::is_placement(field);
     let is_unedited = |field: &str| value_in(&plan.config, field) == value_in(&plan.prior, field);
     kept.retain(|field| is_unedited(field) && !is_pools(field));
     if plan.follows_takeover() {

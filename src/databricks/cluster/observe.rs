@@ -99,7 +99,7 @@ impl Observation {
 fn unsent(set: &Cluster, effective: &Cluster, prior: Option<&Cluster>) -> Vec<&'static str> {
     let mut unsent = Vec::new();
     if effective.instance_pool_id.is_some() {
-        unsent.extend(pooled::PLACEMENT);
+        unsent.extend(pooled::placement());
     }
     // A written range is missing from `set` if the policy would give the same one.
     let has_range = |cluster: &Cluster| cluster.autoscale.is_some();

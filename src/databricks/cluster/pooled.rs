@@ -1,44 +1,48 @@
 //! A cluster on a pool reads back the pool's node type, disks and placement, and Databricks
 //! refuses a request that names them.
 
+use std::iter;
+use std::sync::LazyLock;
+
+use super::spec::Cluster;
+use crate::databricks::CLOUD_BLOCKS;
 use crate::databricks::tree::take_at;
-use crate::model::{Node, Problems, Value};
+use crate::model::{Block, Node, Problems, Value};
 
 /// Beside a pool, these are refused at plan.
 pub const NODE_TYPES: [&str; 2] = ["node_type_id", "driver_node_type_id"];
 
-/// Beside a pool, these are accepted with a warning and not sent: every cloud attribute but the
-/// identity that the nodes run as.
-pub const PLACEMENT: [&str; 22] = [
-    "enable_elastic_disk",
-    "aws_attributes.availability",
-    "aws_attributes.first_on_demand",
-    "aws_attributes.spot_bid_price_percent",
-    "aws_attributes.zone_id",
-    "aws_attributes.ebs_volume_type",
-    "aws_attributes.ebs_volume_count",
-    "aws_attributes.ebs_volume_size",
-    "aws_attributes.ebs_volume_iops",
-    "aws_attributes.ebs_volume_throughput",
-    "azure_attributes.availability",
-    "azure_attributes.first_on_demand",
-    "azure_attributes.spot_bid_max_price",
-    "azure_attributes.capacity_reservation_group",
-    "azure_attributes.log_analytics_info",
-    "gcp_attributes.availability",
-    "gcp_attributes.first_on_demand",
-    "gcp_attributes.use_preemptible_executors",
-    "gcp_attributes.zone_id",
-    "gcp_attributes.boot_disk_size",
-    "gcp_attributes.local_ssd_count",
-    "gcp_attributes.confidential_compute_type",
+/// Whom the nodes run as, which is the cluster's to say even beside a pool.
+pub const IDENTITY: [&str; 2] = [
+    "aws_attributes.instance_profile_arn",
+    "gcp_attributes.google_service_account",
 ];
+
+/// Beside a pool, these are accepted with a warning and not sent: elastic disks, and every cloud
+/// attribute but the identity.
+pub fn placement() -> impl Iterator<Item = &'static str> {
+    static PATHS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let schema = Block::of::<Cluster>();
+        let fields = CLOUD_BLOCKS
+            .iter()
+            .flat_map(|block| schema.fields_in(block));
+        let paths = fields.map(|(path, _)| path);
+        paths
+            .filter(|path| !IDENTITY.contains(&path.as_str()))
+            .collect()
+    });
+    iter::once("enable_elastic_disk").chain(PATHS.iter().map(String::as_str))
+}
+
+pub fn is_placement(dotted: &str) -> bool {
+    placement().any(|path| path == dotted)
+}
 
 pub fn warn_of_unsent(cluster: &Node, problems: &mut Problems) {
     if !cluster.at("instance_pool_id").is_set() {
         return;
     }
-    for setting in PLACEMENT.map(|path| cluster.at(path)) {
+    for setting in placement().map(|path| cluster.at(path)) {
         if setting.is_set() {
             let detail = "It is not sent, because the cluster's pool decides it. Remove it, or set it on the pool.";
             problems.doubt(&setting, detail);
@@ -53,7 +57,7 @@ pub fn strip(cluster: &mut Value) {
     if pool.is_null() || (pool.is_unknown() && !cluster.get("node_type_id").is_null()) {
         return;
     }
-    for path in NODE_TYPES.into_iter().chain(PLACEMENT) {
+    for path in NODE_TYPES.into_iter().chain(placement()) {
         take_at(cluster, path);
     }
 }

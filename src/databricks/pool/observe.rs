@@ -1,5 +1,7 @@
 //! Reads a pool so that only a written value can replace it.
 
+use std::sync::LazyLock;
+
 use serde_json::Value as Json;
 
 use super::spec::Pool;
@@ -7,23 +9,28 @@ use super::{defaults, request, rules};
 use crate::databricks::CLOUD_BLOCKS;
 use crate::engine::{Live, Op, Result};
 use crate::model::json::{Case, from_api, from_value, to_value, unknown_members};
-use crate::model::{Block, Node, Value};
+use crate::model::{Block, Cost, Node, Value};
 
 const GCP_DEFAULT_CAPACITY: i64 = 1000;
 
 /// Settings that no edit can change. One that moves while nobody writes it is the service's doing.
-const FIXED: [&str; 10] = [
-    "node_type_flexibility",
-    "preloaded_spark_versions",
-    "preloaded_docker_image",
-    "instance_pool_fleet_attributes",
-    "disk_spec.disk_type",
-    "disk_spec.disk_count",
-    "disk_spec.disk_size",
-    "aws_attributes.instance_profile_arn",
-    "azure_attributes.spot_bid_max_price",
-    "gcp_attributes.gcp_availability",
-];
+/// Those that the service always picks are left out: state shows them, and they cannot drift.
+static FIXED: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let schema = Block::of::<Pool>();
+    let groups = [&CLOUD_BLOCKS[..], &["disk_spec"]].concat();
+    let whole = schema
+        .fields
+        .iter()
+        .map(|field| (field.name.clone(), field));
+    let whole = whole.filter(|(name, _)| !groups.contains(&name.as_str()));
+    let fields = whole.chain(groups.iter().flat_map(|group| schema.fields_in(group)));
+    let fixed = fields.filter(|(_, field)| {
+        field.cost(Cost::Replace) == Cost::Replace
+            && !field.is_filled_in()
+            && field.rule.alias_of.is_none()
+    });
+    fixed.map(|(path, _)| path).collect()
+});
 
 /// `prior` is `None` for an import.
 pub fn live(op: &Op, reply: &Json, prior: Option<&Pool>) -> Result<Live<Pool>> {
@@ -84,7 +91,11 @@ fn unwritten(prior: &Pool) -> Result<Vec<&'static str>> {
         let value = Node::of::<Pool>(&prior).at(field).value;
         value.is_empty() || value.as_str() == Some("") || value.as_f64() == Some(0.0)
     };
-    Ok(FIXED.into_iter().filter(is_unwritten).collect())
+    Ok(FIXED
+        .iter()
+        .map(String::as_str)
+        .filter(is_unwritten)
+        .collect())
 }
 
 /// The cloud blocks that a pool would have even if its config had none.

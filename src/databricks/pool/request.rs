@@ -8,15 +8,8 @@ use crate::databricks::CLOUD_BLOCKS;
 use crate::databricks::client::WriteApi;
 use crate::databricks::unserved::{self, Guesses};
 use crate::engine::Result;
-use crate::model::json::{Case, to_api, unknown_members};
-
-const EDITABLE: [&str; 5] = [
-    "instance_pool_name",
-    "min_idle_instances",
-    "max_capacity",
-    "idle_instance_autotermination_minutes",
-    "custom_tags",
-];
+use crate::model::json::{Case, api_name, to_api, unknown_members};
+use crate::model::{Block, Cost};
 
 const REPLY_ONLY: [&str; 4] = ["default_tags", "state", "stats", "status"];
 
@@ -31,6 +24,13 @@ pub fn body(pool: &Pool) -> Result<Json> {
         image.send_password(&mut body["preloaded_docker_images"][index]);
     }
     Ok(body)
+}
+
+/// The members that an edit can change.
+fn editable<'a>() -> impl Iterator<Item = &'a str> {
+    let fields = Block::of::<Pool>().fields.iter();
+    let in_place = fields.filter(|field| field.rule.cost == Some(Cost::InPlace));
+    in_place.filter_map(|field| api_name(field, Case::Snake))
 }
 
 /// An edit resets what it leaves out, so it repeats what `current` has and no config can say.
@@ -51,7 +51,7 @@ pub async fn edit(api: &WriteApi<'_>, pool: &Pool, current: &Json) -> Result<()>
         .chain(guesses.0.iter().map(String::as_str))
         .map(|name| (name, &held[name]));
     let mut body: Json = repeated
-        .chain(EDITABLE.map(|name| (name, &wanted[name])))
+        .chain(editable().map(|name| (name, &wanted[name])))
         .filter(|(_, value)| !value.is_null())
         .map(|(name, value)| (name, value.clone()))
         .collect();

@@ -4,51 +4,61 @@ use super::checks::MAX_LABELS;
 use super::spec::{Cluster, TextMap};
 use super::takeover;
 use crate::dataproc::Settings;
+use crate::engine::default_labels::{self, Defaults, LabelFields};
 use crate::engine::{Changes, Review, Setup};
-use crate::model::{Cost, Diagnostic, Value};
+use crate::model::{Diagnostic, Value};
+
+const FIELDS: LabelFields = LabelFields {
+    written: "labels",
+    managed: "terraform_labels",
+    live: "effective_labels",
+};
 
 /// The labels that a cluster with this config manages.
 pub fn managed(settings: &Settings, written: &Option<TextMap>) -> TextMap {
-    let layers = settings.default_labels.iter().chain(written);
-    layers.flat_map(TextMap::clone).collect()
+    default_labels::managed(settings.default_labels.as_ref(), written.as_ref())
 }
 
-/// The live values of the labels that `prior` managed.
-pub fn still_managed(prior: &Cluster, live: &Cluster) -> TextMap {
-    let was_ours = |key: &String| {
-        prior
-            .terraform_labels
-            .as_ref()
-            .is_some_and(|ours| ours.contains_key(key))
-    };
-    let labels = live.effective_labels.iter().flat_map(TextMap::clone);
-    labels.filter(|(key, _)| was_ours(key)).collect()
-}
-
-/// The whole map for a patch, which replaces it: what is there, less what was ours, plus `wanted`.
-/// A move leaves the official provider's default labels on the cluster.
-pub fn patched(mut live: TextMap, prior: &Cluster, wanted: TextMap, is_move: bool) -> TextMap {
-    let with_defaults = prior.terraform_labels.iter().filter(|_| !is_move);
-    for key in prior
-        .labels
-        .iter()
-        .chain(with_defaults)
-        .flat_map(TextMap::keys)
-    {
-        live.remove(key);
+/// Moves the provider's defaults from `set` to `added`, and notes which labels are still managed.
+pub fn set_apart(
+    set: &mut Cluster,
+    added: &mut Cluster,
+    prior: Option<&Cluster>,
+    settings: &Settings,
+) {
+    if let Some(labels) = &mut set.labels {
+        let written = prior.and_then(|prior| prior.labels.as_ref());
+        let defaults =
+            default_labels::take_defaults(labels, settings.default_labels.as_ref(), written);
+        added.labels.get_or_insert_default().extend(defaults);
     }
-    live.extend(wanted);
-    live
+    for labels in [&mut set.labels, &mut added.labels] {
+        labels.take_if(|labels| labels.is_empty());
+    }
+    set.terraform_labels = prior.map(|prior| {
+        default_labels::still_managed(
+            prior.terraform_labels.as_ref(),
+            set.effective_labels.as_ref(),
+        )
+    });
+}
+
+/// The whole map for a patch, which replaces it. A move leaves the official provider's default
+/// labels on the cluster.
+pub fn patched(live: TextMap, prior: &Cluster, wanted: TextMap, is_move: bool) -> TextMap {
+    let with_defaults = prior.terraform_labels.as_ref().filter(|_| !is_move);
+    let ours = default_labels::managed(with_defaults, prior.labels.as_ref());
+    default_labels::edited(live, &ours, wanted)
 }
 
 pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
-    let wanted = planned(plan, setup);
-    if !plan.is_create() && departs_from_live(plan, &wanted) {
-        plan.changes.add("terraform_labels", Cost::InPlace);
-    } else {
-        // A label that only moves to the provider's defaults stays as it is.
-        plan.changes.reprice("labels", Cost::StateOnly);
-    }
+    let is_move = takeover::is_move(plan);
+    let defaults = Defaults {
+        labels: setup.settings.default_labels.as_ref(),
+        are_unknown: setup.is_unknown("default_labels"),
+        keeps_former: is_move,
+    };
+    let wanted = FIELDS.review(plan, defaults);
     let is_sent = plan.is_create() || is_changed(&plan.changes);
     let is_over = |labels: &Value| labels.entries().count() > MAX_LABELS;
     if is_sent && is_over(&wanted) && !is_over(plan.config.at("labels").value) {
@@ -57,44 +67,13 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
         );
         plan.problems.refuse(&plan.config.at("labels"), detail);
     }
-    if takeover::is_move(plan) {
+    if is_move {
         warn_of_lost_defaults(plan, &wanted);
     }
-    if is_changed(&plan.changes) {
-        plan.recompute("effective_labels");
-    }
-    plan.foresee("terraform_labels", wanted);
 }
 
 pub fn is_changed(changes: &Changes) -> bool {
-    changes.touch("labels") || changes.touch("terraform_labels")
-}
-
-fn planned(plan: &Review, setup: &Setup<Settings>) -> Value {
-    let written = plan.config.at("labels").value;
-    if written.has_unknown() || setup.is_unknown("default_labels") {
-        return Value::Unknown;
-    }
-    let defaults = setup.settings.default_labels.iter().flatten();
-    let defaults = defaults.map(|(key, value)| (key.as_str(), Value::from(value.as_str())));
-    defaults
-        .chain(written.entries().map(|(key, value)| (key, value.clone())))
-        .collect()
-}
-
-fn departs_from_live(plan: &Review, wanted: &Value) -> bool {
-    let live = plan.live.at("effective_labels").value;
-    let had = ["labels", "terraform_labels"].map(|field| plan.prior.at(field).value);
-    let had = if takeover::is_move(plan) {
-        &had[..1]
-    } else {
-        &had
-    };
-    let mut had = had.iter().flat_map(|labels| labels.entries());
-    let is_left_over = |key| wanted.get(key).is_null() && !live.get(key).is_null();
-    wanted.is_unknown()
-        || wanted.entries().any(|(key, value)| live.get(key) != value)
-        || had.any(|(key, _)| is_left_over(key))
+    FIELDS.are_changed(changes)
 }
 
 fn warn_of_lost_defaults(plan: &mut Review, wanted: &Value) {

@@ -1,10 +1,12 @@
 //! The live cluster, told apart into what someone set and what Dataproc filled in.
 
-use super::spec::Cluster;
+use super::spec::{Cluster, ClusterConfig};
 use super::wire::Shown;
-use super::{deletion, drift, entries, labels, sizes, unshown};
+use super::{deletion, drift, labels, sizes, unshown};
 use crate::dataproc::Settings;
-use crate::engine::{Live, Op, Result};
+use crate::engine::{Live, Op, Result, take_added_entries};
+use crate::model::Block;
+use crate::model::json::{from_value, to_value};
 
 pub fn observe(
     op: &Op,
@@ -12,24 +14,53 @@ pub fn observe(
     shown: Shown,
     prior: Option<&Cluster>,
 ) -> Result<Live<Cluster>> {
-    let mut set = shown.cluster;
-    let mut effective = Cluster {
-        name: set.name.clone(),
-        ..Cluster::default()
+    let (mut tree, before) = (to_value(&shown.cluster)?, prior.map(to_value).transpose()?);
+    let mut ignored = match &before {
+        Some(before) => drift::ignored(before, &tree),
+        None => Vec::new(),
     };
-    let mut ignored = Vec::new();
+    let added = take_added_entries(
+        Block::of::<Cluster>(),
+        &mut tree,
+        &before.unwrap_or_default(),
+    );
+    let (mut set, mut effective): (Cluster, Cluster) = (from_value(&tree)?, from_value(&added)?);
+    effective.name = set.name.clone();
     if let Some(prior) = prior {
-        set.terraform_labels = Some(labels::still_managed(prior, &set));
         effective.deletion_policy = Some(deletion::policy_of(op, prior, settings)?);
-        ignored = drift::ignored(prior, &set)?;
     }
-    entries::set_apart(&mut set, &mut effective, prior, settings);
+    labels::set_apart(&mut set, &mut effective, prior, settings);
     if let Some(config) = &mut set.cluster_config {
         let filled_in = effective.cluster_config.get_or_insert_default();
         let before = prior.and_then(|prior| prior.cluster_config.as_ref());
+        hide_overrides(config, prior);
         unshown::imply(op, config, filled_in, before)?;
         ignored.extend(sizes::set_apart(config, filled_in));
     }
     let live = Live::new(set).effective(effective).unserved(shown.unserved);
     Ok(ignored.into_iter().fold(live, Live::ignoring_drift))
+}
+
+/// Takes the overrides out of `properties`: the CLI cannot follow a sensitive value into a computed
+/// copy.
+fn hide_overrides(config: &mut ClusterConfig, prior: Option<&Cluster>) {
+    let Some(software) = &mut config.software_config else {
+        return;
+    };
+    let overrides = match prior {
+        Some(prior) => prior.cluster_config.as_ref().and_then(|config| {
+            config
+                .software_config
+                .as_ref()?
+                .override_properties
+                .as_ref()
+        }),
+        None => software.override_properties.as_ref(),
+    };
+    if let (Some(properties), Some(overrides)) = (&mut software.properties, overrides) {
+        properties.retain(|key, _| !overrides.contains_key(key));
+    }
+    software
+        .properties
+        .take_if(|properties| properties.is_empty());
 }

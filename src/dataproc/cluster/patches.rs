@@ -11,13 +11,7 @@ use super::{labels, wire};
 use crate::dataproc::Settings;
 use crate::dataproc::api::{Change, Edit};
 use crate::engine::{Error, Result, Update, parse_duration};
-
-const LIFECYCLE: [&str; 4] = [
-    "cluster_config.lifecycle_config.idle_delete_ttl",
-    "cluster_config.lifecycle_config.idle_stop_ttl",
-    "cluster_config.lifecycle_config.auto_delete_time",
-    "cluster_config.lifecycle_config.auto_stop_time",
-];
+use crate::model::Block;
 
 /// The patches to the cluster's `config`, in the order in which they must be sent.
 pub fn for_config(update: &Update<Cluster>) -> Result<Vec<Edit>> {
@@ -42,8 +36,12 @@ pub fn for_config(update: &Update<Cluster>) -> Result<Vec<Edit>> {
         None => (patch(&[POLICY]), resize),
         Some(_) => (resize, patch(&[POLICY])),
     };
+    let lifecycle = Block::of::<Cluster>().fields_in("cluster_config.lifecycle_config");
+    let lifecycle = lifecycle.filter(|(_, field)| !field.is_computed());
+    let lifecycle: Vec<_> = lifecycle.map(|(path, _)| path).collect();
+    let lifecycle: Vec<_> = lifecycle.iter().map(String::as_str).collect();
     // Lifecycle comes first: the old settings could stop or delete the cluster during a long resize.
-    let patches = [patch(&LIFECYCLE), first, second, patch(&[USER_MAPPING])];
+    let patches = [patch(&lifecycle), first, second, patch(&[USER_MAPPING])];
     Ok(patches.into_iter().flatten().collect())
 }
 

@@ -1,5 +1,8 @@
 //! A cluster to and from the API's JSON, where the two differ in more than names.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
 use serde_json::{Value as Json, json};
 
 use super::spec::Cluster;
@@ -8,7 +11,8 @@ use super::status::Status;
 use super::unserved;
 use crate::dataproc::names::Place;
 use crate::engine::{Result, parse_duration};
-use crate::model::json::{Case, from_api, to_api};
+use crate::model::Block;
+use crate::model::json::{Case, api_name, from_api, to_api};
 
 // In these paths, `*` stands for every element of a list.
 const GROUPS: [&str; 4] = [
@@ -21,34 +25,18 @@ const DISKS_OF_A_GROUP: [&str; 2] = [
     "diskConfig",
     "instanceFlexibilityPolicy.instanceSelectionList.*.diskConfig",
 ];
-const INT64_DISK_FIELDS: [&str; 4] = [
-    "bootDiskProvisionedIops",
-    "bootDiskProvisionedThroughput",
-    "attachedDiskConfigs.*.provisionedIops",
-    "attachedDiskConfigs.*.provisionedThroughput",
-];
 const SCRIPT_TIMEOUTS: &str = "initializationActions.*.executionTimeout";
 const GKE: &str = "virtualClusterConfig.kubernetesClusterConfig.gkeClusterConfig";
 const NODE_POOLS: &str = "nodePoolTarget.*.nodePool";
-const NODE_GPU_COUNTS: &str =
-    "nodePoolTarget.*.nodePoolConfig.config.accelerators.*.acceleratorCount";
 
-/// A value that is newer than the gateway in front of the API comes as its number.
-const ENUMS: [&str; 13] = [
-    "clusterTier",
-    "clusterType",
-    "confidentialInstanceType",
-    "consumeReservationType",
-    "diskType",
-    "engine",
-    "hardwareClass",
-    "metricSource",
-    "optionalComponents",
-    "preemptibility",
-    "privateIpv6GoogleAccess",
-    "roles",
-    "targetShape",
-];
+/// The members with known values. One that is newer than the API's gateway comes as its number.
+static ENUMS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+    let fields = Block::of::<Cluster>().all_fields().into_iter();
+    let enums = fields.filter(|field| !field.rule.limits.choices.is_empty());
+    enums
+        .filter_map(|field| api_name(field, Case::Camel))
+        .collect()
+});
 
 /// A reply, in the terms of the schema.
 pub struct Shown {
@@ -78,7 +66,6 @@ pub fn to_request(cluster: &Cluster) -> Result<Json> {
             true => pool.to_owned(),
             false => format!("{target}/nodePools/{pool}"),
         });
-        each(gke, NODE_GPU_COUNTS, &mut quote);
     });
     if cluster.virtual_cluster_config.is_none() {
         fill(&mut body, &["config"], json!({}));
@@ -89,11 +76,6 @@ pub fn to_request(cluster: &Cluster) -> Result<Json> {
 
 fn config_to_request(config: &mut Json) {
     shorten_names(config);
-    each_disk_config(config, &mut |disks| {
-        for field in INT64_DISK_FIELDS {
-            each(disks, field, &mut quote);
-        }
-    });
     each(config, SCRIPT_TIMEOUTS, &mut |seconds| {
         *seconds = format!("{seconds}s").into()
     });
@@ -105,10 +87,6 @@ fn config_to_request(config: &mut Json) {
     respell(config, "lifecycleConfig.autoDeleteTime", in_utc);
     respell(config, "lifecycleConfig.autoStopTime", in_utc);
     drop_unused_features(config);
-}
-
-fn quote(number: &mut Json) {
-    *number = number.to_string().into();
 }
 
 fn each_disk_config(config: &mut Json, visit: &mut dyn FnMut(&mut Json)) {
@@ -150,13 +128,13 @@ pub fn from_reply(place: &Place, mut reply: Json) -> Result<Shown> {
 
 fn quote_enum_numbers(json: &mut Json, is_enum: bool) {
     match json {
-        Json::Number(_) if is_enum => quote(json),
+        Json::Number(number) if is_enum => *json = number.to_string().into(),
         Json::Array(items) => items
             .iter_mut()
             .for_each(|item| quote_enum_numbers(item, is_enum)),
         Json::Object(members) => {
             for (name, member) in members {
-                quote_enum_numbers(member, ENUMS.contains(&name.as_str()));
+                quote_enum_numbers(member, ENUMS.contains(name.as_str()));
             }
         }
         _ => {}

@@ -3,9 +3,11 @@
 //! A plan compares the config with the *live* object, not with state. State cannot stand in for
 //! it, since it keeps the user's spellings and lacks the blocks that the user did not write.
 
+mod added;
 mod changes;
 mod diff;
 mod disruption;
+mod drift;
 mod generate;
 mod losses;
 mod meaning;
@@ -22,9 +24,11 @@ mod shared;
 mod tests;
 mod validate;
 
+pub use added::take_added_entries;
 pub use changes::{Change, Changes};
 pub use diff::describes;
 pub use disruption::{Disruption, Disruptions};
+pub use drift::FixedSettings;
 pub use generate::generated_config;
 pub use normalize::{Model, resolve_aliases};
 pub use observed::Observed;

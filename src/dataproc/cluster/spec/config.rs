@@ -9,6 +9,7 @@ use super::groups::{AuxiliaryNodeGroup, MasterConfig, SecondaryWorkerConfig, Wor
 use super::security::SecurityConfig;
 use super::{MetastoreConfig, TextMap, chosen_text, text};
 use crate::dataproc::cluster::checks;
+use crate::dataproc::cluster::entries::is_default_property;
 use crate::dataproc::cluster::spelling::{
     same_choice, same_duration, same_image_version, same_name, same_time,
 };
@@ -149,7 +150,7 @@ pub struct SoftwareConfig {
 
     /// Settings that replace the image's defaults, keyed `prefix:name`, such as
     /// `spark:spark.executor.cores`.
-    #[schemars(transform = rule().shared().api("properties"))]
+    #[schemars(transform = rule().service_adds(is_default_property).read_once().api("properties"))]
     pub override_properties: Option<TextMap>,
 
     /// The settings in effect, apart from the keys of `override_properties`, whose values may be

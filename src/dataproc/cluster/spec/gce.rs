@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{TextMap, chosen_text, text};
+use crate::dataproc::cluster::entries::{is_dataprocs_metadata, may_be_dataprocs_tag};
 use crate::dataproc::cluster::spelling::{same_name, same_resource, same_scopes};
 use crate::model::rule;
 
@@ -52,11 +53,11 @@ pub struct GceClusterConfig {
     pub service_account_scopes: Option<Vec<String>>,
 
     /// Metadata entries of the VMs. Entries that Dataproc adds are ignored.
-    #[schemars(transform = rule().shared())]
+    #[schemars(transform = rule().service_adds(is_dataprocs_metadata).read_once())]
     pub metadata: Option<TextMap>,
 
     /// Secure tags of the VMs, from `tagKeys/ID` to `tagValues/ID`.
-    #[schemars(transform = rule().shared())]
+    #[schemars(transform = rule().service_adds(may_be_dataprocs_tag).read_once())]
     pub resource_manager_tags: Option<TextMap>,
 
     /// Shielded VM protections. Dataproc turns all three on from image 2.2 on.

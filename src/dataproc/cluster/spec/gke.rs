@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{MetastoreConfig, TextMap, chosen_text, text};
 use crate::dataproc::cluster::checks;
+use crate::dataproc::cluster::entries::is_dataprocs_gke_property;
 use crate::dataproc::cluster::spelling::{same_name, same_resource};
 use crate::model::rule;
 
@@ -53,10 +54,11 @@ pub struct KubernetesClusterConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct KubernetesSoftwareConfig {
     /// Version of each component, such as `SPARK = "3.5-dataproc-17"`.
+    #[schemars(transform = rule().read_once())]
     pub component_version: TextMap,
 
     /// Settings of the components, keyed `prefix:name`. Those that Dataproc adds are ignored.
-    #[schemars(transform = rule().shared())]
+    #[schemars(transform = rule().service_adds(is_dataprocs_gke_property).read_once())]
     pub properties: Option<TextMap>,
 }
 
@@ -154,7 +156,7 @@ pub struct NodeAccelerator {
     pub accelerator_type: String,
 
     /// How many of this model each node gets.
-    #[schemars(transform = rule().at_least(1))]
+    #[schemars(transform = rule().at_least(1).quoted())]
     pub accelerator_count: i64,
 
     /// Size of the slices that each GPU is cut into, such as `1g.5gb`.

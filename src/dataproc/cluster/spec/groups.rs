@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{TextMap, chosen_text, text};
 use crate::dataproc::cluster::checks;
+use crate::dataproc::cluster::entries::is_googles_label;
 use crate::dataproc::cluster::spelling::{same_choice, same_name, same_resource};
 use crate::dataproc::names;
 use crate::model::{Cost, rule};
@@ -39,7 +40,7 @@ pub struct WorkerConfig {
     pub num_instances: Option<i64>,
 
     /// Fewest workers with which creating the cluster still succeeds.
-    #[schemars(transform = rule().server_chooses().unset_as(0).at_least(0))]
+    #[schemars(transform = rule().server_chooses().unset_as(0).at_least(0).read_once())]
     pub min_num_instances: Option<i64>,
 
     #[serde(flatten)]
@@ -123,7 +124,7 @@ pub struct NodeGroup {
     pub roles: Vec<String>,
 
     /// Labels of the group.
-    #[schemars(transform = rule().shared().check(names::check_labels))]
+    #[schemars(transform = rule().service_adds(is_googles_label).check(names::check_labels))]
     pub labels: Option<TextMap>,
 
     /// The VMs of the group.
@@ -205,11 +206,11 @@ pub struct DiskConfig {
     pub boot_disk_size_gb: Option<i64>,
 
     /// Operations a second that a `hyperdisk-balanced` boot disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(1))]
+    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(1).quoted())]
     pub boot_disk_provisioned_iops: Option<i64>,
 
     /// MB a second that a `hyperdisk-balanced` boot disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(1))]
+    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(1).quoted())]
     pub boot_disk_provisioned_throughput: Option<i64>,
 
     /// Number of local SSDs, usually at most 8. They take over HDFS and shuffle data.
@@ -241,11 +242,11 @@ pub struct AttachedDisk {
     pub disk_size_gb: Option<i64>,
 
     /// Operations a second that the disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().at_least(1))]
+    #[schemars(transform = rule().server_chooses().notable().at_least(1).quoted())]
     pub provisioned_iops: Option<i64>,
 
     /// MB a second that the disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().at_least(1))]
+    #[schemars(transform = rule().server_chooses().notable().at_least(1).quoted())]
     pub provisioned_throughput: Option<i64>,
 }
 

@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::checks;
+use super::entries::is_googles_label;
 use super::spelling::{same_duration, same_resource};
 use crate::dataproc::names;
 use crate::dataproc::settings::DELETION_POLICIES;
@@ -43,7 +44,7 @@ pub struct Cluster {
     /// Labels of the cluster and its VMs. Labels that others set are left alone.
     #[schemars(transform = rule()
         .cost(Cost::InPlace)
-        .shared()
+        .service_adds(is_googles_label)
         .max_items(checks::MAX_LABELS)
         .check(names::check_labels))]
     pub labels: Option<TextMap>,
