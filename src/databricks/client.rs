@@ -4,14 +4,24 @@ use std::ops::Deref;
 
 use async_trait::async_trait;
 use reqwest::Url;
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
+use super::Settings;
 use super::auth::Connection;
 use super::error::{ApiError, Refusal};
-use super::{Settings, scope};
-use crate::engine::{Disruption, Op, Result, Setup, WriteOp};
+use crate::engine::{Disruption, Note, Op, Result, Setup, WriteOp};
 use crate::transport::{Dialect, Repeat, Reply, Request, Verdict};
+
+/// The workspace in the official provider's state, which has the block even where no config does.
+/// It is asked if neither the resource nor the provider names one.
+#[derive(Serialize, Deserialize)]
+pub struct Inherited(pub String);
+
+impl Note for Inherited {
+    const KEY: &'static str = "workspace_id";
+}
 
 /// The provider's workspace. Credentials are looked up at the first request.
 pub struct Workspace {
@@ -72,7 +82,7 @@ impl Api<'_> {
         let named = self.workspace_id.or(self.connection.workspace_id());
         named
             .map(String::from)
-            .or_else(|| scope::inherited(self.op))
+            .or_else(|| self.op.recall().ok().flatten().map(|Inherited(id)| id))
     }
 
     /// The host without a closing slash.

@@ -1,5 +1,6 @@
 //! Databricks: instance pools, clusters and their data sources.
 
+mod access_modes;
 mod auth;
 mod client;
 mod cluster;

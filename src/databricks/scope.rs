@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::client::Api;
-use crate::engine::{Live, Note, Op, Review};
+use super::client::{Api, Inherited};
+use crate::engine::{Live, Review};
 use crate::model::{Cost, rule};
 
 const WORKSPACE_ID: &str = "provider_config.workspace_id";
@@ -23,19 +23,6 @@ pub fn workspace_id(config: &Option<ProviderConfig>) -> Option<&str> {
         .workspace_id
         .as_deref()
         .filter(|id| !id.is_empty())
-}
-
-/// The workspace in the official provider's state, which has the block even where no config does.
-#[derive(Serialize, Deserialize)]
-struct Inherited(String);
-
-impl Note for Inherited {
-    const KEY: &'static str = "workspace_id";
-}
-
-/// The workspace to ask if neither the resource nor the provider names one.
-pub fn inherited(op: &Op) -> Option<String> {
-    op.recall().ok().flatten().map(|Inherited(id)| id)
 }
 
 /// At a takeover, moves the block from state into a note, so that a config without it plans empty.

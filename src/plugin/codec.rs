@@ -2,11 +2,23 @@
 
 use rmpv::Value as Pack;
 
+use super::proto;
+use crate::engine;
 use crate::model::json::Mismatch;
 use crate::model::{Block, Field, Nesting, Number, Shape, Type, Value};
 
 /// The library counts about two levels for each of ours, and our deepest schema has 16.
 const DEEPEST: usize = 128;
+
+pub fn unpack(block: &Block, packed: Option<proto::Packed>) -> engine::Result<Value> {
+    Ok(decode(block, &packed.unwrap_or_default().msgpack)?)
+}
+
+pub fn pack(block: &Block, value: &Value) -> Option<proto::Packed> {
+    Some(proto::Packed {
+        msgpack: encode(block, value),
+    })
+}
 
 pub fn decode(block: &Block, mut bytes: &[u8]) -> Result<Value, Mismatch> {
     if bytes.is_empty() {

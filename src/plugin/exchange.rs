@@ -4,25 +4,16 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 
+use super::codec::{pack, unpack};
 use super::diagnostics::{wire_diagnostics, wire_path};
 use super::proto::diagnostic::Severity;
-use super::{codec, module, proto};
+use super::{module, proto};
 use crate::engine::{Call, Error, Found, Object, ResourceType, Result};
-use crate::model::{Block, Value, json};
+use crate::model::{Value, json};
 
 pub struct Exchange {
     pub resource: Arc<dyn ResourceType>,
     pub call: Call,
-}
-
-pub fn unpack(block: &Block, packed: Option<proto::Packed>) -> Result<Value> {
-    Ok(codec::decode(block, &packed.unwrap_or_default().msgpack)?)
-}
-
-pub fn pack(block: &Block, value: &Value) -> Option<proto::Packed> {
-    Some(proto::Packed {
-        msgpack: codec::encode(block, value),
-    })
 }
 
 impl Exchange {

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 
-use super::exchange::unpack;
+use super::codec::unpack;
 use super::proto;
 use crate::engine::{Call, Result};
 use crate::model::{Block, Value};

@@ -7,8 +7,9 @@ use futures_util::stream::{self, BoxStream};
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
+use super::codec::{pack, unpack};
 use super::diagnostics::wire_diagnostics;
-use super::exchange::{Exchange, pack, unpack};
+use super::exchange::Exchange;
 use super::proto::{self, Nothing};
 use super::{logs, module, schema};
 use crate::engine::{self, Call, Catalog, Configuration, DataSourceType, Error, Provider, Result};

@@ -1,6 +1,5 @@
 //! What Databricks is sure to refuse, or may ignore.
 
-use super::pooled;
 use crate::databricks::CLOUD_BLOCKS;
 use crate::databricks::limits::check_disk_size;
 use crate::model::{Node, Problems};
@@ -21,7 +20,6 @@ pub fn cluster(cluster: &Node, problems: &mut Problems) {
     source_of_nodes(cluster, problems);
     size(cluster, problems);
     kind(cluster, problems);
-    pooled::warn_of_unsent(cluster, problems);
 }
 
 fn source_of_nodes(cluster: &Node, problems: &mut Problems) {

@@ -6,6 +6,7 @@ use crate::model::{Node, Problems, Value};
 impl Spec for Cluster {
     fn validate(config: &Node, problems: &mut Problems) {
         checks::cluster(config, problems);
+        pooled::warn_of_unsent(config, problems);
     }
 
     fn canonicalize(cluster: &mut Value) {

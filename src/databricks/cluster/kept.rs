@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::access_mode::{self, NONE};
+use super::access_mode;
 use super::api::Details;
 use super::spec::Cluster;
 use super::{picks, pooled};
+use crate::databricks::access_modes::NONE;
 use crate::databricks::tree::take_at;
 use crate::databricks::{CLOUD_BLOCKS, place};
 use crate::engine::{Note, Op, Result, Review};

@@ -10,7 +10,8 @@ use serde_json::Value as Json;
 use super::api::Details;
 use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use super::{access_mode, kept, picks, pooled, unknown};
+use super::{kept, picks, pooled, unknown};
+use crate::databricks::access_modes;
 use crate::engine::{Access, Live, Op, Result};
 use crate::model::Node;
 use crate::model::json::{Case, from_api, from_value, to_api, to_value};
@@ -132,9 +133,9 @@ fn sent(
     if !details.has_spec() {
         sent.apply_policy_default_values = prior.apply_policy_default_values;
         // The top level may show no mode for a cluster without security.
-        if prior.data_security_mode.as_deref() == Some(access_mode::NONE) {
+        if prior.data_security_mode.as_deref() == Some(access_modes::NONE) {
             sent.data_security_mode
-                .get_or_insert_with(|| access_mode::NONE.into());
+                .get_or_insert_with(|| access_modes::NONE.into());
         }
     }
     if effective.policy_id.is_some() {

@@ -7,11 +7,6 @@ use crate::model::{Cost, Node, Problems};
 
 const AWS_ZONE: &str = "aws_attributes.zone_id";
 
-/// `auto` is resolved once, at creation, and reads back as the zone that was picked.
-pub fn zone_covers(written: &str, _live: &str) -> bool {
-    written.eq_ignore_ascii_case("auto")
-}
-
 pub fn validate(pool: &Node, problems: &mut Problems) {
     problems.at_most_one(pool, &CLOUD_BLOCKS);
 

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rules;
 use crate::databricks::docker::DockerImage;
 use crate::databricks::limits::{EBS_VOLUME_TYPES, GCP_AVAILABILITY, check_azure_price};
 use crate::databricks::scope::ProviderConfig;
@@ -98,7 +97,7 @@ pub struct AwsAttributes {
 
     /// Availability zone, such as `us-east-1a`. `auto` has Databricks pick one when the pool is
     /// created, or for each cluster if the node type is a fleet type.
-    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(rules::zone_covers))]
+    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(zone_covers))]
     pub zone_id: Option<String>,
 
     /// Highest Spot bid, as a percentage of the On-Demand price. A new pool gets 100.
@@ -136,7 +135,7 @@ pub struct GcpAttributes {
     pub local_ssd_count: Option<i64>,
 
     /// Zone, such as `us-central1-a`, or `HA` to spread over the region's zones.
-    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(rules::zone_covers))]
+    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(zone_covers))]
     pub zone_id: Option<String>,
 }
 
@@ -196,4 +195,9 @@ pub struct LaunchTemplateOverride {
 
     /// EC2 instance type, such as `m5.xlarge`.
     pub instance_type: String,
+}
+
+/// `auto` is resolved once, at creation, and reads back as the zone that was picked.
+fn zone_covers(written: &str, _live: &str) -> bool {
+    written.eq_ignore_ascii_case("auto")
 }

@@ -1,7 +1,6 @@
 //! Labels: the resource's own, the provider's defaults, and those that others set.
 
-use super::checks::MAX_LABELS;
-use super::spec::{Cluster, TextMap};
+use super::spec::{Cluster, MAX_LABELS, TextMap};
 use super::takeover;
 use crate::dataproc::Settings;
 use crate::engine::default_labels::{self, Defaults, LabelFields};

@@ -13,6 +13,7 @@ mod read;
 mod rules;
 mod search;
 mod send;
+mod stand_in;
 mod twins;
 mod upgrade;
 
@@ -50,7 +51,7 @@ struct Stored {
 impl Stored {
     fn open(object: &Object) -> Result<Self> {
         let mut memo = Memo::decode(&object.private)?;
-        memo.pending = memo.pending.or_else(|| pending::attempt_in(&object.state));
+        memo.pending = memo.pending.or_else(|| stand_in::attempt_in(&object.state));
         Ok(Self {
             state: object.state.clone(),
             memo,

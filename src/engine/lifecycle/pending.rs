@@ -3,29 +3,12 @@
 use super::apply::Outcome;
 use super::memo::Memo;
 use super::search::Found;
+use super::stand_in::attempt_in;
 use super::{Managed, ResourceType, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Plan, Provenance, fill, planned_create};
-use crate::engine::{Attempt, Error, Op, Resource, Result, WriteOp};
+use crate::engine::{Error, Op, Resource, Result, WriteOp};
 use crate::model::{Cost, Value, json};
-
-const STAND_IN: &str = "unconfirmed:";
-
-/// The delete of a tainted entry gets its state and not its private data. So an attempt that only
-/// an apply can decide has its token in `id` too.
-pub(super) fn with_stand_in_id(mut object: Stored) -> Stored {
-    if let Some(attempt) = &object.memo.pending {
-        object
-            .state
-            .set("id", format!("{STAND_IN}{}", attempt.token));
-    }
-    object
-}
-
-pub(super) fn attempt_in(state: &Value) -> Option<Attempt> {
-    let token = state.get("id").as_str()?.strip_prefix(STAND_IN)?;
-    Some(Attempt::with_token(token))
-}
 
 impl<R: Resource> Managed<R> {
     /// The key of the object in state, as far as reads can tell.

@@ -1,8 +1,8 @@
 //! Refresh and import.
 
 use super::memo::Memo;
-use super::pending::with_stand_in_id;
 use super::search::Found;
+use super::stand_in::with_stand_in_id;
 use super::{Managed, Object, READ_LIMIT, ResourceType, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Observed, Provenance, Showing, reconcile};

@@ -4,7 +4,7 @@ use super::Change;
 use super::meaning::{agrees, is_omitted_zero};
 use super::normalize::Model;
 use super::observed::{Observed, Seen};
-use super::pairing::{pair, partners, with_effective};
+use super::pairing::{pair_by, with_effective};
 use crate::model::json::{self, Mismatch, Typed};
 use crate::model::{Block, Cost, Field, Nested, Origin, Path, Unset, Value};
 
@@ -49,6 +49,31 @@ pub fn diff(model: Model, config: &Value, prior: &Value, live: &Observed, adopte
 /// Whether `live` needs no change to be as `written`.
 pub fn fits(block: &Block, written: &Value, live: &Value) -> bool {
     Diff::default().finds_nothing(block, written, live)
+}
+
+/// For each of `written`, the index of its partner in `others`. No partner is used twice.
+pub fn pair(
+    field: &Field,
+    block: &Block,
+    written: &[Value],
+    others: &[Value],
+) -> Vec<Option<usize>> {
+    pair_by(field, block, written, others, &|ours, theirs| {
+        fits(block, ours, theirs)
+    })
+}
+
+/// Like [`pair`], but gives the partners themselves.
+pub fn partners<'a>(
+    field: &Field,
+    block: &Block,
+    written: &[Value],
+    others: &'a [Value],
+) -> Vec<Option<&'a Value>> {
+    let indexes = pair(field, block, written, others).into_iter();
+    indexes
+        .map(|index| index.map(|index| &others[index]))
+        .collect()
 }
 
 /// Whether the repeated block `live` needs no change to be as `written`.

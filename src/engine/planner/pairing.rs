@@ -1,6 +1,5 @@
 //! Which element of one repeated block is which element of another.
 
-use super::diff::fits;
 use super::meaning::same;
 use super::observed::Seen;
 use crate::model::{Block, Field, Value};
@@ -8,11 +7,13 @@ use crate::model::{Block, Field, Value};
 type Matches<'a> = &'a dyn Fn(&Value, &Value) -> bool;
 
 /// For each of `written`, the index of its partner in `others`. No partner is used twice.
-pub fn pair(
+/// `fits` says whether the second element needs no change to be as the first.
+pub fn pair_by(
     field: &Field,
     block: &Block,
     written: &[Value],
     others: &[Value],
+    fits: Matches,
 ) -> Vec<Option<usize>> {
     if !field.rule.unordered {
         return (0..written.len())
@@ -23,7 +24,7 @@ pub fn pair(
     // The closest matches go first, so that a looser one cannot take their partner.
     let passes: [Matches; 3] = [
         &|ours, theirs| ours == theirs,
-        &|ours, theirs| same_key(ours, theirs) && fits(block, ours, theirs),
+        &|ours, theirs| same_key(ours, theirs) && fits(ours, theirs),
         &|ours, theirs| !field.rule.key.is_empty() && same_key(ours, theirs),
     ];
     let mut partners = vec![None; written.len()];
@@ -61,38 +62,5 @@ pub(super) fn with_effective<'a>(
     match (namesakes.next(), namesakes.next()) {
         (Some(effective), None) => Seen { set, effective },
         _ => Seen::only(set),
-    }
-}
-
-/// Like [`pair`], but gives the partners themselves.
-pub fn partners<'a>(
-    field: &Field,
-    block: &Block,
-    written: &[Value],
-    others: &'a [Value],
-) -> Vec<Option<&'a Value>> {
-    let indexes = pair(field, block, written, others).into_iter();
-    indexes
-        .map(|index| index.map(|index| &others[index]))
-        .collect()
-}
-
-/// Copies the fields that `wanted` picks from `source` to where `target` lacks them.
-pub fn graft(block: &Block, target: &mut Value, source: &Value, wanted: fn(&Field) -> bool) {
-    for field in &block.fields {
-        let from = source.get(&field.name);
-        if from.is_null() {
-            continue;
-        }
-        if wanted(field) && target.get(&field.name).is_null() {
-            target.set(&field.name, from.clone());
-        } else if let (Some(nested), Some(into)) = (field.nested(), target.get_mut(&field.name)) {
-            let indexes = pair(field, &nested.block, from.items(), into.items());
-            for (element, index) in from.items().iter().zip(indexes) {
-                if let Some(index) = index {
-                    graft(&nested.block, &mut into.items_mut()[index], element, wanted);
-                }
-            }
-        }
     }
 }

@@ -1,9 +1,9 @@
 //! Builds the planned state from the config, and completes it after apply.
 
 use super::Changes;
+use super::diff::partners;
 use super::meaning::same;
 use super::observed::{Observed, Seen};
-use super::pairing::partners;
 use crate::model::{Block, Cost, Field, Nested, Origin, Path, Shape, Type, Value};
 
 /// What the plan has decided, and so which values left to the cloud can be foreseen.

@@ -1,10 +1,10 @@
 //! Builds state from a read: the prior state where the cloud still agrees, and the drift.
 
-use super::diff::{all_fit, fits};
+use super::diff::{all_fit, fits, pair};
 use super::meaning::{agrees, departs, is_omitted_zero};
 use super::normalize::resolve_aliases;
 use super::observed::{Observed, Seen};
-use super::pairing::{pair, with_effective};
+use super::pairing::with_effective;
 use super::planned::from_cloud;
 use crate::model::{Block, Field, Nested, Origin, Path, Unset, Value};
 

@@ -1,6 +1,6 @@
 //! Maps and repeated blocks that others add to.
 
-use super::pairing::partners;
+use super::diff::partners;
 use crate::model::{Block, Field, Path, Value};
 
 /// State without the shared entries, which after an import are not ours until a config writes them.

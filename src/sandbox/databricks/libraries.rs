@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::error::ensure;
 use super::json::{entries, items, listing, text};
-use super::{Answer, ApiError, Cluster, Databricks};
+use super::{Answer, ApiError, Databricks};
 use crate::sandbox::{Context, Millis};
 
 /// A library whose name or path holds this fails to install.
@@ -123,7 +123,12 @@ impl Databricks {
 
     pub(super) fn library_statuses(&mut self, query: &Value, context: &Context) -> Answer {
         let cluster = self.cluster(query, context)?;
-        Ok(statuses(text(query, "cluster_id"), cluster, context.now))
+        Ok(statuses(
+            text(query, "cluster_id"),
+            &cluster.libraries,
+            cluster.is_up(),
+            context.now,
+        ))
     }
 
     pub(super) fn all_library_statuses(&mut self, context: &Context) -> Answer {
@@ -135,16 +140,21 @@ impl Databricks {
         for (id, cluster) in &mut self.clusters {
             cluster.catch_up(context);
             if !cluster.libraries.0.is_empty() && !cluster.is_purged(context.now) {
-                all.push(statuses(id, cluster, context.now));
+                all.push(statuses(
+                    id,
+                    &cluster.libraries,
+                    cluster.is_up(),
+                    context.now,
+                ));
             }
         }
         Ok(listing("statuses", all))
     }
 }
 
-fn statuses(id: &str, cluster: &Cluster, now: Millis) -> Value {
-    let entries = cluster.libraries.0.iter();
-    let described = entries.map(|entry| entry.describe(cluster.is_up(), now));
+fn statuses(id: &str, libraries: &Libraries, is_up: bool, now: Millis) -> Value {
+    let entries = libraries.0.iter();
+    let described = entries.map(|entry| entry.describe(is_up, now));
     let mut reply = listing("library_statuses", described.collect());
     reply["cluster_id"] = json!(id);
     reply

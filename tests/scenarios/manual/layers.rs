@@ -1,6 +1,7 @@
 //! Each folder under src/ imports only what docs/guides/architecture.md allows.
 
 use super::files_under;
+use super::imports::Modules;
 use crate::harness::repository;
 
 const CLOUD_MAY_USE: &[&str] = &["model", "engine", "transport", "google_files"];
@@ -53,6 +54,52 @@ fn each_layer_imports_only_from_those_before_it() {
             }
         }
     }
+}
+
+#[test]
+fn no_siblings_import_each_other_in_a_circle() {
+    let (root, files) = (
+        repository("src").display().to_string(),
+        sources("").collect::<Vec<_>>(),
+    );
+    let files = files
+        .iter()
+        .map(|(path, text)| (&path[root.len() + 1..], text.as_str()));
+    assert_eq!(Modules::of(files).circles(), [""; 0]);
+}
+
+#[test]
+fn a_circle_is_found_however_it_is_written() {
+    let circles = |b: &str| {
+        let modules = Modules::of([
+            (
+                "top/mod.rs",
+                "mod a;\nmod b;\npub use a::Passed;\nstruct Own;",
+            ),
+            ("top/a.rs", "use super::b::Thing;"),
+            ("top/b/mod.rs", "mod inner;"),
+            ("top/b/inner.rs", b),
+            ("top/c.rs", "use super::a;"),
+        ]);
+        modules.circles()
+    };
+    for import in [
+        "use crate::top::a::Item;",
+        "use super::super::{\n    Own,\n    a::{self, Item as Other},\n};",
+        "use crate::top::Passed;",
+        "fn call() { super::super::a::run() }",
+    ] {
+        assert_eq!(
+            circles(import),
+            ["top::a -> top::b", "top::b -> top::a"],
+            "{import}"
+        );
+    }
+    assert_eq!(circles("use crate::top::c::Item;").len(), 3);
+    assert_eq!(
+        circles("use crate::top::Own;\n// use crate::top::a;"),
+        [""; 0]
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The manual, the examples and the layout of the source stay true.
 
 mod examples;
+mod imports;
 mod layers;
 mod pages;
 mod reference;

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{Policy, as_text};
-use crate::databricks::cluster::access_mode;
+use crate::databricks::access_modes;
 use crate::engine::Proposal;
 use crate::model::{Diagnostic, Node, Problems, Value};
 
@@ -73,6 +73,6 @@ fn may_match(allowed: &Json, value: &Json) -> bool {
         || [&allowed, &value]
             .iter()
             .any(|text| text.starts_with("auto:"))
-        || access_mode::covers(&allowed, &value)
-        || access_mode::covers(&value, &allowed)
+        || access_modes::covers(&allowed, &value)
+        || access_modes::covers(&value, &allowed)
 }

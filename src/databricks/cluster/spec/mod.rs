@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{access_mode, checks};
+use super::checks;
+use crate::databricks::access_modes;
 use crate::databricks::docker::DockerImage;
 use crate::databricks::scope::ProviderConfig;
 use crate::engine::Timeouts;
@@ -118,7 +119,7 @@ pub struct Cluster {
     /// Who may use the cluster, and how users are isolated. `DATA_SECURITY_MODE_DEDICATED` is the
     /// same as `SINGLE_USER`, and `DATA_SECURITY_MODE_STANDARD` as `USER_ISOLATION`. Unset means the
     /// workspace's default security, and `NONE` turns security off.
-    #[schemars(transform = rule().unset_as("").usually(access_mode::KNOWN).same_text(access_mode::covers))]
+    #[schemars(transform = rule().unset_as("").usually(access_modes::KNOWN).same_text(access_modes::covers))]
     pub data_security_mode: Option<String>,
 
     /// The user, group or service principal that a dedicated cluster is for. Unset, a new cluster

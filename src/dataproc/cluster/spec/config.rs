@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::checks;
 use super::flexible::{FlexibleMasters, FlexibleWorkers};
 use super::gce::GceClusterConfig;
 use super::groups::{AuxiliaryNodeGroup, MasterConfig, SecondaryWorkerConfig, WorkerConfig};
 use super::security::SecurityConfig;
 use super::{MetastoreConfig, TextMap, chosen_text, text};
-use crate::dataproc::cluster::checks;
 use crate::dataproc::cluster::entries::is_default_property;
 use crate::dataproc::cluster::spelling::{
     same_choice, same_duration, same_image_version, same_name, same_time,

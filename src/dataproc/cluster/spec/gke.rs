@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::checks;
 use super::{MetastoreConfig, TextMap, chosen_text, text};
-use crate::dataproc::cluster::checks;
 use crate::dataproc::cluster::entries::is_dataprocs_gke_property;
 use crate::dataproc::cluster::spelling::{same_name, same_resource};
 use crate::model::rule;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::checks;
 use super::{TextMap, chosen_text, text};
-use crate::dataproc::cluster::checks;
 use crate::dataproc::cluster::entries::is_googles_label;
 use crate::dataproc::cluster::spelling::{same_choice, same_name, same_resource};
 use crate::dataproc::names;

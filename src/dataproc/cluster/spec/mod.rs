@@ -1,5 +1,6 @@
 //! The body of a `dataproc_cluster`.
 
+mod checks;
 mod config;
 mod flexible;
 mod gce;
@@ -12,7 +13,6 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::checks;
 use super::entries::is_googles_label;
 use super::spelling::{same_duration, same_resource};
 use crate::dataproc::names;
@@ -21,6 +21,7 @@ use crate::engine::Timeouts;
 use crate::model::{Cost, Rule, rule};
 use gke::VirtualClusterConfig;
 
+pub use checks::MAX_LABELS;
 pub use config::ClusterConfig;
 pub use groups::{Accelerator, DiskConfig, Flexibility};
 
@@ -45,7 +46,7 @@ pub struct Cluster {
     #[schemars(transform = rule()
         .cost(Cost::InPlace)
         .service_adds(is_googles_label)
-        .max_items(checks::MAX_LABELS)
+        .max_items(MAX_LABELS)
         .check(names::check_labels))]
     pub labels: Option<TextMap>,
 
