@@ -9,6 +9,7 @@ mod docker;
 mod error;
 mod limits;
 mod place;
+mod policy;
 mod pool;
 mod scope;
 mod settings;

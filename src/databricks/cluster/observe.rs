@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::api::Details;
-use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use super::{kept, picks, pooled, unknown};
 use crate::databricks::access_modes;
+use crate::databricks::policy::Policy;
 use crate::engine::{Access, Live, Op, Result};
 use crate::model::Node;
 use crate::model::json::{Case, from_api, from_value, to_api, to_value};

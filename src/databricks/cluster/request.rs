@@ -4,11 +4,11 @@
 use serde_json::{Value as Json, json};
 
 use super::api::{self, Details};
-use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use super::{access_mode, kept, unknown};
 use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::ApiError;
+use crate::databricks::policy::Policy;
 use crate::databricks::unserved::{Guesses, omit};
 use crate::engine::{Access, Result, Update};
 use crate::model::json::{Case, to_api};

@@ -6,11 +6,11 @@
 pub mod conflicts;
 pub mod unread;
 
-use serde_json::{Map, Value as Json};
+use serde_json::Value as Json;
 
 use super::spec::Cluster;
-use crate::databricks::client::Api;
-use crate::engine::{Access, Result};
+use crate::databricks::policy::{Policy, as_text};
+use crate::engine::Result;
 use crate::model::json::{Case, from_api, to_api};
 
 /// Settings whose entries are independent of each other.
@@ -26,28 +26,7 @@ const ENTRYWISE: [&str; 6] = [
 /// Settings that a config writes whatever its policy says.
 const ALWAYS_KEPT: [&str; 2] = ["spark_version", "cluster_name"];
 
-/// Rules by path, such as `aws_attributes.availability` or `init_scripts.0.s3.destination`.
-pub struct Policy(Map<String, Json>);
-
 impl Policy {
-    /// One that is gone, or that does not parse, is as unknown as one that we may not read.
-    pub async fn get(api: &Api<'_>, id: &str) -> Result<Access<Self>> {
-        match api
-            .get("/api/2.0/policies/clusters/get", &[("policy_id", id)])
-            .await
-        {
-            Ok(policy) => {
-                let definition = policy["definition"].as_str().unwrap_or_default();
-                Ok(match serde_json::from_str(definition) {
-                    Ok(rules) => Access::Known(Self(rules)),
-                    Err(_) => Access::Denied("Its definition is not a JSON object.".into()),
-                })
-            }
-            Err(error) if error.is_final() => Ok(Access::Denied(format!("{error}."))),
-            Err(error) => Err(error.into()),
-        }
-    }
-
     /// `cluster` without the settings that the policy would put back.
     pub fn subtract_from(&self, cluster: &Cluster) -> Result<Cluster> {
         let with_defaults = cluster.apply_policy_default_values == Some(true);
@@ -81,20 +60,4 @@ impl Policy {
                 .is_some_and(|given| as_text(given) == as_text(value)),
         }
     }
-
-    /// What the policy puts at `path` when a request leaves it out.
-    pub fn value(&self, path: &str, with_defaults: bool) -> Option<&Json> {
-        let rule = self.0.get(path)?;
-        match rule["type"].as_str() {
-            Some("fixed") => rule.get("value"),
-            _ => rule.get("defaultValue").filter(|_| with_defaults),
-        }
-    }
-}
-
-/// A policy may write `true` where the cluster has `"true"`.
-fn as_text(value: &Json) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), String::from)
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Policy;
+use crate::databricks::policy::Policy;
 use crate::engine::{Access, Note, Op, Review};
 use crate::model::Value;
 
