@@ -1,5 +1,6 @@
 //! Amazon EMR: settings, login, the API client and the instance fleet.
 
+mod capacity;
 mod client;
 pub mod endpoint;
 mod fleet;

@@ -1,10 +1,10 @@
 //! What a plan says about adopting a MASTER or CORE fleet, once it has looked at that fleet.
 
-use super::checks;
-use super::reading::{Phase, Reading};
 use super::review::{RESTART_EFFECT, SHRINK_EFFECT, master_is_fixed};
-use super::role::{CORE, MASTER};
-use super::spec::{Fleet, TARGETS};
+use crate::emr::capacity::checks;
+use crate::emr::capacity::reading::{Phase, Reading};
+use crate::emr::capacity::role::{CORE, MASTER};
+use crate::emr::capacity::spec::{Fleet, TARGETS};
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::Refusal;
 use crate::engine::Disruption::{Restart, Shrink};

@@ -1,6 +1,7 @@
-use super::role::TASK;
-use super::spec::Fleet;
-use super::{checks, review, takeover, volumes};
+use super::{review, takeover};
+use crate::emr::capacity::role::TASK;
+use crate::emr::capacity::spec::Fleet;
+use crate::emr::capacity::{checks, volumes};
 use crate::engine::Spec;
 use crate::model::{Node, Problems, Value};
 

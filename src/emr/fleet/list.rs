@@ -5,8 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
-use super::reading::{Phase, Reading};
-use super::role::FLEET_TYPES;
+use crate::emr::capacity::reading::{Phase, Reading};
+use crate::emr::capacity::role::FLEET_TYPES;
 use crate::emr::client::{Client, Cluster};
 use crate::emr::endpoint::check_region;
 use crate::emr::refusal::{Failure, Refusal};

@@ -1,47 +1,35 @@
 //! `emr_instance_fleet`.
 
 mod adoption;
-mod change;
-mod checks;
-mod default_volumes;
 mod handle;
 mod hooks;
-mod instance_type;
-mod kept_resize;
-mod kept_type;
 mod key;
 mod list;
 mod ownership;
 mod place;
-mod progress;
-mod reading;
 mod review;
-mod role;
 mod scaling;
-mod spec;
-mod strategy;
 mod takeover;
-mod volumes;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::capacity::change::Change;
+use super::capacity::progress::{LONGEST_LAG, Progress};
+use super::capacity::reading::Phase;
+use super::capacity::role::{CORE, MASTER};
+use super::capacity::spec::{Fleet, TARGETS};
 use super::client::{Client, Cluster};
 use crate::engine::{
     Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, Proposal, Resource, ResourceInfo,
     Result, Review, Scope, Update, WriteOp,
 };
 use crate::model::Cost;
-use change::Change;
 use handle::{Handle, Lookup};
 use key::Key;
 use place::Place;
-use progress::{LONGEST_LAG, Progress};
-use reading::Phase;
-use role::{CORE, MASTER};
-use spec::{Fleet, TARGETS};
 
 pub struct Fleets {
     client: Arc<Client>,

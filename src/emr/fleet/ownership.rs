@@ -2,14 +2,14 @@
 //!
 //! A cluster has one fleet of each type for life, so create must often take the one that is there.
 
-use super::change::Change;
-use super::default_volumes::DefaultVolumes;
 use super::handle::{Handle, Lookup, cluster_ended};
 use super::key::Key;
-use super::reading::{Phase, Reading};
-use super::role::{CORE, TASK};
-use super::spec::{Fleet, Units};
 use super::{place, scaling};
+use crate::emr::capacity::change::Change;
+use crate::emr::capacity::default_volumes::DefaultVolumes;
+use crate::emr::capacity::reading::{Phase, Reading};
+use crate::emr::capacity::role::{CORE, TASK};
+use crate::emr::capacity::spec::{Fleet, Units};
 use crate::emr::client::{Client, Cluster};
 use crate::emr::refusal::{Failure, Refusal};
 use crate::engine::{Access, Created, Error, Op, Result, Scope, WriteOp};

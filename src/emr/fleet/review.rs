@@ -1,9 +1,9 @@
 //! The part of a plan that depends on the live fleet.
 
-use super::checks;
-use super::role::{CORE, MASTER, TASK};
 use super::scaling::LeftToScaler;
-use super::spec::{Fleet, TARGETS};
+use crate::emr::capacity::checks;
+use crate::emr::capacity::role::{CORE, MASTER, TASK};
+use crate::emr::capacity::spec::{Fleet, TARGETS};
 use crate::engine::{Disruption, Review};
 use crate::model::{Cost, Diagnostic, Node, Problems, Value, json};
 

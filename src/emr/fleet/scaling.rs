@@ -6,8 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::handle::Handle;
-use super::reading::Reading;
-use super::spec::Fleet;
+use crate::emr::capacity::reading::Reading;
+use crate::emr::capacity::spec::Fleet;
 use crate::emr::client::{Client, Cluster};
 use crate::engine::{Access, Note, Op, Result};
 

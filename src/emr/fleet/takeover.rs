@@ -1,7 +1,7 @@
 //! State from `aws_emr_instance_fleet`, shaped so that the same body plans no change.
 
-use super::reading::Reading;
-use super::spec::Fleet;
+use crate::emr::capacity::reading::Reading;
+use crate::emr::capacity::spec::Fleet;
 use crate::model::Value;
 
 /// Official state loses configurations and can hold volumes that the fleet does not have. So its
