@@ -1,5 +1,6 @@
 //! Databricks: instance pools, clusters and their data sources.
 
+mod access_modes;
 mod auth;
 mod client;
 mod cluster;
@@ -8,6 +9,7 @@ mod docker;
 mod error;
 mod limits;
 mod place;
+mod policy;
 mod pool;
 mod scope;
 mod settings;

@@ -8,11 +8,12 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::access_mode::{self, NONE};
+use super::access_mode;
 use super::api::Details;
 use super::picks::{self, ZONE};
 use super::pooled;
 use super::spec::Cluster;
+use crate::databricks::access_modes::NONE;
 use crate::databricks::place;
 use crate::databricks::tree::take_at;
 use crate::engine::{Note, Op, Result, Review};
@@ -51,12 +52,10 @@ impl Note for Keepable {
 
 /// The access mode, and every field of the cloud blocks.
 pub fn hidden_fields() -> impl Iterator<Item = &'static str> {
-    let placement = pooled::PLACEMENT.into_iter();
-    placement.filter(|field| field.contains('.')).chain([
-        "aws_attributes.instance_profile_arn",
-        "gcp_attributes.google_service_account",
-        access_mode::FIELD,
-    ])
+    let placement = pooled::placement().filter(|field| field.contains('.'));
+    placement
+        .chain(pooled::IDENTITY)
+        .chain([access_mode::FIELD])
 }
 
 fn steps(kept: &str) -> Vec<&str> {
@@ -97,7 +96,7 @@ pub fn hide(
         let unusual = Block::of::<Cluster>().without(set, |field, value| {
             field.implied() == field.unless_blank(value)
         });
-        let is_set = |field: &&str| !value_in(&Node::root(&unusual), field).is_empty();
+        let is_set = |field: &&str| !value_in(&Node::of::<Cluster>(&unusual), field).is_empty();
         kept.extend(ALWAYS_IN_STATE.into_iter().filter(is_set).map(String::from));
         let keepable = hidden_fields().chain([DELTA_PREVIEW]).filter(is_set);
         op.remember(&Keepable(keepable.map(String::from).collect()));
@@ -137,7 +136,7 @@ pub fn review(plan: &mut Review) {
 
     let is_pooled = plan.config.at("instance_pool_id").is_set();
     let can_be_sent = |field: &str| match is_pooled {
-        true => !pooled::PLACEMENT.contains(&field) && !pooled::NODE_TYPES.contains(&field),
+        true => !pooled::is_placement(field) && !pooled::NODE_TYPES.contains(&field),
         false => field != DRIVER_POOL,
     };
     kept.retain(|field| can_be_sent(field) && stays(plan, field));

@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::api::Details;
-use super::policy::Policy;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
-use super::{access_mode, kept, mounts, picks, pooled, unknown};
+use super::{kept, mounts, picks, pooled, unknown};
+use crate::databricks::access_modes;
+use crate::databricks::policy::Policy;
 use crate::engine::{Access, Live, Op, Result};
 use crate::model::Node;
 use crate::model::json::{Case, from_api, from_value, to_api, to_value};
@@ -77,7 +78,7 @@ impl Observation {
         let mut unsent = unsent(&set, &effective, prior);
         let (mut set, mut effective) = (to_value(&set)?, to_value(&effective)?);
         if let Some(prior) = prior.map(to_value).transpose()? {
-            let prior = Node::root(&prior);
+            let prior = Node::of::<Cluster>(&prior);
             unsent.extend(kept::hide(op, details, [&mut set, &mut effective], &prior)?);
             picks::subtract(op, details, &mut set, &prior)?;
         }
@@ -100,7 +101,7 @@ impl Observation {
 fn unsent(set: &Cluster, effective: &Cluster, prior: Option<&Cluster>) -> Vec<&'static str> {
     let mut unsent = Vec::new();
     if effective.instance_pool_id.is_some() {
-        unsent.extend(pooled::PLACEMENT);
+        unsent.extend(pooled::placement());
     }
     // A written range is missing from `set` if the policy would give the same one.
     let has_range = |cluster: &Cluster| cluster.autoscale.is_some();
@@ -133,9 +134,9 @@ fn sent(
     if !details.has_spec() {
         sent.apply_policy_default_values = prior.apply_policy_default_values;
         // The top level may show no mode for a cluster without security.
-        if prior.data_security_mode.as_deref() == Some(access_mode::NONE) {
+        if prior.data_security_mode.as_deref() == Some(access_modes::NONE) {
             sent.data_security_mode
-                .get_or_insert_with(|| access_mode::NONE.into());
+                .get_or_insert_with(|| access_modes::NONE.into());
         }
     }
     if effective.policy_id.is_some() {

@@ -11,7 +11,7 @@ use crate::model::{Block, Value};
 pub fn trim(state: &mut Value) {
     let is_pooled = !state.get("instance_pool_id").is_null();
     for field in hidden_fields() {
-        if picks::PLACEMENT.contains(&field) || (is_pooled && pooled::PLACEMENT.contains(&field)) {
+        if picks::PLACEMENT.contains(&field) || (is_pooled && pooled::is_placement(field)) {
             take_at(state, field);
         }
     }

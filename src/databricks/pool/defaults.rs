@@ -5,7 +5,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rules::{AWS_ZONE, is_auto};
 use super::spec::Pool;
 use crate::databricks::tree::{parent_mut, take_at};
 use crate::engine::{Note, Op, Result, Review};
@@ -31,7 +30,13 @@ impl Note for AnyZone {
     const KEY: &'static str = "any_zone";
 }
 
+pub const AWS_ZONE: &str = "aws_attributes.zone_id";
 const ZONES: [&str; 2] = [AWS_ZONE, "gcp_attributes.zone_id"];
+
+pub fn is_auto(zone: &Node) -> bool {
+    zone.as_str()
+        .is_some_and(|zone| zone.eq_ignore_ascii_case("auto"))
+}
 
 fn pinned_zone(pool: &Node) -> Option<&'static str> {
     let mut zones = ZONES.into_iter();
@@ -52,7 +57,7 @@ pub fn fill(pool: &mut Value) {
 /// What a create sends for this config.
 pub fn for_create(op: &Op, config: &Pool) -> Result<Pool> {
     let mut pool = to_value(config)?;
-    if pinned_zone(&Node::root(&pool)).is_none() {
+    if pinned_zone(&Node::of::<Pool>(&pool)).is_none() {
         op.remember(&AnyZone {});
     }
     fill(&mut pool);
@@ -82,7 +87,7 @@ pub fn review(plan: &mut Review) {
 
 pub fn trim(config: &mut Value) {
     for (field, default) in all() {
-        if *Node::root(config).at(field).value == default {
+        if *Node::of::<Pool>(config).at(field).value == default {
             take_at(config, field);
         }
     }

@@ -1,21 +1,9 @@
 //! A pool's plan-time checks, and the costs that depend on the live pool.
 
-use super::defaults;
+use super::defaults::{self, AWS_ZONE, is_auto};
 use crate::databricks::{CLOUD_BLOCKS, docker, limits, scope};
 use crate::engine::{Disruption, Review};
 use crate::model::{Cost, Diagnostic, Node, Problems};
-
-pub const AWS_ZONE: &str = "aws_attributes.zone_id";
-
-/// `auto` is resolved once, at creation, and reads back as the zone that was picked.
-pub fn zone_covers(written: &str, _live: &str) -> bool {
-    written.eq_ignore_ascii_case("auto")
-}
-
-pub fn is_auto(zone: &Node) -> bool {
-    zone.as_str()
-        .is_some_and(|zone| zone.eq_ignore_ascii_case("auto"))
-}
 
 pub fn validate(pool: &Node, problems: &mut Problems) {
     problems.at_most_one(pool, &CLOUD_BLOCKS);

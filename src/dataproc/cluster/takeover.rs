@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::entries::{
     is_dataprocs_gke_property, is_dataprocs_label, is_dataprocs_metadata, is_googles_label,
 };
-use super::paths::{GKE_PROPERTIES, GROUPS, METADATA, SECURE_TAGS, remove_if, rewrite, values_at};
+use super::paths::{GKE_PROPERTIES, GROUPS, METADATA, SECURE_TAGS, remove_if, rewrite};
 use super::spec::{Cluster, TextMap};
 use super::{images, sizes, written_blocks};
 use crate::dataproc::Settings;
@@ -129,7 +129,7 @@ pub fn is_first_plan(plan: &Review) -> bool {
 /// may remove. Only an update tells the plans before it from those after it.
 fn needs_an_update(plan: &Review) -> bool {
     let has = |field: &str| {
-        let mut values = values_at(plan.prior.value, field).into_iter();
+        let mut values = plan.prior.values_at(field).into_iter();
         values.any(|value| !value.is_empty() && value.as_bool() != Some(false))
     };
     let group_has = |group| {
@@ -213,7 +213,6 @@ fn keep_what_was_left_out(plan: &mut Review) {
     let fields = plan.changes.blame(Cost::Replace);
     for change in plan
         .changes
-        .0
         .iter_mut()
         .filter(|change| change.cost == Cost::Replace)
     {

@@ -3,10 +3,13 @@
 //! A plan compares the config with the *live* object, not with state. State cannot stand in for
 //! it, since it keeps the user's spellings and lacks the blocks that the user did not write.
 
+mod added;
 mod changes;
 mod diff;
 mod disruption;
+mod drift;
 mod generate;
+mod graft;
 mod losses;
 mod meaning;
 mod normalize;
@@ -22,13 +25,15 @@ mod shared;
 mod tests;
 mod validate;
 
+pub use added::take_added_entries;
 pub use changes::{Change, Changes};
 pub use diff::describes;
 pub use disruption::{Disruption, Disruptions};
+pub use drift::FixedSettings;
 pub use generate::generated_config;
+pub use graft::graft;
 pub use normalize::{Model, resolve_aliases};
 pub use observed::Observed;
-pub use pairing::graft;
 pub use plan::{Existing, Plan, plan};
 pub use planned::{fill, planned_create};
 pub use provenance::Provenance;

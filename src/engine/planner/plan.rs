@@ -62,14 +62,15 @@ pub fn plan(
 
     let mut draft = loop {
         let mut draft = Review {
-            config: Node::root(&desired),
-            prior: Node::root(prior),
-            live: Node::root(&canonical.set),
-            effective: Node::root(&canonical.effective),
-            changes: found.changes.clone(),
-            disruptions: Disruptions::default(),
+            config: Node::root(block, &desired),
+            prior: Node::root(block, prior),
+            live: Node::root(block, &canonical.set),
+            effective: Node::root(block, &canonical.effective),
+            changes: Changes::new(block, found.changes.clone()),
+            disruptions: Disruptions::new(block),
             problems: Problems::default(),
             notes: notes.clone(),
+            schema: block,
             provenance,
             needs_apply: false,
             foreseen: Vec::new(),
@@ -80,7 +81,7 @@ pub fn plan(
             lost: Vec::new(),
         };
         review(&mut draft);
-        if draft.relies_on_state && !found.unverified.0.is_empty() {
+        if draft.relies_on_state && !found.unverified.is_empty() {
             found = diff(model, &desired, prior, &canonical, false);
             continue;
         }
@@ -92,13 +93,13 @@ pub fn plan(
                     .iter()
                     .any(|field| change.path.is_within(field))
         };
-        let distrusted: Vec<_> = found.unverified.0.extract_if(.., is_real).collect();
+        let distrusted: Vec<_> = found.unverified.extract_if(.., is_real).collect();
         if distrusted.is_empty() {
             break draft;
         }
-        found.changes.0.extend(distrusted);
+        found.changes.extend(distrusted);
     };
-    for change in found.unverified.0 {
+    for change in found.unverified {
         draft.problems.push(taken_on_trust(change.path, NOT_SHOWN));
     }
     let replaces = draft.changes.cost() == Cost::Replace;
@@ -120,7 +121,7 @@ pub fn plan(
         kept_spellings: &draft.kept_spellings,
     };
     let mut planned = outlook.state(block, config, state, live);
-    if draft.changes.0.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {
+    if draft.changes.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {
         planned = state.clone();
     }
     if draft.needs_apply && planned == *state {
@@ -192,10 +193,7 @@ fn unsettle(block: &Block, planned: &mut Value) {
 
 /// The CLI ignores a path whose value stays the same, so each is cut back to where it differs.
 fn replace_paths(changes: &Changes, prior: &Value, planned: &mut Value) -> Vec<Path> {
-    let forcing = changes
-        .0
-        .iter()
-        .filter(|change| change.cost == Cost::Replace);
+    let forcing = changes.iter().filter(|change| change.cost == Cost::Replace);
     let mut paths: Vec<_> = forcing
         .filter_map(|change| differing(&change.path, prior, planned))
         .collect();

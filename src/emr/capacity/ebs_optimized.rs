@@ -29,7 +29,7 @@ pub fn review(plan: &mut Review) {
     let types = plan.config.at("instance_type_configs").items();
     let flags = types.map(|it| it.at("ebs_configuration.ebs_optimized"));
     for unwritten in flags.filter(|flag| flag.is_unset()) {
-        let changes = plan.changes.0.iter_mut();
+        let changes = plan.changes.iter_mut();
         for change in changes.filter(|change| change.path == unwritten.path) {
             change.cost = Cost::StateOnly;
         }
@@ -38,7 +38,7 @@ pub fn review(plan: &mut Review) {
 
 /// The types in state, without the flags that only the import put there.
 pub fn prior_types(update: &Update<Fleet>) -> Vec<InstanceType> {
-    let mut changes = update.changes.0.iter();
+    let mut changes = update.changes.iter();
     let only_leave_state = changes.any(|it| it.cost == Cost::StateOnly && it.path.is(FIELD));
     let mut types = update.prior.instance_type_configs.clone();
     let blocks = types.iter_mut().flat_map(|it| &mut it.ebs_configuration);
