@@ -12,7 +12,7 @@ use super::Settings;
 use super::auth::Connection;
 use super::error::{ApiError, Refusal};
 use crate::engine::{Disruption, Note, Op, Result, Setup, WriteOp};
-use crate::transport::{Dialect, Repeat, Reply, Request, Verdict};
+use crate::transport::{ApiProtocol, Repeat, Reply, ReplyClass, Request};
 
 /// The workspace in the official provider's state, which has the block even where no config does.
 /// It is asked if neither the resource nor the provider names one.
@@ -140,7 +140,7 @@ impl<'a> Deref for WriteApi<'a> {
 }
 
 #[async_trait]
-impl Dialect for Api<'_> {
+impl ApiProtocol for Api<'_> {
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
         self.connection.authorize(op, request).await?;
         match self.scope() {
@@ -153,7 +153,7 @@ impl Dialect for Api<'_> {
         !reply.status.is_success() || !reply.json["error_code"].is_null()
     }
 
-    fn judge(&self, reply: &Reply) -> Verdict {
+    fn classify(&self, reply: &Reply) -> ReplyClass {
         Refusal::of(reply).verdict()
     }
 

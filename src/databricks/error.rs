@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::engine::{self, Access};
-use crate::transport::{Reply, Verdict};
+use crate::transport::{Reply, ReplyClass};
 
 /// The request was turned away before any work, whatever the status.
 const TURNED_AWAY: [&str; 7] = [
@@ -55,24 +55,24 @@ impl Refusal {
         }
     }
 
-    pub fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> ReplyClass {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.message.contains(phrase));
         let lacks_worker_env = self
             .message
             .split_once("worker env ")
             .is_some_and(|(_, rest)| rest.contains(" not found"));
         match self.status {
-            429 => Verdict::Throttled,
+            429 => ReplyClass::Throttled,
             _ if says(&TURNED_AWAY) || lacks_worker_env || self.code == OVER_THE_LIMIT => {
-                Verdict::Throttled
+                ReplyClass::Throttled
             }
-            408 | 500 | 502..=504 => Verdict::Transient,
-            _ if says(&PASSING) => Verdict::Transient,
-            401 => Verdict::Expired,
+            408 | 500 | 502..=504 => ReplyClass::Transient,
+            _ if says(&PASSING) => ReplyClass::Transient,
+            401 => ReplyClass::Expired,
             403 if says(&["Invalid access token", "Invalid Token", "Token is expired"]) => {
-                Verdict::Expired
+                ReplyClass::Expired
             }
-            _ => Verdict::Final,
+            _ => ReplyClass::Final,
         }
     }
 }
@@ -125,7 +125,7 @@ impl ApiError {
     /// Whether the workspace will not answer this, though it took the credentials.
     pub fn is_final(&self) -> bool {
         self.refusal()
-            .is_some_and(|refusal| refusal.verdict() == Verdict::Final)
+            .is_some_and(|refusal| refusal.verdict() == ReplyClass::Final)
     }
 
     fn says(&self, phrase: &str) -> bool {
@@ -135,7 +135,7 @@ impl ApiError {
 
     fn is_denied(&self) -> bool {
         self.refusal()
-            .is_some_and(|refusal| refusal.status == 403 && refusal.verdict() == Verdict::Final)
+            .is_some_and(|refusal| refusal.status == 403 && refusal.verdict() == ReplyClass::Final)
     }
 
     fn refusal(&self) -> Option<&Refusal> {
@@ -174,7 +174,7 @@ impl From<ApiError> for engine::Error {
     fn from(error: ApiError) -> Self {
         match error {
             ApiError::Other(error) => error,
-            ApiError::Refused(refusal) if refusal.verdict() == Verdict::Expired => {
+            ApiError::Refused(refusal) if refusal.verdict() == ReplyClass::Expired => {
                 Self::failed(format!("{refusal}."))
                     .and("Check that the credentials are current, and are for this workspace.")
             }

@@ -1,6 +1,6 @@
 //! Choices and limits that pools and clusters share.
 
-use crate::model::{Node, Problems};
+use crate::model::{Diagnostics, Node};
 
 pub const EBS_VOLUME_TYPES: &[&str] = &["GENERAL_PURPOSE_SSD", "THROUGHPUT_OPTIMIZED_HDD"];
 
@@ -19,7 +19,7 @@ const DISK_SIZES: [(&str, i64, i64); 4] = [
 ];
 
 /// Only a warning, because the vendor's own example is outside the documented sizes.
-pub fn check_disk_size(kind: Option<&str>, size: &Node, problems: &mut Problems) {
+pub fn check_disk_size(kind: Option<&str>, size: &Node, diagnostics: &mut Diagnostics) {
     if let Some((kind, least, most)) = DISK_SIZES
         .into_iter()
         .find(|(name, ..)| Some(*name) == kind)
@@ -28,11 +28,11 @@ pub fn check_disk_size(kind: Option<&str>, size: &Node, problems: &mut Problems)
         let detail = format!(
             "{gib} GiB is outside the documented {least} to {most} for {kind}. Databricks may refuse it."
         );
-        problems.doubt(size, detail);
+        diagnostics.warn_at(size, detail);
     }
 }
 
-pub fn check_azure_price(price: &Node, problems: &mut Problems) {
+pub fn check_azure_price(price: &Node, diagnostics: &mut Diagnostics) {
     if price
         .as_f64()
         .is_some_and(|price| price < 0.0 && price != -1.0)
@@ -41,6 +41,6 @@ pub fn check_azure_price(price: &Node, problems: &mut Problems) {
             "It is {}. Use a positive price, or -1 to pay up to the on-demand price.",
             price.value
         );
-        problems.refuse(price, detail);
+        diagnostics.error_at(price, detail);
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::client::{Api, Inherited};
-use crate::engine::{Live, Review};
+use crate::engine::{Live, PlanDraft};
 use crate::model::{Cost, rule};
 
 const WORKSPACE_ID: &str = "provider_config.workspace_id";
@@ -13,7 +13,7 @@ const WORKSPACE_ID: &str = "provider_config.workspace_id";
 pub struct ProviderConfig {
     /// The workspace to use, where the provider's host serves several. Changing one id to another
     /// replaces the object.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     pub workspace_id: Option<String>,
 }
 
@@ -38,7 +38,7 @@ pub fn inherit<T>(api: &Api<'_>, live: Live<T>) -> Live<T> {
 }
 
 /// An object cannot move between workspaces. Naming its workspace, or ceasing to, moves nothing.
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     let after = plan.config.at(WORKSPACE_ID);
     if !after.is_unknown() && after.as_str().is_none_or(str::is_empty) {
         return;

@@ -105,13 +105,13 @@ pub struct Settings {
     pub google_service_account: Option<String>,
 
     /// The most requests to send in a second.
-    #[schemars(transform = rule().assumed(RATE_LIMIT).between(1, 1_000_000).env(&[
+    #[schemars(transform = rule().cloud_default(RATE_LIMIT).between(1, 1_000_000).env(&[
         "DATABRICKS_RATE_LIMIT",
     ]))]
     pub rate_limit: Option<i64>,
 
     /// How long one request may take, in seconds.
-    #[schemars(transform = rule().assumed(HTTP_TIMEOUT_SECONDS).between(1, 3600))]
+    #[schemars(transform = rule().cloud_default(HTTP_TIMEOUT_SECONDS).between(1, 3600))]
     pub http_timeout_seconds: Option<i64>,
 
     /// How long to repeat a request while the workspace is unavailable, in seconds. Unset, 0 or a
@@ -119,7 +119,7 @@ pub struct Settings {
     pub retry_timeout_seconds: Option<i64>,
 
     /// Accepts any TLS certificate, which lets others read your credentials. For testing only.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub skip_verify: Option<bool>,
 }
 

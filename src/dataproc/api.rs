@@ -70,17 +70,17 @@ pub enum Deletion {
 /// One request that changes a cluster in place.
 #[derive(Clone)]
 pub struct Edit {
-    pub change: Change,
+    pub change: UpdateRequest,
     pub decommission_timeout: Option<String>,
 }
 
 #[derive(Clone)]
-pub enum Change {
+pub enum UpdateRequest {
     Patch { mask: Vec<String>, body: Json },
     NodeGroupSize { id: String, size: i64 },
 }
 
-impl Change {
+impl UpdateRequest {
     /// Completes "Dataproc could not …".
     pub fn doing(&self) -> String {
         match self {
@@ -200,14 +200,14 @@ impl Api {
         let timeout = edit.decommission_timeout.clone();
         options.extend(timeout.map(|timeout| ("gracefulDecommissionTimeout", timeout)));
         let request = match &edit.change {
-            Change::Patch { mask, body } => {
+            UpdateRequest::Patch { mask, body } => {
                 let request = Request::new(Method::PATCH, self.url(place, &["clusters", name])?)
                     .query("updateMask", &mask.join(","))
                     .json(body);
                 let options = options.iter();
                 options.fold(request, |request, (name, value)| request.query(name, value))
             }
-            Change::NodeGroupSize { id, size } => {
+            UpdateRequest::NodeGroupSize { id, size } => {
                 let mut body = Json::from_iter(options);
                 body["size"] = json!(size);
                 let call = format!("{id}:resize");
@@ -263,14 +263,14 @@ impl Api {
                 self.client
                     .read(op, &place.project, Request::get(url.clone()))
             };
-            let judge = |reply| match (is_not_found(&reply), accepted(reply)) {
+            let classify = |reply| match (is_not_found(&reply), accepted(reply)) {
                 (_, Ok(operation)) if operation["done"] == true => Ok(Poll::Done(operation)),
                 (_, Ok(_)) => Ok(Poll::Pending(format!("Operation {id} was still running."))),
                 (true, Err(refusal)) => Ok(Poll::Lagging(refusal)),
                 (false, Err(refusal)) => Err(refusal),
             };
             op.sleep(&what, BEFORE_FIRST_POLL).await?;
-            latest = op.wait_for(&what, PACE, poll, judge).await?;
+            latest = op.wait_for(&what, PACE, poll, classify).await?;
         }
         report_warnings(op, &latest["metadata"]);
         match latest.get("error") {

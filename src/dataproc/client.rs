@@ -10,7 +10,8 @@ use super::settings::{Settings, iam_credentials_url};
 use crate::engine::{Error, Op, Result, Setup, WriteOp};
 use crate::model::Secret;
 use crate::transport::{
-    Dialect, Http, Issued, Options, Repeat, Reply, Request, TokenCache, Verdict, with_segments,
+    ApiProtocol, Http, Issued, Options, Repeat, Reply, ReplyClass, Request, TokenCache,
+    with_segments,
 };
 
 pub struct Client {
@@ -111,7 +112,7 @@ impl Caller<'_> {
 }
 
 #[async_trait]
-impl Dialect for Caller<'_> {
+impl ApiProtocol for Caller<'_> {
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
         let setup = &self.client.setup;
         match self.impersonating {
@@ -128,15 +129,15 @@ impl Dialect for Caller<'_> {
         is_refusal(reply)
     }
 
-    fn judge(&self, reply: &Reply) -> Verdict {
+    fn classify(&self, reply: &Reply) -> ReplyClass {
         match reply.status.as_u16() {
-            401 => Verdict::Expired,
-            403 if is_about_request_rate(reply) => Verdict::Throttled,
+            401 => ReplyClass::Expired,
+            403 if is_about_request_rate(reply) => ReplyClass::Throttled,
             // Waiting does not help with a quota of CPUs or disks.
-            429 if message(reply).contains("Insufficient") => Verdict::Final,
-            429 => Verdict::Throttled,
-            500 | 502 | 503 | 504 => Verdict::Transient,
-            _ => Verdict::Final,
+            429 if message(reply).contains("Insufficient") => ReplyClass::Final,
+            429 => ReplyClass::Throttled,
+            500 | 502 | 503 | 504 => ReplyClass::Transient,
+            _ => ReplyClass::Final,
         }
     }
 

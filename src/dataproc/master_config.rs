@@ -20,11 +20,11 @@ pub struct Masters {
     pub cluster: String,
 
     /// Project of the cluster, if not the provider's.
-    #[schemars(transform = rule().derived().unset_as("").check(names::check_project))]
+    #[schemars(transform = rule().cloud_derives().unset_as("").check(names::check_project))]
     pub project: Option<String>,
 
     /// Region of the cluster, if not the provider's.
-    #[schemars(transform = rule().derived().unset_as("").check(names::check_region))]
+    #[schemars(transform = rule().cloud_derives().unset_as("").check(names::check_region))]
     pub region: Option<String>,
 
     /// The cluster, as `projects/P/regions/R/clusters/N`.

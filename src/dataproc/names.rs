@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::{Node, Problems};
+use crate::model::{Diagnostics, Node};
 
 const MAX_NAME_LENGTH: usize = 51;
 const MAX_LABEL_LENGTH: usize = 63;
@@ -43,41 +43,41 @@ pub fn is_project(project: &str) -> bool {
     project.starts_with(is_plain) && project.chars().all(|c| is_plain(c) || ".:".contains(c))
 }
 
-pub fn check_cluster(node: &Node, problems: &mut Problems) {
+pub fn check_cluster(node: &Node, diagnostics: &mut Diagnostics) {
     if node.as_str().is_some_and(|name| !is_cluster(name)) {
         let detail = format!(
             "A cluster's name has at most {MAX_NAME_LENGTH} lower-case letters, digits and hyphens. \
              It starts with a letter and does not end with a hyphen."
         );
-        problems.refuse(node, detail);
+        diagnostics.error_at(node, detail);
     }
 }
 
-pub fn check_region(node: &Node, problems: &mut Problems) {
+pub fn check_region(node: &Node, diagnostics: &mut Diagnostics) {
     if node.as_str().is_some_and(|region| !is_region(region)) {
-        problems.refuse(
+        diagnostics.error_at(
             node,
             "A region has lower-case letters, digits and hyphens, as in us-central1.",
         );
     }
 }
 
-pub fn check_project(node: &Node, problems: &mut Problems) {
+pub fn check_project(node: &Node, diagnostics: &mut Diagnostics) {
     if node.as_str().is_some_and(|project| !is_project(project)) {
-        problems.refuse(
+        diagnostics.error_at(
             node,
             "Write the project's id, of lower-case letters, digits and hyphens.",
         );
     }
 }
 
-pub fn check_labels(node: &Node, problems: &mut Problems) {
+pub fn check_labels(node: &Node, diagnostics: &mut Diagnostics) {
     for (key, value) in node.entries() {
-        check_label(key, value.as_str(), &value, problems);
+        check_label(key, value.as_str(), &value, diagnostics);
     }
 }
 
-pub fn check_label(key: &str, value: Option<&str>, node: &Node, problems: &mut Problems) {
+pub fn check_label(key: &str, value: Option<&str>, node: &Node, diagnostics: &mut Diagnostics) {
     // Letters without case, as in Japanese, are allowed throughout Google Cloud.
     let is_letter = |c: char| c.is_alphabetic() && !c.is_uppercase();
     let is_allowed = |c: char| is_letter(c) || c.is_numeric() || "-_".contains(c);
@@ -86,11 +86,11 @@ pub fn check_label(key: &str, value: Option<&str>, node: &Node, problems: &mut P
     let form =
         format!("at most {MAX_LABEL_LENGTH} lower-case letters, digits, hyphens and underscores");
     if !fits(key) || !key.starts_with(is_letter) {
-        problems.refuse(
+        diagnostics.error_at(
             node,
             format!("A label's key starts with a letter and has {form}."),
         );
     } else if value.is_some_and(|value| !fits(value)) {
-        problems.refuse(node, format!("A label's value has {form}."));
+        diagnostics.error_at(node, format!("A label's value has {form}."));
     }
 }

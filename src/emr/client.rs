@@ -13,15 +13,15 @@ use tokio::sync::OnceCell;
 use super::Settings;
 use super::login::Login;
 use super::quota::{Quota, Quotas};
-use super::refusal::{self, Failure, Refusal};
+use super::refusal::{self, ApiError, Refusal};
 use crate::engine::{Access, Error, ErrorKind, Op, Result, Setup, WriteOp};
-use crate::transport::{Dialect, Page, Repeat, Reply, Request, SharedRead, Verdict, pages};
+use crate::transport::{ApiProtocol, Page, Repeat, Reply, ReplyClass, Request, SharedRead, pages};
 
 const LIST_FLEETS: &str = "ListInstanceFleets";
 
 /// A cluster's id means nothing outside its region.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cluster {
+pub struct ClusterRef {
     pub region: String,
     pub id: String,
 }
@@ -29,7 +29,7 @@ pub struct Cluster {
 pub struct Client {
     setup: Setup<Settings>,
     login: OnceCell<Login>,
-    fleet_lists: SharedRead<Cluster, Vec<Json>>,
+    fleet_lists: SharedRead<ClusterRef, Vec<Json>>,
     list_quotas: Quotas,
 }
 
@@ -65,7 +65,7 @@ impl Client {
     }
 
     /// A cluster's fleets. During a refresh they all share one call.
-    pub async fn fleets(&self, op: &Op, cluster: &Cluster) -> Result<Arc<Vec<Json>>, Failure> {
+    pub async fn fleets(&self, op: &Op, cluster: &ClusterRef) -> Result<Arc<Vec<Json>>, ApiError> {
         let http = &self.login(op).await?.http;
         // A direct read is this same call, so its failure is kept and not tried again.
         let mut failure = None;
@@ -84,7 +84,7 @@ impl Client {
         }
     }
 
-    pub async fn list_fleets(&self, op: &Op, cluster: &Cluster) -> Result<Vec<Json>, Failure> {
+    pub async fn list_fleets(&self, op: &Op, cluster: &ClusterRef) -> Result<Vec<Json>, ApiError> {
         self.list_quotas.of(&cluster.region).spend();
         self.send_list(op, cluster).await
     }
@@ -93,23 +93,23 @@ impl Client {
     pub async fn poll_fleets(
         &self,
         op: &Op,
-        cluster: &Cluster,
+        cluster: &ClusterRef,
         earlier_polls: usize,
-    ) -> Result<Vec<Json>, Failure> {
+    ) -> Result<Vec<Json>, ApiError> {
         let quota = self.list_quotas.of(&cluster.region);
         op.race("a turn under EMR's quota", quota.take_turn(earlier_polls))
             .await?;
         self.send_list(op, cluster).await
     }
 
-    async fn send_list(&self, op: &Op, cluster: &Cluster) -> Result<Vec<Json>, Failure> {
+    async fn send_list(&self, op: &Op, cluster: &ClusterRef) -> Result<Vec<Json>, ApiError> {
         let input = json!({"ClusterId": cluster.id});
         self.list(op, &cluster.region, LIST_FLEETS, "InstanceFleets", &input)
             .await
     }
 
     /// Summaries of the region's clusters that have not ended.
-    pub async fn list_clusters(&self, op: &Op, region: &str) -> Result<Vec<Json>, Failure> {
+    pub async fn list_clusters(&self, op: &Op, region: &str) -> Result<Vec<Json>, ApiError> {
         let input = json!({"ClusterStates": ["STARTING", "BOOTSTRAPPING", "RUNNING", "WAITING"]});
         self.list(op, region, "ListClusters", "Clusters", &input)
             .await
@@ -119,9 +119,9 @@ impl Client {
     pub async fn add_fleet(
         &self,
         op: &WriteOp,
-        cluster: &Cluster,
+        cluster: &ClusterRef,
         fleet: Json,
-    ) -> Result<String, Failure> {
+    ) -> Result<String, ApiError> {
         let input = json!({"ClusterId": cluster.id, "InstanceFleet": fleet});
         let reply = self
             .write(
@@ -139,9 +139,9 @@ impl Client {
     pub async fn modify_fleet(
         &self,
         op: &WriteOp,
-        cluster: &Cluster,
+        cluster: &ClusterRef,
         change: &Json,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), ApiError> {
         let input = json!({"ClusterId": cluster.id, "InstanceFleet": change});
         self.write(
             op,
@@ -155,7 +155,7 @@ impl Client {
     }
 
     /// The three fleet permissions do not cover this call.
-    pub async fn has_managed_scaling(&self, op: &Op, cluster: &Cluster) -> Result<Access<bool>> {
+    pub async fn has_managed_scaling(&self, op: &Op, cluster: &ClusterRef) -> Result<Access<bool>> {
         let input = json!({"ClusterId": cluster.id});
         let reply = self.read(op, &cluster.region, "GetManagedScalingPolicy", &input);
         match reply.await {
@@ -163,7 +163,7 @@ impl Client {
                 reply["ManagedScalingPolicy"]["ComputeLimits"].is_object(),
             )),
             // Releases without managed scaling may refuse the call, in words that are not known.
-            Err(Failure::Refused(Refusal::Denied | Refusal::Other, reason)) => {
+            Err(ApiError::Refused(Refusal::Denied | Refusal::Other, reason)) => {
                 Ok(Access::Denied(reason))
             }
             Err(failure) => Err(failure.into()),
@@ -177,7 +177,7 @@ impl Client {
         operation: &str,
         member: &str,
         input: &Json,
-    ) -> Result<Vec<Json>, Failure> {
+    ) -> Result<Vec<Json>, ApiError> {
         pages(usize::MAX, |marker| async move {
             let mut input = input.clone();
             if let Some(marker) = marker {
@@ -205,7 +205,7 @@ impl Client {
         region: &str,
         operation: &str,
         input: &Json,
-    ) -> Result<Json, Failure> {
+    ) -> Result<Json, ApiError> {
         let login = self.login(op).await?;
         let signer = Signer {
             login,
@@ -223,7 +223,7 @@ impl Client {
         operation: &str,
         input: &Json,
         repeat: Repeat,
-    ) -> Result<Json, Failure> {
+    ) -> Result<Json, ApiError> {
         let login = self.login(op).await?;
         let signer = Signer {
             login,
@@ -253,9 +253,9 @@ fn request(login: &Login, region: &str, operation: &str, input: &Json) -> Result
     Ok(request)
 }
 
-fn accepted(operation: &str, reply: Reply) -> Result<Json, Failure> {
+fn accepted(operation: &str, reply: Reply) -> Result<Json, ApiError> {
     match refusal::is_refusal(&reply) {
-        true => Err(Failure::of(operation, &reply)),
+        true => Err(ApiError::of(operation, &reply)),
         false => Ok(reply.json),
     }
 }
@@ -268,7 +268,7 @@ struct Signer<'a> {
 }
 
 #[async_trait]
-impl Dialect for Signer<'_> {
+impl ApiProtocol for Signer<'_> {
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
         let credentials = self.login.credentials(op, self.region).await?;
         let headers = signature_headers(request, credentials, self.region);
@@ -283,9 +283,9 @@ impl Dialect for Signer<'_> {
         refusal::is_refusal(reply)
     }
 
-    fn judge(&self, reply: &Reply) -> Verdict {
+    fn classify(&self, reply: &Reply) -> ReplyClass {
         let verdict = refusal::verdict(reply);
-        if let (Verdict::Throttled, Some(quota)) = (verdict, &self.quota) {
+        if let (ReplyClass::Throttled, Some(quota)) = (verdict, &self.quota) {
             quota.note_throttling();
         }
         verdict

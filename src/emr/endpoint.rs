@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::model::{Node, Problems};
+use crate::model::{Diagnostics, Node};
 use crate::transport::base_url;
 
 /// The start of a region's name, then its partition's host suffix and dual-stack host suffix.
@@ -55,9 +55,9 @@ pub fn is_region(text: &str) -> bool {
     text.len() < 64 && text.split('-').all(is_word) && text.ends_with(|c: char| c.is_ascii_digit())
 }
 
-pub fn check_region(region: &Node, problems: &mut Problems) {
+pub fn check_region(region: &Node, diagnostics: &mut Diagnostics) {
     if region.as_str().is_some_and(|text| !is_region(text)) {
-        problems.refuse(
+        diagnostics.error_at(
             region,
             format!(
                 "{} is not the name of a region. Write one such as \"us-east-1\".",
@@ -67,9 +67,9 @@ pub fn check_region(region: &Node, problems: &mut Problems) {
     }
 }
 
-pub fn check_url(endpoint: &Node, problems: &mut Problems) {
+pub fn check_url(endpoint: &Node, diagnostics: &mut Diagnostics) {
     if let Some(Err(error)) = endpoint.as_str().map(|text| base_url("endpoint", text)) {
-        problems.refuse(endpoint, error.detail);
+        diagnostics.error_at(endpoint, error.detail);
     }
 }
 

@@ -1,7 +1,7 @@
 //! EMR's errors. Only this file reads their text.
 
 use crate::engine::Error;
-use crate::transport::{Reply, Verdict};
+use crate::transport::{Reply, ReplyClass};
 
 /// What AWS's own SDKs take for throttling, under any status.
 const THROTTLING: &[&str] = &[
@@ -30,7 +30,7 @@ const PASSING_FAULTS: &[&str] = &[
 
 /// Why a call gave no result.
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum ApiError {
     #[error("{1}")]
     Refused(Refusal, String),
     #[error(transparent)]
@@ -49,7 +49,7 @@ pub enum Refusal {
     Other,
 }
 
-impl Failure {
+impl ApiError {
     pub fn of(operation: &str, reply: &Reply) -> Self {
         Self::Refused(
             refusal(reply),
@@ -62,11 +62,11 @@ impl Failure {
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<ApiError> for Error {
+    fn from(failure: ApiError) -> Self {
         let (refusal, error) = match failure {
-            Failure::Refused(refusal, text) => (refusal, Self::failed(text)),
-            Failure::Other(error) => return error,
+            ApiError::Refused(refusal, text) => (refusal, Self::failed(text)),
+            ApiError::Other(error) => return error,
         };
         match refusal {
             Refusal::ClusterUnknown => error
@@ -93,14 +93,14 @@ pub fn is_refusal(reply: &Reply) -> bool {
     !reply.status.is_success() || !kind(reply).is_empty()
 }
 
-pub fn verdict(reply: &Reply) -> Verdict {
+pub fn verdict(reply: &Reply) -> ReplyClass {
     match (reply.status.as_u16(), kind(reply)) {
-        (429, _) => Verdict::Throttled,
-        (_, kind) if THROTTLING.contains(&kind) => Verdict::Throttled,
-        (_, "ExpiredTokenException" | "ExpiredToken") => Verdict::Expired,
-        (408 | 500 | 502..=504, _) => Verdict::Transient,
-        (_, kind) if PASSING_FAULTS.contains(&kind) => Verdict::Transient,
-        _ => Verdict::Final,
+        (429, _) => ReplyClass::Throttled,
+        (_, kind) if THROTTLING.contains(&kind) => ReplyClass::Throttled,
+        (_, "ExpiredTokenException" | "ExpiredToken") => ReplyClass::Expired,
+        (408 | 500 | 502..=504, _) => ReplyClass::Transient,
+        (_, kind) if PASSING_FAULTS.contains(&kind) => ReplyClass::Transient,
+        _ => ReplyClass::Final,
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::endpoint;
 use crate::engine::parse_duration;
-use crate::model::{Node, Problems, Secret, rule};
+use crate::model::{Diagnostics, Node, Secret, rule};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Settings {
@@ -118,7 +118,7 @@ pub struct WebIdentity {
 
 impl Settings {
     /// The rules across the block's fields.
-    pub fn check(block: &Node, problems: &mut Problems) {
+    pub fn check(block: &Node, diagnostics: &mut Diagnostics) {
         let needs = [
             ("access_key", "secret_key"),
             ("secret_key", "access_key"),
@@ -126,14 +126,14 @@ impl Settings {
         ];
         for (given, needed) in needs {
             if block.at(given).is_set() && block.at(needed).is_unset() {
-                problems.refuse(
+                diagnostics.error_at(
                     &block.at(given),
                     format!("{given} is no use alone. Set {needed} too."),
                 );
             }
         }
         let web_identity = block.at("assume_role_with_web_identity");
-        problems.at_most_one(
+        diagnostics.at_most_one(
             &web_identity,
             &["web_identity_token", "web_identity_token_file"],
         );
@@ -148,12 +148,12 @@ pub fn session_seconds(duration: &str) -> Option<i32> {
         .filter(|seconds| (900..=43_200).contains(seconds))
 }
 
-fn check_duration(duration: &Node, problems: &mut Problems) {
+fn check_duration(duration: &Node, diagnostics: &mut Diagnostics) {
     if duration
         .as_str()
         .is_some_and(|text| session_seconds(text).is_none())
     {
-        problems.refuse(
+        diagnostics.error_at(
             duration,
             "A session lasts from \"15m\" to \"12h\". Write a duration such as \"1h30m\".",
         );

@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::lifecycle::Managed;
-use super::{Configuration, DataSource, DataSourceType, Resource, ResourceType, Result};
+use super::lifecycle::ResourceDriver;
+use super::{Configuration, DataSource, DataSourceType, DynResource, Resource, Result};
 use crate::model::Block;
 
 /// Everything that the plugin serves.
@@ -16,14 +16,14 @@ pub struct Provider {
 
 #[derive(Default)]
 pub struct Catalog {
-    pub resources: BTreeMap<&'static str, Arc<dyn ResourceType>>,
+    pub resources: BTreeMap<&'static str, Arc<dyn DynResource>>,
     pub data_sources: BTreeMap<&'static str, Arc<dyn DataSourceType>>,
 }
 
 impl Catalog {
     pub fn resource<R: Resource>(mut self, resource: R) -> Self {
         self.resources
-            .insert(R::INFO.name, Arc::new(Managed::new(resource)));
+            .insert(R::INFO.name, Arc::new(ResourceDriver::new(resource)));
         self
     }
 

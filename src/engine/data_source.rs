@@ -3,7 +3,7 @@ use async_trait::async_trait;
 use super::lifecycle::READ_LIMIT;
 use super::{Call, Op, Result, planner};
 use crate::model::json::{self, Typed};
-use crate::model::{Block, Node, Problems, Value};
+use crate::model::{Block, Diagnostics, Node, Value};
 
 #[async_trait]
 pub trait DataSource: Send + Sync + 'static {
@@ -12,7 +12,7 @@ pub trait DataSource: Send + Sync + 'static {
     type Spec: Typed;
 
     /// Rules across fields.
-    fn validate(_config: &Node, _problems: &mut Problems) {}
+    fn validate(_config: &Node, _problems: &mut Diagnostics) {}
 
     /// Returns `query` with its answers filled in.
     async fn read(&self, op: &Op, query: Self::Spec) -> Result<Self::Spec>;
@@ -22,7 +22,7 @@ pub trait DataSource: Send + Sync + 'static {
 #[async_trait]
 pub trait DataSourceType: Send + Sync {
     fn schema(&self) -> &'static Block;
-    fn check(&self, config: &Value) -> Problems;
+    fn check(&self, config: &Value) -> Diagnostics;
     async fn answer(&self, call: &Call, config: &Value) -> Option<Value>;
 }
 
@@ -32,7 +32,7 @@ impl<D: DataSource> DataSourceType for D {
         Block::of::<D::Spec>()
     }
 
-    fn check(&self, config: &Value) -> Problems {
+    fn check(&self, config: &Value) -> Diagnostics {
         planner::validate(self.schema(), config, D::validate)
     }
 
@@ -47,7 +47,7 @@ impl<D: DataSource> DataSourceType for D {
 async fn ask<D: DataSource>(source: &D, op: &Op, config: &Value) -> Result<Value> {
     let model = planner::Model::plain(source.schema());
     let query = json::from_value(&model.desired(config))?;
-    let answer = planner::Observed::new(json::to_value(&source.read(op, query).await?)?);
+    let answer = planner::LiveValue::new(json::to_value(&source.read(op, query).await?)?);
     Ok(planner::fill(
         model.block,
         &planner::planned_create(model.block, config),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Changes, Review};
+use super::{Changes, PlanDraft};
 use crate::model::{Cost, Value};
 
 pub type Labels = BTreeMap<String, String>;
@@ -46,7 +46,7 @@ pub fn take_defaults(
 
 /// A resource's three maps of labels, by name.
 pub struct LabelFields {
-    /// What the config writes. It is `shared`.
+    /// What the config writes. It is `others_add`.
     pub written: &'static str,
     /// Computed: those, and the provider's defaults.
     pub managed: &'static str,
@@ -65,26 +65,26 @@ pub struct Defaults<'a> {
 
 impl LabelFields {
     /// Plans the computed maps, and what the labels cost. Gives the planned `managed` map.
-    pub fn review(&self, plan: &mut Review, defaults: Defaults) -> Value {
+    pub fn modify_plan(&self, plan: &mut PlanDraft, defaults: Defaults) -> Value {
         let wanted = self.planned(plan, defaults);
         if !plan.is_create() && self.departs_from_live(plan, &wanted, defaults) {
             plan.changes.add(self.managed, Cost::InPlace);
         } else {
             // A label that only moves to the provider's defaults stays as it is.
-            plan.changes.reprice(self.written, Cost::StateOnly);
+            plan.changes.set_cost(self.written, Cost::StateOnly);
         }
         if self.are_changed(&plan.changes) {
-            plan.recompute(self.live);
+            plan.plan_unknown(self.live);
         }
-        plan.foresee(self.managed, wanted.clone());
+        plan.plan_value(self.managed, wanted.clone());
         wanted
     }
 
     pub fn are_changed(&self, changes: &Changes) -> bool {
-        changes.touch(self.written) || changes.touch(self.managed)
+        changes.affects(self.written) || changes.affects(self.managed)
     }
 
-    fn planned(&self, plan: &Review, defaults: Defaults) -> Value {
+    fn planned(&self, plan: &PlanDraft, defaults: Defaults) -> Value {
         let written = plan.config.at(self.written).value;
         if written.has_unknown() || defaults.are_unknown {
             return Value::Unknown;
@@ -96,7 +96,7 @@ impl LabelFields {
             .collect()
     }
 
-    fn departs_from_live(&self, plan: &Review, wanted: &Value, defaults: Defaults) -> bool {
+    fn departs_from_live(&self, plan: &PlanDraft, wanted: &Value, defaults: Defaults) -> bool {
         let live = plan.live.at(self.live).value;
         let had = [self.written, self.managed].map(|field| plan.prior.at(field).value);
         let had = had.iter().flat_map(|labels| labels.entries());

@@ -4,7 +4,7 @@ use crate::model::{Block, Value};
 /// An object as the cloud holds it.
 #[derive(Debug)]
 pub struct Live<T> {
-    pub(super) set: T,
+    pub(super) configured: T,
     pub(super) effective: Option<T>,
     pub(super) drift_ignored: Vec<&'static str>,
     pub(super) unserved: Vec<String>,
@@ -13,11 +13,11 @@ pub struct Live<T> {
 }
 
 impl<T> Live<T> {
-    /// `set` holds the computed values and the settings. A setting here that the config lacks is
+    /// `configured` holds the computed values and the settings. A setting here that the config lacks is
     /// drift, unless its rule says otherwise.
-    pub fn new(set: T) -> Self {
+    pub fn new(configured: T) -> Self {
         Self {
-            set,
+            configured,
             effective: None,
             drift_ignored: Vec::new(),
             unserved: Vec::new(),
@@ -27,7 +27,7 @@ impl<T> Live<T> {
     }
 
     /// Adds what the service filled in by itself, map entries included. A config may write such a
-    /// value or leave it out, and neither is a change. It may repeat `set`, or hold only the extras.
+    /// value or leave it out, and neither is a change. It may repeat `configured`, or hold only the extras.
     pub fn effective(self, effective: T) -> Self {
         Self {
             effective: Some(effective),
@@ -68,7 +68,7 @@ impl<T: Typed> Live<T> {
             schema.assert_has(dotted);
         }
         Ok(Live {
-            set: json::to_value(&self.set)?,
+            configured: json::to_value(&self.configured)?,
             effective: self.effective.as_ref().map(json::to_value).transpose()?,
             drift_ignored: self.drift_ignored,
             unserved: self.unserved,

@@ -1,6 +1,6 @@
 //! Validation, planning and the lifecycle of any resource, for any cloud.
 //!
-//! A cloud implements [`Resource`] or [`DataSource`], and the plugin calls [`ResourceType`] or
+//! A cloud implements [`Resource`] or [`DataSource`], and the plugin calls [`DynResource`] or
 //! [`DataSourceType`]. `planner` is the pure part in between, and `lifecycle` the part that waits.
 
 mod access;
@@ -28,13 +28,13 @@ pub use data_source::{DataSource, DataSourceType};
 pub use error::{Error, ErrorKind, Result};
 pub use keyed_lock::{Held, KeyedLock};
 pub use ledger::{Attempt, Scope, journal};
-pub use lifecycle::{Found, Object, Planned, ResourceType, SCHEMA_VERSION};
+pub use lifecycle::{DynResource, Found, Object, Planned, SCHEMA_VERSION};
 pub use live::Live;
 pub use notes::{Note, Notes};
 pub use op::{Call, Op, WriteOp};
 pub use planner::{
-    Change, Changes, Disruption, Disruptions, FixedSettings, Review, describes, take_added_entries,
-    validate,
+    Change, Changes, Disruption, Disruptions, FixedSettings, PlanDraft, describes,
+    take_added_entries, validate,
 };
 pub use proposal::Proposal;
 pub use resource::{

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::{Disruption, Error, ErrorKind, Note, Notes, Result};
-use crate::model::{Diagnostic, Problems};
+use crate::model::{Diagnostic, Diagnostics};
 
 /// How long we may still spend, after Ctrl-C or a time-out, finding out what exists.
 const GRACE: Duration = Duration::from_secs(10);
@@ -19,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug, Default)]
 pub struct Call {
     stop: CancellationToken,
-    problems: Arc<Mutex<Problems>>,
+    diagnostics: Arc<Mutex<Diagnostics>>,
     module: Arc<str>,
 }
 
@@ -27,7 +27,7 @@ impl Call {
     pub fn new(stop: CancellationToken) -> Self {
         Self {
             stop,
-            problems: Arc::default(),
+            diagnostics: Arc::default(),
             module: Arc::default(),
         }
     }
@@ -52,18 +52,18 @@ impl Call {
         }
     }
 
-    pub fn report(&self, problems: impl Into<Problems>) {
-        locked(&self.problems).0.extend(problems.into().0);
+    pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
+        locked(&self.diagnostics).0.extend(diagnostics.into().0);
     }
 
-    pub fn take_problems(&self) -> Problems {
-        std::mem::take(&mut locked(&self.problems))
+    pub fn take_diagnostics(&self) -> Diagnostics {
+        std::mem::take(&mut locked(&self.diagnostics))
     }
 
     /// Puts the object's id into each summary so far. The CLI shows equal diagnostics only once,
     /// and two objects may have one name.
     pub(super) fn identify(&self, id: &str) {
-        let diagnostics = &mut locked(&self.problems).0;
+        let diagnostics = &mut locked(&self.diagnostics).0;
         for diagnostic in diagnostics.iter_mut().filter(|it| !it.summary.contains(id)) {
             diagnostic.summary += &format!(" ({id})");
         }

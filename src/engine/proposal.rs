@@ -1,6 +1,6 @@
 use super::{Changes, Disruptions, Live, Result};
 use crate::model::json::Typed;
-use crate::model::{Node, Problems, Value};
+use crate::model::{Diagnostics, Node, Value};
 
 /// A plan that would send something, for the resource to hold against the cloud. The trees are in
 /// canonical form.
@@ -12,7 +12,7 @@ pub struct Proposal<'a> {
     /// Empty for a create.
     pub changes: &'a Changes,
     pub disruptions: &'a mut Disruptions,
-    pub problems: &'a mut Problems,
+    pub diagnostics: &'a mut Diagnostics,
     pub(super) compare: &'a (dyn Fn(Live<Value>) -> Changes + Sync),
 }
 

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{Access, Attempt, Changes, Error, Live, Op, Proposal, Result, Review, Scope, WriteOp};
+use super::{
+    Access, Attempt, Changes, Error, Live, Op, PlanDraft, Proposal, Result, Scope, WriteOp,
+};
 use crate::model::json::Typed;
-use crate::model::{Cost, Node, Problems, Value};
+use crate::model::{Cost, Diagnostics, Node, Value};
 
 #[derive(Debug)]
 pub struct ResourceInfo {
@@ -42,15 +44,15 @@ pub enum Namesakes {
 
 /// A resource's body, with the hooks that need nothing else. It must have a computed `id`.
 pub trait Spec: Typed {
-    /// Whether `take_over` decides which blocks are in state. If not, the first read adds them all.
+    /// Whether `from_official_state` decides which blocks are in state. If not, the first read adds them all.
     const TAKEOVER_PICKS_BLOCKS: bool = false;
 
     /// The cloud's rules across fields. It gets the config as written, less its blanks. Its errors,
     /// like those of the fields' own rules, stop only a plan that would send something new.
-    fn validate(_config: &Node, _problems: &mut Problems) {}
+    fn validate(_config: &Node, _problems: &mut Diagnostics) {}
 
     /// Warns of a destroy, or refuses it. The destroy half of a replacement does not come here.
-    fn validate_destroy(_state: &Node, _problems: &mut Problems) {}
+    fn validate_destroy(_state: &Node, _problems: &mut Diagnostics) {}
 
     /// Rewrites a config, state or live object so that two ways to write one thing compare equal.
     /// The planner, `create` and `update` see only the result. Any part may be unknown.
@@ -58,7 +60,7 @@ pub trait Spec: Typed {
 
     /// Adapts an official provider's state, once its zero values and foreign attributes are gone.
     /// It needs to yield a [`Key`]; a read follows.
-    fn take_over(_state: &mut Value) {}
+    fn from_official_state(_state: &mut Value) {}
 
     /// Shortens generated config, once computed values and defaults are gone.
     fn shorten_config(_config: &mut Value) {}
@@ -66,7 +68,7 @@ pub trait Spec: Typed {
 
 /// What finds an object again. It is read from state and written to it, so its fields are named
 /// after top-level fields of the [`Spec`]. They are the resource's identity too, but for those
-/// marked `#[schemars(skip)]`. A `#[serde(skip)]` field only travels from `create` to `settle`.
+/// marked `#[schemars(skip)]`. A `#[serde(skip)]` field only travels from `create` to `wait_until_ready`.
 /// It displays as an import id.
 pub trait Key: Typed + Display {
     fn parse(import_id: &str) -> Option<Self>;
@@ -87,7 +89,7 @@ pub trait Resource: Send + Sync + 'static {
 
     /// Adjusts a plan, for a create too, where costs depend on the live object. It must be a pure
     /// function of its input and the provider's settings: it runs again at apply.
-    fn review(&self, _plan: &mut Review) {}
+    fn modify_plan(&self, _plan: &mut PlanDraft) {}
 
     /// Holds a create, or a change that would send something, against the cloud. It cannot change
     /// the plan. It should stay silent where a read fails, since a plan may precede its credentials.
@@ -124,7 +126,7 @@ pub trait Resource: Send + Sync + 'static {
 
     /// The objects in the scope that this login may have made. The engine takes one for ours only
     /// if it is new, unclaimed and the only one in which the planner finds no difference.
-    async fn recover(
+    async fn find_lost(
         &self,
         op: &Op,
         spec: &Self::Spec,
@@ -133,7 +135,12 @@ pub trait Resource: Send + Sync + 'static {
 
     /// Makes a new object usable. Whatever happens here, the object is in state. After a kill it
     /// runs again, on the same object.
-    async fn settle(&self, _op: &WriteOp, _key: &Self::Key, _spec: &Self::Spec) -> Result<()> {
+    async fn wait_until_ready(
+        &self,
+        _op: &WriteOp,
+        _key: &Self::Key,
+        _spec: &Self::Spec,
+    ) -> Result<()> {
         Ok(())
     }
 

@@ -3,7 +3,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Node, Problems, Value, rule};
+use crate::model::{Diagnostics, Node, Value, rule};
 
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -11,15 +11,15 @@ const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Timeouts {
     /// Time allowed for creating the object, such as `90s` or `1h30m`.
-    #[schemars(transform = rule().local().check(check_duration))]
+    #[schemars(transform = rule().provider_only().check(check_duration))]
     pub create: Option<String>,
 
     /// Time allowed for changing the object, such as `90s` or `1h30m`.
-    #[schemars(transform = rule().local().check(check_duration))]
+    #[schemars(transform = rule().provider_only().check(check_duration))]
     pub update: Option<String>,
 
     /// Time allowed for destroying the object, such as `90s` or `1h30m`.
-    #[schemars(transform = rule().local().check(check_duration))]
+    #[schemars(transform = rule().provider_only().check(check_duration))]
     pub delete: Option<String>,
 }
 
@@ -32,7 +32,7 @@ pub fn parse_duration(text: &str) -> Option<Duration> {
     (duration <= LONGEST).then_some(duration)
 }
 
-fn check_duration(node: &Node, problems: &mut Problems) {
+fn check_duration(node: &Node, diagnostics: &mut Diagnostics) {
     if node
         .as_str()
         .is_some_and(|text| parse_duration(text).is_none_or(|limit| limit.is_zero()))
@@ -41,7 +41,7 @@ fn check_duration(node: &Node, problems: &mut Problems) {
             "{} is not a duration above zero and up to a year. Write it like 90s, 45m or 1h30m.",
             node.value
         );
-        problems.refuse(node, detail);
+        diagnostics.error_at(node, detail);
     }
 }
 

@@ -38,7 +38,7 @@ impl Op {
         pace: Pace,
         mut attempt: impl FnMut() -> F,
     ) -> Result<T> {
-        let judge = |outcome| {
+        let classify = |outcome| {
             Ok(match outcome {
                 Ok(Poll::Done(done)) => Poll::Done(Ok(done)),
                 Ok(Poll::Pending(status)) => Poll::Pending(status),
@@ -46,18 +46,18 @@ impl Op {
                 Err(error) => Poll::Done(Err(error)),
             })
         };
-        self.wait_for(what, pace, || attempt().map(Ok), judge)
+        self.wait_for(what, pace, || attempt().map(Ok), classify)
             .await?
     }
 
-    /// Fetches at once, and then again until `judge` finds it done. An outage does not end the wait,
+    /// Fetches at once, and then again until `classify` finds it done. An outage does not end the wait,
     /// since the work goes on in the cloud. `what` follows "waiting for".
-    pub async fn wait_for<Seen, T, F: Future<Output = Result<Seen>>>(
+    pub async fn wait_for<Fetched, T, F: Future<Output = Result<Fetched>>>(
         &self,
         what: &str,
         pace: Pace,
         mut fetch: impl FnMut() -> F,
-        mut judge: impl FnMut(Seen) -> Result<Poll<T>>,
+        mut classify: impl FnMut(Fetched) -> Result<Poll<T>>,
     ) -> Result<T> {
         let mut pauses = ExponentialBuilder::new()
             .with_min_delay(FIRST_PAUSE)
@@ -71,7 +71,7 @@ impl Op {
             latest => ended.and(latest),
         };
         loop {
-            match fetch().await.and_then(&mut judge) {
+            match fetch().await.and_then(&mut classify) {
                 Ok(Poll::Done(outcome)) => return Ok(outcome),
                 Ok(Poll::Pending(status)) => (latest, lagging_since) = (status, None),
                 Ok(Poll::Lagging(error)) => {

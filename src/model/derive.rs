@@ -217,7 +217,7 @@ fn assert_coherent(block: &Block, field: &Field) {
         );
     }
     assert!(
-        !(rule.shared && field.is_filled_in()),
+        !(rule.others_add && field.is_filled_in()),
         "{name}: a shared field cannot be filled in"
     );
 }

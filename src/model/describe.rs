@@ -5,7 +5,7 @@ use super::{Cost, Field, Limits, Origin, Unset};
 impl Field {
     /// The cost to state, given the enclosing block's. Data sources and provider settings have none.
     pub fn stated_cost(&self, enclosing: Option<Cost>) -> Option<Cost> {
-        Some(self.cost(enclosing.filter(|_| !self.rule.fixed)?))
+        Some(self.cost(enclosing.filter(|_| !self.rule.change_refused)?))
     }
 
     /// Markdown, complete in itself. `cost` is the field's [`Self::stated_cost`].

@@ -48,22 +48,22 @@ impl Diagnostic {
 
 /// The diagnostics of one call.
 #[derive(Clone, Debug, Default)]
-pub struct Problems(pub Vec<Diagnostic>);
+pub struct Diagnostics(pub Vec<Diagnostic>);
 
-impl Problems {
+impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.0.push(diagnostic);
     }
 
     /// Refuses a value. `detail` gives the cause and the remedy.
-    pub fn refuse(&mut self, node: &Node, detail: impl Into<String>) {
+    pub fn error_at(&mut self, node: &Node, detail: impl Into<String>) {
         self.push(
             Diagnostic::error(format!("Invalid {}", node.path), detail).at(node.path.clone()),
         );
     }
 
     /// Warns of a value that the cloud may refuse or ignore.
-    pub fn doubt(&mut self, node: &Node, detail: impl Into<String>) {
+    pub fn warn_at(&mut self, node: &Node, detail: impl Into<String>) {
         self.push(
             Diagnostic::warning(format!("Check {}", node.path), detail).at(node.path.clone()),
         );
@@ -80,7 +80,7 @@ impl Problems {
                 "{} and {} exclude each other. Remove one.",
                 first.path, second.path
             );
-            self.refuse(&second, detail);
+            self.error_at(&second, detail);
         }
     }
 
@@ -88,7 +88,7 @@ impl Problems {
     pub fn exactly_one(&mut self, block: &Node, names: &[&str]) {
         self.at_most_one(block, names);
         if names.iter().all(|name| block.at(name).is_unset()) {
-            self.refuse(
+            self.error_at(
                 block,
                 format!("The block is incomplete. Set one of {}.", names.join(", ")),
             );
@@ -100,7 +100,7 @@ impl Problems {
     }
 }
 
-impl From<Diagnostic> for Problems {
+impl From<Diagnostic> for Diagnostics {
     fn from(diagnostic: Diagnostic) -> Self {
         Self(vec![diagnostic])
     }

@@ -67,7 +67,7 @@ impl Form {
         let rule = &field.rule;
         let case = match self {
             Self::Struct => return Some(&field.name),
-            _ if rule.by_hand || rule.alias_of.is_some() => return None,
+            _ if rule.custom_mapping || rule.alias_of.is_some() => return None,
             _ if matches!(rule.origin, Origin::Local | Origin::WriteOnly) => return None,
             Self::Request(_) if field.is_computed() => return None,
             Self::Request(case) | Self::Reply(case) => case,

@@ -12,7 +12,7 @@ mod schema;
 mod secret;
 mod value;
 
-pub use diagnostic::{Diagnostic, Problems, Severity};
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use node::Node;
 pub use number::Number;
 pub use path::{Path, Step};

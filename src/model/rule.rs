@@ -6,7 +6,7 @@
 //! pub min_idle_instances: Option<i64>,
 //! ```
 
-use super::{Node, Problems, Value};
+use super::{Diagnostics, Node, Value};
 
 /// What a change costs. A plan costs as much as its dearest change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +54,7 @@ pub enum Same {
 }
 
 /// A rule of validation for one attribute, or for one element of a block.
-pub type Check = fn(&Node, &mut Problems);
+pub type Check = fn(&Node, &mut Diagnostics);
 
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
@@ -72,7 +72,7 @@ pub struct Limits {
 #[derive(Clone, Debug, Default)]
 pub struct Rule {
     pub cost: Option<Cost>,
-    pub fixed: bool,
+    pub change_refused: bool,
     pub set_after_create: bool,
     pub origin: Origin,
     pub unset: Unset,
@@ -80,18 +80,18 @@ pub struct Rule {
     pub same: Option<Same>,
     pub limits: Limits,
     pub api_name: Option<&'static str>,
-    pub by_hand: bool,
+    pub custom_mapping: bool,
     pub alias_of: Option<&'static str>,
     pub set: bool,
     pub unordered: bool,
     pub single: bool,
     pub key: &'static [&'static str],
-    pub shared: bool,
+    pub others_add: bool,
     pub service_adds: Option<fn(&str) -> bool>,
     pub read_once: bool,
     pub quoted: bool,
     pub volatile: bool,
-    pub notable: bool,
+    pub keep_in_generated_config: bool,
     pub instead: Option<&'static str>,
     pub env: &'static [&'static str],
 }
@@ -111,15 +111,15 @@ impl Rule {
         }
     }
 
-    /// The resource's `review` refuses a change, so the docs state no cost for it or its parts.
-    pub fn fixed(self) -> Self {
+    /// The resource's `modify_plan` refuses a change, so the docs state no cost for it or its parts.
+    pub fn change_refused(self) -> Self {
         Self {
-            fixed: true,
+            change_refused: true,
             ..self
         }
     }
 
-    /// `settle` sends this top-level field, so the object of a lost create does not have it yet.
+    /// `wait_until_ready` sends this top-level field, so the object of a lost create does not have it yet.
     pub fn set_after_create(self) -> Self {
         Self {
             set_after_create: true,
@@ -152,7 +152,7 @@ impl Rule {
     }
 
     /// Steers the provider, and is no part of the cloud's object. A change is state-only.
-    pub fn local(self) -> Self {
+    pub fn provider_only(self) -> Self {
         Self {
             origin: Origin::Local,
             ..self
@@ -189,7 +189,7 @@ impl Rule {
 
     /// The cloud behaves as if given this value, and may return it or leave it out. While the
     /// field is unset, nothing is sent and state holds null.
-    pub fn assumed(self, value: impl Into<Value>) -> Self {
+    pub fn cloud_default(self, value: impl Into<Value>) -> Self {
         Self {
             unset: Unset::Assumed(value.into()),
             ..self
@@ -207,7 +207,7 @@ impl Rule {
 
     /// The cloud works out a value and state shows it, but removing the setting is a real change.
     /// `read` must tell a set value from a filled-in one: see `Live::effective`.
-    pub fn derived(self) -> Self {
+    pub fn cloud_derives(self) -> Self {
         Self {
             unset: Unset::Derived,
             ..self
@@ -231,9 +231,9 @@ impl Rule {
     }
 
     /// Keeps a value that the cloud could choose in generated config, as people expect it there.
-    pub fn notable(self) -> Self {
+    pub fn keep_in_generated_config(self) -> Self {
         Self {
-            notable: true,
+            keep_in_generated_config: true,
             ..self
         }
     }
@@ -287,9 +287,9 @@ impl Rule {
     /// Others add to this map or repeated block too. `read` returns all of it, and only what state
     /// or config holds is ours. An import brings what `Live` has as set, so the service's own
     /// entries belong in `Live::effective`. Those that the config then lacks are left alone.
-    pub fn shared(self) -> Self {
+    pub fn others_add(self) -> Self {
         Self {
-            shared: true,
+            others_add: true,
             ..self
         }
     }
@@ -299,7 +299,7 @@ impl Rule {
     pub fn service_adds(self, is_added: fn(&str) -> bool) -> Self {
         Self {
             service_adds: Some(is_added),
-            ..self.shared()
+            ..self.others_add()
         }
     }
 
@@ -349,9 +349,9 @@ impl Rule {
     }
 
     /// Left out of `to_api` and `from_api`: the resource sends and reads it by hand.
-    pub fn by_hand(self) -> Self {
+    pub fn custom_mapping(self) -> Self {
         Self {
-            by_hand: true,
+            custom_mapping: true,
             ..self
         }
     }
@@ -396,7 +396,7 @@ impl Rule {
     }
 
     /// Warns of any other string, for an enum that may grow.
-    pub fn usually(mut self, choices: &'static [&'static str]) -> Self {
+    pub fn known_values(mut self, choices: &'static [&'static str]) -> Self {
         self.limits.choices_may_grow = true;
         self.one_of(choices)
     }

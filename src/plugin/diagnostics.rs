@@ -2,13 +2,13 @@
 
 use super::masking::masked;
 use super::proto::{self, diagnostic, step::Selector};
-use crate::model::{Block, Diagnostic, Field, Nesting, Path, Problems, Severity, Step};
+use crate::model::{Block, Diagnostic, Diagnostics, Field, Nesting, Path, Severity, Step};
 
 /// A server's error text can be as long as its reply.
 const LONGEST_MESSAGE: usize = 8192;
 
 /// Every message leaves the process through here, so this is where secrets are masked.
-pub fn wire_diagnostics(block: Option<&Block>, problems: Problems) -> Vec<proto::Diagnostic> {
+pub fn wire_diagnostics(block: Option<&Block>, diagnostics: Diagnostics) -> Vec<proto::Diagnostic> {
     let convert = |Diagnostic {
                        severity,
                        summary,
@@ -28,7 +28,7 @@ pub fn wire_diagnostics(block: Option<&Block>, problems: Problems) -> Vec<proto:
                 .filter(|path| !path.steps.is_empty()),
         }
     };
-    problems.0.into_iter().map(convert).collect()
+    diagnostics.0.into_iter().map(convert).collect()
 }
 
 /// Keeps both ends: the cause comes first, and the remedy last.

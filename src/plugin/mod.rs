@@ -3,12 +3,12 @@
 pub mod codec;
 mod debugger;
 mod diagnostics;
-mod exchange;
 mod lifetime;
 mod listener;
 mod logs;
 mod masking;
 mod module;
+mod resource_call;
 mod schema;
 mod server;
 mod service;

@@ -9,11 +9,11 @@ use tonic::{Request, Response, Status};
 
 use super::codec::{pack, unpack};
 use super::diagnostics::wire_diagnostics;
-use super::exchange::Exchange;
 use super::proto::{self, Nothing};
+use super::resource_call::ResourceCall;
 use super::{logs, module, schema};
 use crate::engine::{self, Call, Catalog, Configuration, DataSourceType, Error, Provider, Result};
-use crate::model::{Diagnostic, Problems};
+use crate::model::{Diagnostic, Diagnostics};
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -79,7 +79,7 @@ impl Service {
         rpc: &'static str,
         name: String,
         request: Request<Q>,
-        work: fn(Exchange, Q) -> F,
+        work: fn(ResourceCall, Q) -> F,
     ) -> Answer<T>
     where
         Q: Send + 'static,
@@ -96,7 +96,7 @@ impl Service {
         let resource = resource.ok_or_else(|| not_served(&name));
         isolated(rpc, name, async move {
             work(
-                Exchange {
+                ResourceCall {
                     resource: resource?,
                     call: call?,
                 },
@@ -212,13 +212,13 @@ impl proto::provider_server::Provider for Service {
     ) -> Answer<proto::ValidateProviderReply> {
         let block = (self.provider.settings)();
         isolated("ValidateProviderConfig", String::new(), async move {
-            let problems = engine::validate(
+            let diagnostics = engine::validate(
                 block,
                 &unpack(block, request.into_inner().config)?,
                 |_, _| {},
             );
             Ok(proto::ValidateProviderReply {
-                diagnostics: wire_diagnostics(Some(block), problems),
+                diagnostics: wire_diagnostics(Some(block), diagnostics),
             })
         })
         .await
@@ -259,9 +259,9 @@ impl proto::provider_server::Provider for Service {
         let source = self.data_source(&type_name);
         isolated("ValidateDataResourceConfig", type_name, async move {
             let source = source?;
-            let problems: Problems = source.check(&unpack(source.schema(), config)?);
+            let diagnostics: Diagnostics = source.check(&unpack(source.schema(), config)?);
             Ok(proto::DiagnosticsReply {
-                diagnostics: wire_diagnostics(Some(source.schema()), problems),
+                diagnostics: wire_diagnostics(Some(source.schema()), diagnostics),
             })
         })
         .await
@@ -285,7 +285,7 @@ impl proto::provider_server::Provider for Service {
                 .answer(&call, &unpack(block, config)?)
                 .await
                 .unwrap_or_default();
-            let diagnostics = wire_diagnostics(Some(block), call.take_problems());
+            let diagnostics = wire_diagnostics(Some(block), call.take_diagnostics());
             Ok(proto::ValueReply {
                 value: pack(block, &state),
                 diagnostics,
@@ -299,8 +299,13 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::ConfigRequest>,
     ) -> Answer<proto::DiagnosticsReply> {
         let name = request.get_ref().type_name.clone();
-        self.on_resource("ValidateResourceConfig", name, request, Exchange::validate)
-            .await
+        self.on_resource(
+            "ValidateResourceConfig",
+            name,
+            request,
+            ResourceCall::validate,
+        )
+        .await
     }
 
     async fn validate_list_resource_config(
@@ -312,7 +317,7 @@ impl proto::provider_server::Provider for Service {
             "ValidateListResourceConfig",
             name,
             request,
-            Exchange::validate_list,
+            ResourceCall::validate_list,
         )
         .await
     }
@@ -322,7 +327,7 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::UpgradeRequest>,
     ) -> Answer<proto::ValueReply> {
         let name = request.get_ref().type_name.clone();
-        self.on_resource("UpgradeResourceState", name, request, Exchange::upgrade)
+        self.on_resource("UpgradeResourceState", name, request, ResourceCall::upgrade)
             .await
     }
 
@@ -335,7 +340,7 @@ impl proto::provider_server::Provider for Service {
             "UpgradeResourceIdentity",
             name,
             request,
-            Exchange::upgrade_identity,
+            ResourceCall::upgrade_identity,
         )
         .await
     }
@@ -345,7 +350,7 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::MoveRequest>,
     ) -> Answer<proto::MoveReply> {
         let name = request.get_ref().target_type_name.clone();
-        self.on_resource("MoveResourceState", name, request, Exchange::move_state)
+        self.on_resource("MoveResourceState", name, request, ResourceCall::move_state)
             .await
     }
 
@@ -354,7 +359,7 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::ImportRequest>,
     ) -> Answer<proto::ImportReply> {
         let name = request.get_ref().type_name.clone();
-        self.on_resource("ImportResourceState", name, request, Exchange::import)
+        self.on_resource("ImportResourceState", name, request, ResourceCall::import)
             .await
     }
 
@@ -363,7 +368,7 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::ReadRequest>,
     ) -> Answer<proto::ReadReply> {
         let name = request.get_ref().type_name.clone();
-        self.on_resource("ReadResource", name, request, Exchange::read)
+        self.on_resource("ReadResource", name, request, ResourceCall::read)
             .await
     }
 
@@ -372,7 +377,7 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::PlanRequest>,
     ) -> Answer<proto::PlanReply> {
         let name = request.get_ref().type_name.clone();
-        self.on_resource("PlanResourceChange", name, request, Exchange::plan)
+        self.on_resource("PlanResourceChange", name, request, ResourceCall::plan)
             .await
     }
 
@@ -381,7 +386,7 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::ApplyRequest>,
     ) -> Answer<proto::ApplyReply> {
         let name = request.get_ref().type_name.clone();
-        self.on_resource("ApplyResourceChange", name, request, Exchange::apply)
+        self.on_resource("ApplyResourceChange", name, request, ResourceCall::apply)
             .await
     }
 
@@ -390,8 +395,13 @@ impl proto::provider_server::Provider for Service {
         request: Request<proto::GenerateRequest>,
     ) -> Answer<proto::ValueReply> {
         let name = request.get_ref().type_name.clone();
-        self.on_resource("GenerateResourceConfig", name, request, Exchange::generate)
-            .await
+        self.on_resource(
+            "GenerateResourceConfig",
+            name,
+            request,
+            ResourceCall::generate,
+        )
+        .await
     }
 
     async fn list_resource(
@@ -400,7 +410,7 @@ impl proto::provider_server::Provider for Service {
     ) -> Answer<Self::ListResourceStream> {
         let name = request.get_ref().type_name.clone();
         let events = self
-            .on_resource("ListResource", name, request, Exchange::list)
+            .on_resource("ListResource", name, request, ResourceCall::list)
             .await?;
         Ok(events.map(|events| stream::iter(events).map(Ok).boxed()))
     }

@@ -74,7 +74,7 @@ pub enum BodyError {
 }
 
 /// An exchange that gave no reply.
-pub(super) enum Broken {
+pub(super) enum NetworkError {
     /// Nothing was sent.
     Unreachable(String),
     Dropped(String),
@@ -162,7 +162,7 @@ impl Http {
         client: &Client,
         request: &Request,
         is_write: bool,
-    ) -> Result<Reply, Broken> {
+    ) -> Result<Reply, NetworkError> {
         let is_write = u64::from(is_write);
         let started = Instant::now();
         self.writes.fetch_add(is_write, Ordering::SeqCst);
@@ -180,7 +180,7 @@ impl Http {
     }
 }
 
-async fn receive(client: &Client, request: &Request) -> Result<Reply, Broken> {
+async fn receive(client: &Client, request: &Request) -> Result<Reply, NetworkError> {
     let mut response = client
         .request(request.method.clone(), request.url.clone())
         .headers(request.headers.clone())
@@ -208,7 +208,7 @@ pub async fn bounded_body(response: &mut Response) -> Result<Vec<u8>, BodyError>
     Ok(body)
 }
 
-impl Broken {
+impl NetworkError {
     pub fn describe(&self, timeout: Duration) -> String {
         match self {
             Self::Unreachable(cause) => format!("could not connect: {cause}"),
@@ -219,7 +219,7 @@ impl Broken {
     }
 }
 
-impl From<reqwest::Error> for Broken {
+impl From<reqwest::Error> for NetworkError {
     fn from(error: reqwest::Error) -> Self {
         if error.is_connect() {
             Self::Unreachable(causes(error))
@@ -231,7 +231,7 @@ impl From<reqwest::Error> for Broken {
     }
 }
 
-impl From<BodyError> for Broken {
+impl From<BodyError> for NetworkError {
     fn from(error: BodyError) -> Self {
         match error {
             BodyError::Connection(error) => error.into(),

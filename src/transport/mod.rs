@@ -10,6 +10,6 @@ mod token_cache;
 pub use http::{BodyError, Http, Options, bounded_body};
 pub use message::{Repeat, Reply, Request, base_url, with_segments};
 pub use paging::{Page, pages};
-pub use retry::{Dialect, Verdict};
+pub use retry::{ApiProtocol, ReplyClass};
 pub use shared::SharedRead;
 pub use token_cache::{Issued, TokenCache};

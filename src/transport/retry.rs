@@ -7,7 +7,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use reqwest::StatusCode;
 use reqwest::header::LOCATION;
 
-use super::http::Broken;
+use super::http::NetworkError;
 use super::{Http, Options, Repeat, Reply, Request};
 use crate::engine::{Error, ErrorKind, Op, Result, WriteOp};
 
@@ -19,7 +19,7 @@ const PASSING_FAULT_LIMIT: Duration = Duration::from_secs(30);
 
 /// How one API logs in and reports trouble.
 #[async_trait]
-pub trait Dialect: Sync {
+pub trait ApiProtocol: Sync {
     /// Adds credentials. It runs before every attempt, so a signature is always fresh.
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()>;
 
@@ -29,7 +29,7 @@ pub trait Dialect: Sync {
     }
 
     /// Judges such a reply.
-    fn judge(&self, reply: &Reply) -> Verdict;
+    fn classify(&self, reply: &Reply) -> ReplyClass;
 
     /// The cloud's own reason and code in such a reply.
     fn explain(&self, reply: &Reply) -> String;
@@ -44,7 +44,7 @@ pub trait Dialect: Sync {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum ReplyClass {
     /// The cloud's answer, for the caller to interpret.
     Final,
     /// Turned away before any work: any request is repeated, until the time limit.
@@ -56,7 +56,7 @@ pub enum Verdict {
 }
 
 /// An attempt that did not settle the matter.
-struct Setback {
+struct FailedAttempt {
     cause: String,
     patience: Patience,
     may_have_worked: bool,
@@ -97,8 +97,13 @@ impl Delivery {
 impl Http {
     /// Sends a request that changes nothing, whatever its method: a login, a list or a poll.
     /// Returns the cloud's final reply, which may be a refusal.
-    pub async fn read(&self, op: &Op, dialect: &dyn Dialect, request: Request) -> Result<Reply> {
-        self.persist(op, dialect, &mut Delivery::new(request, None))
+    pub async fn read(
+        &self,
+        op: &Op,
+        protocol: &dyn ApiProtocol,
+        request: Request,
+    ) -> Result<Reply> {
+        self.persist(op, protocol, &mut Delivery::new(request, None))
             .await
     }
 
@@ -107,12 +112,12 @@ impl Http {
     pub async fn write(
         &self,
         op: &WriteOp,
-        dialect: &dyn Dialect,
+        protocol: &dyn ApiProtocol,
         repeat: Repeat,
         request: Request,
     ) -> Result<Reply> {
         let mut delivery = Delivery::new(request, Some(repeat));
-        let sent = self.persist(op, dialect, &mut delivery).await;
+        let sent = self.persist(op, protocol, &mut delivery).await;
         sent.map_err(|mut error| {
             if delivery.may_have_worked {
                 error.kind = ErrorKind::Uncertain;
@@ -124,7 +129,7 @@ impl Http {
     async fn persist(
         &self,
         op: &Op,
-        dialect: &dyn Dialect,
+        protocol: &dyn ApiProtocol,
         delivery: &mut Delivery,
     ) -> Result<Reply> {
         if !op.module().is_empty()
@@ -140,26 +145,26 @@ impl Http {
         let (target, mut failures, mut renewed) = (delivery.request.target(), 0, false);
         let mut first_failure = None;
         loop {
-            let setback = match self.attempt(op, dialect, delivery).await? {
-                Err(broken) => Setback::broken(&broken, self.options()),
+            let setback = match self.attempt(op, protocol, delivery).await? {
+                Err(broken) => FailedAttempt::broken(&broken, self.options()),
                 Ok(reply) if reply.status.is_redirection() => {
                     return Err(redirected(&target, &reply));
                 }
-                Ok(reply) => match verdict(dialect, delivery, &reply) {
-                    Verdict::Expired if !std::mem::replace(&mut renewed, true) => {
-                        dialect.forget_credentials();
+                Ok(reply) => match verdict(protocol, delivery, &reply) {
+                    ReplyClass::Expired if !std::mem::replace(&mut renewed, true) => {
+                        protocol.forget_credentials();
                         continue;
                     }
                     // A repeat that is locked out says nothing of what the first request did.
                     verdict if is_lockout(delivery, &reply, verdict) => {
-                        let cause = dialect.explain(&reply);
+                        let cause = protocol.explain(&reply);
                         return Err(Error::failed(format!(
                             "{target} got no clear answer, and its repeat was refused: {}. Check the credentials.",
                             cause.trim_end_matches('.')
                         )));
                     }
-                    Verdict::Final | Verdict::Expired => return Ok(reply),
-                    verdict => Setback::refused(dialect, &reply, verdict, self.options()),
+                    ReplyClass::Final | ReplyClass::Expired => return Ok(reply),
+                    verdict => FailedAttempt::refused(protocol, &reply, verdict, self.options()),
                 },
             };
             delivery.may_have_worked |= setback.may_have_worked;
@@ -198,14 +203,14 @@ impl Http {
     async fn attempt(
         &self,
         op: &Op,
-        dialect: &dyn Dialect,
+        protocol: &dyn ApiProtocol,
         delivery: &Delivery,
-    ) -> Result<Result<Reply, Broken>> {
+    ) -> Result<Result<Reply, NetworkError>> {
         let mut request = delivery.request.clone();
         let client = self.client(&request.url)?;
         op.race("a turn under the rate limit", self.admission(&request.url))
             .await?;
-        op.race("credentials", dialect.authorize(op, &mut request))
+        op.race("credentials", protocol.authorize(op, &mut request))
             .await??;
         let exchange = self.exchange(client, &request, delivery.is_write());
         if delivery.is_write() {
@@ -216,27 +221,27 @@ impl Http {
     }
 }
 
-fn verdict(dialect: &dyn Dialect, delivery: &Delivery, reply: &Reply) -> Verdict {
-    if dialect.is_refusal(reply) {
-        return match dialect.judge(reply) {
+fn verdict(protocol: &dyn ApiProtocol, delivery: &Delivery, reply: &Reply) -> ReplyClass {
+    if protocol.is_refusal(reply) {
+        return match protocol.classify(reply) {
             // A gateway may send any such status after the service has done the work.
-            Verdict::Final if delivery.is_write() && reply.status.is_server_error() => {
-                Verdict::Transient
+            ReplyClass::Final if delivery.is_write() && reply.status.is_server_error() => {
+                ReplyClass::Transient
             }
             verdict => verdict,
         };
     }
     let is_empty_receipt = reply.body.trim_ascii().is_empty() && delivery.is_write();
-    if reply.json.is_object() || is_empty_receipt || !dialect.speaks_json() {
-        Verdict::Final
+    if reply.json.is_object() || is_empty_receipt || !protocol.speaks_json() {
+        ReplyClass::Final
     } else {
-        Verdict::Transient
+        ReplyClass::Transient
     }
 }
 
-fn is_lockout(delivery: &Delivery, reply: &Reply, verdict: Verdict) -> bool {
-    let is_denied = verdict == Verdict::Final && reply.status == StatusCode::FORBIDDEN;
-    delivery.is_write() && delivery.may_have_worked && (verdict == Verdict::Expired || is_denied)
+fn is_lockout(delivery: &Delivery, reply: &Reply, verdict: ReplyClass) -> bool {
+    let is_denied = verdict == ReplyClass::Final && reply.status == StatusCode::FORBIDDEN;
+    delivery.is_write() && delivery.may_have_worked && (verdict == ReplyClass::Expired || is_denied)
 }
 
 fn redirected(target: &str, reply: &Reply) -> Error {
@@ -254,14 +259,14 @@ fn redirected(target: &str, reply: &Reply) -> Error {
     ))
 }
 
-impl Setback {
-    fn broken(broken: &Broken, options: &Options) -> Self {
+impl FailedAttempt {
+    fn broken(broken: &NetworkError, options: &Options) -> Self {
         let (patience, may_have_worked) = match broken {
             // Most often a mistyped host, which should not take long to report.
-            Broken::Unreachable(_) => (Patience::Attempts(4), false),
-            Broken::Dropped(_) => (Patience::for_passing_fault(options), true),
-            Broken::Stalled => (Patience::Attempts(3), true),
-            Broken::Oversized => (Patience::Attempts(1), true),
+            NetworkError::Unreachable(_) => (Patience::Attempts(4), false),
+            NetworkError::Dropped(_) => (Patience::for_passing_fault(options), true),
+            NetworkError::Stalled => (Patience::Attempts(3), true),
+            NetworkError::Oversized => (Patience::Attempts(1), true),
         };
         Self {
             cause: broken.describe(options.timeout),
@@ -271,23 +276,28 @@ impl Setback {
         }
     }
 
-    fn refused(dialect: &dyn Dialect, reply: &Reply, verdict: Verdict, options: &Options) -> Self {
+    fn refused(
+        protocol: &dyn ApiProtocol,
+        reply: &Reply,
+        verdict: ReplyClass,
+        options: &Options,
+    ) -> Self {
         let patience = match verdict {
-            _ if !dialect.is_refusal(reply) => Patience::Attempts(4),
-            Verdict::Throttled => Patience::Endless,
+            _ if !protocol.is_refusal(reply) => Patience::Attempts(4),
+            ReplyClass::Throttled => Patience::Endless,
             _ if reply.status == StatusCode::SERVICE_UNAVAILABLE => options
                 .outage_limit
                 .map_or(Patience::Endless, Patience::Time),
             _ => Patience::for_passing_fault(options),
         };
         Self {
-            cause: match dialect.is_refusal(reply) {
-                true => dialect.explain(reply),
+            cause: match protocol.is_refusal(reply) {
+                true => protocol.explain(reply),
                 // The body is not quoted: a cut-off reply may hold secrets that we have never seen.
                 false => "the reply is not a JSON object".to_owned(),
             },
             patience,
-            may_have_worked: verdict != Verdict::Throttled,
+            may_have_worked: verdict != ReplyClass::Throttled,
             retry_after: reply.retry_after(),
         }
     }

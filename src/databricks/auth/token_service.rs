@@ -5,7 +5,7 @@ use reqwest::{StatusCode, Url};
 
 use super::attempt::Context;
 use crate::engine::{Error, Op, Result};
-use crate::transport::{Dialect, Http, Reply, Request, Verdict};
+use crate::transport::{ApiProtocol, Http, Reply, ReplyClass, Request};
 
 /// Asking for a token changes nothing, so it may be repeated, or dropped on Ctrl-C.
 pub fn post(url: Url) -> Request {
@@ -40,17 +40,17 @@ impl Context<'_> {
 struct TokenService;
 
 #[async_trait]
-impl Dialect for TokenService {
+impl ApiProtocol for TokenService {
     /// Each request already holds its own proof.
     async fn authorize(&self, _: &Op, _: &mut Request) -> Result<()> {
         Ok(())
     }
 
-    fn judge(&self, reply: &Reply) -> Verdict {
+    fn classify(&self, reply: &Reply) -> ReplyClass {
         match reply.status {
-            StatusCode::TOO_MANY_REQUESTS => Verdict::Throttled,
-            status if status.is_server_error() => Verdict::Transient,
-            _ => Verdict::Final,
+            StatusCode::TOO_MANY_REQUESTS => ReplyClass::Throttled,
+            status if status.is_server_error() => ReplyClass::Transient,
+            _ => ReplyClass::Final,
         }
     }
 

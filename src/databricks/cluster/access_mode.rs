@@ -2,7 +2,7 @@
 
 use super::spec::Cluster;
 use crate::databricks::access_modes::{AUTO, SINGLE_USER, covers, older_name};
-use crate::engine::Review;
+use crate::engine::PlanDraft;
 use crate::model::Cost;
 
 pub const FIELD: &str = "data_security_mode";
@@ -27,15 +27,15 @@ fn cannot_be_shared(cluster: &Cluster) -> bool {
 }
 
 /// Whether the changes may give the cluster a user, or take it away.
-pub fn may_move_user(plan: &Review) -> bool {
+pub fn may_move_user(plan: &PlanDraft) -> bool {
     let picks_anew = ["spark_version", "use_ml_runtime"]
         .iter()
-        .any(|field| plan.changes.touch(field));
-    plan.changes.touch(FIELD) || (picks_anew && plan.config.at(FIELD).as_str() == Some(AUTO))
+        .any(|field| plan.changes.affects(field));
+    plan.changes.affects(FIELD) || (picks_anew && plan.config.at(FIELD).as_str() == Some(AUTO))
 }
 
 /// Going from a named mode to `AUTO` is a change, although `AUTO` covers that mode.
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     let live = plan.live.at(FIELD).as_str();
     let is_covered = live.is_some_and(|mode| mode != AUTO && covers(AUTO, mode));
     if !is_covered || plan.prior.at(FIELD).as_str() == Some(AUTO) {

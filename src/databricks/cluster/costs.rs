@@ -5,7 +5,7 @@ use super::libraries::Difference;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use super::{access_mode, kept, mounts, policy, pooled};
 use crate::databricks::{docker, scope};
-use crate::engine::{Changes, Disruption, Review};
+use crate::engine::{Changes, Disruption, PlanDraft};
 use crate::model::json::from_value;
 use crate::model::{Cost, Node, Value};
 
@@ -20,7 +20,7 @@ pub fn canonicalize(cluster: &mut Value) {
     pooled::strip(cluster);
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     plan.disruptions.explain(
         Disruption::Restart,
         "The cluster is running. A restart ends the jobs on it and clears its notebooks' variables.",
@@ -29,16 +29,16 @@ pub fn review(plan: &mut Review) {
         Disruption::Replace,
         "The work on the cluster ends, and the new one has another id and none of its permissions.",
     );
-    scope::review(plan);
+    scope::modify_plan(plan);
     let desired = with_known_libraries(plan.config.value);
     let [desired, prior, live] = [&desired, plan.prior.value, plan.live.value]
         .map(|cluster| from_value::<Cluster>(cluster).unwrap_or_default());
 
     if !plan.is_create() {
-        kept::review(plan);
-        mounts::review(plan);
-        policy::unread::review(plan);
-        access_mode::review(plan);
+        kept::modify_plan(plan);
+        mounts::modify_plan(plan);
+        policy::unread::modify_plan(plan);
+        access_mode::modify_plan(plan);
         review_engine(plan);
         let [image, before] = [&plan.config, &plan.prior].map(|it| it.at("docker_image"));
         docker::price_moved_password(&image, &before, &mut plan.changes);
@@ -46,7 +46,7 @@ pub fn review(plan: &mut Review) {
         price_libraries(plan, &Difference::between(&desired, &prior, &live));
         if desired.leaves_size_to_policy() {
             SIZE.iter()
-                .for_each(|field| plan.changes.reprice(field, Cost::Restart));
+                .for_each(|field| plan.changes.set_cost(field, Cost::Restart));
         }
         recompute_followers(plan);
     }
@@ -56,11 +56,11 @@ pub fn review(plan: &mut Review) {
         require_secrets(plan);
         if desired.takes_policy_defaults() {
             // The policy's default takes the place of whatever an earlier request sent.
-            plan.recompute("autotermination_minutes");
+            plan.plan_unknown("autotermination_minutes");
         }
     }
     if plan.config.at("policy_id").is_unset() {
-        plan.foresee("autotermination_minutes", DEFAULT_AUTOTERMINATION);
+        plan.plan_value("autotermination_minutes", DEFAULT_AUTOTERMINATION);
     }
     if State::named(live.state.as_deref()).is_down() {
         let restarts = plan
@@ -73,7 +73,7 @@ pub fn review(plan: &mut Review) {
 
 /// Whether some change has no route of its own, and so takes an edit of the whole cluster.
 pub fn needs_edit(changes: &Changes, desired: &Cluster) -> bool {
-    changes.real().any(|change| {
+    changes.needing_requests().any(|change| {
         let is_within = |fields: &[&str]| fields.iter().any(|field| change.path.is_within(field));
         let is_resize = is_within(&SIZE) && !desired.leaves_size_to_policy();
         !is_resize && !is_within(&["library", "is_pinned"])
@@ -81,11 +81,11 @@ pub fn needs_edit(changes: &Changes, desired: &Cluster) -> bool {
 }
 
 pub fn touch_any(changes: &Changes, fields: &[&str]) -> bool {
-    fields.iter().any(|field| changes.touch(field))
+    fields.iter().any(|field| changes.affects(field))
 }
 
 /// On a Photon runtime, leaving the engine out does not mean `STANDARD`.
-fn review_engine(plan: &mut Review) {
+fn review_engine(plan: &mut PlanDraft) {
     const ENGINE: &str = "runtime_engine";
     let runtime = plan.config.at("spark_version").as_str();
     let is_standard = |cluster: &Node| cluster.at(ENGINE).as_str() == Some("STANDARD");
@@ -98,7 +98,7 @@ fn review_engine(plan: &mut Review) {
     }
 }
 
-fn warn_of_no_workers(plan: &mut Review, desired: &Cluster) {
+fn warn_of_no_workers(plan: &mut PlanDraft, desired: &Cluster) {
     let (workers, conf) = (plan.config.at("num_workers"), plan.config.at("spark_conf"));
     let runs_on_driver = desired.is_single_node == Some(true)
         || !conf.value.get("spark.master").is_null()
@@ -112,15 +112,15 @@ fn warn_of_no_workers(plan: &mut Review, desired: &Cluster) {
     if is_new && workers.as_i64() == Some(0) && !runs_on_driver {
         let detail = "With no workers Spark has no executors, and the driver still bills. To run Spark \
                       on the driver, set is_single_node. To pay nothing, stop the cluster.";
-        plan.problems.doubt(&workers, detail);
+        plan.diagnostics.warn_at(&workers, detail);
     }
 }
 
 /// A token matters only to a create, so only a different one asks for a different cluster.
-fn price_token(plan: &mut Review) {
+fn price_token(plan: &mut PlanDraft) {
     const TOKEN: &str = "idempotency_token";
     if plan.prior.at(TOKEN).is_unset() || plan.config.at(TOKEN).is_unset() {
-        plan.changes.reprice(TOKEN, Cost::StateOnly);
+        plan.changes.set_cost(TOKEN, Cost::StateOnly);
     }
 }
 
@@ -133,20 +133,20 @@ fn with_known_libraries(config: &Value) -> Value {
     config
 }
 
-fn price_libraries(plan: &mut Review, difference: &Difference) {
+fn price_libraries(plan: &mut PlanDraft, difference: &Difference) {
     let is_unknown = plan.config.at("library").value.has_unknown();
     if difference.swaps_a_version() || (is_unknown && difference.has_outgoing()) {
-        plan.changes.reprice("library", Cost::Restart);
+        plan.changes.set_cost("library", Cost::Restart);
     }
-    if plan.changes.touch("library")
+    if plan.changes.affects("library")
         || (difference.has_outgoing() && plan.changes.cost() >= Cost::Restart)
     {
-        plan.recompute("lingering_libraries");
+        plan.plan_unknown("lingering_libraries");
     }
 }
 
 /// Marks the values that Databricks works out from the changed ones.
-fn recompute_followers(plan: &mut Review) {
+fn recompute_followers(plan: &mut PlanDraft) {
     let policy_changes = touch_any(&plan.changes, &POLICY);
     let pool_changes = policy_changes || touch_any(&plan.changes, &POOLS);
     let followers = [
@@ -161,21 +161,21 @@ fn recompute_followers(plan: &mut Review) {
         ("enable_elastic_disk", pool_changes),
         (
             "driver_node_type_id",
-            pool_changes || plan.changes.touch("node_type_id"),
+            pool_changes || plan.changes.affects("node_type_id"),
         ),
         (
             "default_tags",
-            pool_changes || plan.changes.touch("cluster_name"),
+            pool_changes || plan.changes.affects("cluster_name"),
         ),
     ];
     for (field, _) in followers.into_iter().filter(|(_, moves)| *moves) {
-        plan.recompute(field);
+        plan.plan_unknown(field);
     }
 }
 
 /// An import cannot bring secrets into config, and an edit without them would drop them.
-fn require_secrets(plan: &mut Review) {
-    docker::require_password(&plan.config.at("docker_image"), &mut plan.problems);
+fn require_secrets(plan: &mut PlanDraft) {
+    docker::require_password(&plan.config.at("docker_image"), &mut plan.diagnostics);
     let agent = plan.config.at("azure_attributes.log_analytics_info");
     let (id, key) = (
         agent.at("log_analytics_workspace_id"),
@@ -183,6 +183,6 @@ fn require_secrets(plan: &mut Review) {
     );
     if (id.is_set() && key.is_unset()) || (id.is_unset() && key.is_set()) {
         let detail = "The agent needs both log_analytics_workspace_id and log_analytics_primary_key. Set both.";
-        plan.problems.refuse(&agent, detail);
+        plan.diagnostics.error_at(&agent, detail);
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::api::{self, Details};
 use super::key::ClusterKey;
-use super::request::Settings;
+use super::request::ClusterRequest;
 use super::spec::Cluster;
 use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::access;
@@ -59,7 +59,7 @@ pub async fn send(api: &WriteApi<'_>, cluster: &Cluster, attempt: &Attempt) -> R
         }
         None => &attempt.token,
     };
-    let settings = Settings::of(api, cluster).await?;
+    let settings = ClusterRequest::of(api, cluster).await?;
     let reply = settings
         .with("idempotency_token", token)
         .send(api, "create")

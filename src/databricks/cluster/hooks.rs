@@ -1,20 +1,20 @@
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use super::{checks, costs, official_state, pooled};
 use crate::engine::Spec;
-use crate::model::{Node, Problems, Value};
+use crate::model::{Diagnostics, Node, Value};
 
 impl Spec for Cluster {
-    fn validate(config: &Node, problems: &mut Problems) {
-        checks::cluster(config, problems);
-        pooled::warn_of_unsent(config, problems);
+    fn validate(config: &Node, diagnostics: &mut Diagnostics) {
+        checks::cluster(config, diagnostics);
+        pooled::warn_of_unsent(config, diagnostics);
     }
 
     fn canonicalize(cluster: &mut Value) {
         costs::canonicalize(cluster);
     }
 
-    fn take_over(state: &mut Value) {
-        official_state::trim(state);
+    fn from_official_state(state: &mut Value) {
+        official_state::drop_filled_in(state);
         state.set("cluster_id", state.get("id").clone());
     }
 

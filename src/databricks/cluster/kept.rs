@@ -16,7 +16,7 @@ use super::spec::Cluster;
 use crate::databricks::access_modes::NONE;
 use crate::databricks::place;
 use crate::databricks::tree::take_at;
-use crate::engine::{Note, Op, Result, Review};
+use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::json::{Case, to_api};
 use crate::model::{Block, Cost, Diagnostic, Node, Value};
 
@@ -81,7 +81,7 @@ pub fn has_delta_preview(cluster: &Cluster) -> bool {
 pub fn hide(
     op: &Op,
     details: &Details,
-    [set, effective]: [&mut Value; 2],
+    [configured, effective]: [&mut Value; 2],
     prior: &Node,
 ) -> Result<Vec<&'static str>> {
     let Kept(mut kept) = op.recall()?.unwrap_or_default();
@@ -90,10 +90,10 @@ pub fn hide(
         for field in picks::PLACEMENT {
             if !is_pooled && !picks::is_usual(details.sent_at(field)) {
                 kept.insert(field.to_owned());
-                take_at(set, field);
+                take_at(configured, field);
             }
         }
-        let unusual = Block::of::<Cluster>().without(set, |field, value| {
+        let unusual = Block::of::<Cluster>().without(configured, |field, value| {
             field.implied() == field.unless_blank(value)
         });
         let is_set = |field: &&str| !value_in(&Node::of::<Cluster>(&unusual), field).is_empty();
@@ -102,13 +102,14 @@ pub fn hide(
         op.remember(&Keepable(keepable.map(String::from).collect()));
     } else if op.is_refresh() && !place::is_remembered(op)? {
         // State with no notes took `NONE` and no mode for the same, so it may hold the other one.
-        let modes = [prior.value, &*set].map(|cluster| cluster.get(access_mode::FIELD).as_str());
+        let modes =
+            [prior.value, &*configured].map(|cluster| cluster.get(access_mode::FIELD).as_str());
         if matches!(modes, [Some(NONE), None] | [None | Some(""), Some(NONE)]) {
             kept.insert(access_mode::FIELD.to_owned());
         }
     }
     if kept.contains(DELTA_PREVIEW) {
-        for cluster in [set, effective] {
+        for cluster in [configured, effective] {
             let mut conf = cluster.get(SPARK_CONF).or(&Value::object()).clone();
             conf.set(DELTA_PREVIEW, value_in(prior, DELTA_PREVIEW).clone());
             cluster.set(SPARK_CONF, conf);
@@ -128,7 +129,7 @@ fn remember(op: &Op, kept: BTreeSet<String>) {
     }
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     let Kept(mut kept) = plan.notes.get().ok().flatten().unwrap_or_default();
     let Keepable(mut keepable) = plan.notes.get().ok().flatten().unwrap_or_default();
     plan.notes.remove::<Keepable>();
@@ -155,16 +156,16 @@ pub fn review(plan: &mut Review) {
 }
 
 /// Whether the config leaves a kept field alone. Its difference from the cluster is then free.
-fn stays(plan: &mut Review, field: &str) -> bool {
+fn stays(plan: &mut PlanDraft, field: &str) -> bool {
     let (written, stored) = (value_in(&plan.config, field), value_in(&plan.prior, field));
     let is_always_in_state = ALWAYS_IN_STATE.contains(&field);
     if written.is_null() && (is_always_in_state || (field == ZONE && is_auto(stored))) {
-        plan.changes.reprice(field, Cost::StateOnly);
+        plan.changes.set_cost(field, Cost::StateOnly);
         return true;
     }
     if is_always_in_state {
         // Writing the value that state has would plan empty, and so leave it kept.
-        plan.recompute("state");
+        plan.plan_unknown("state");
         return false;
     }
     let why = "The official provider takes auto for whichever zone the cluster has, so it keeps that \
@@ -178,7 +179,7 @@ fn is_auto(zone: &Value) -> bool {
 }
 
 fn keep_unwritten(
-    plan: &mut Review,
+    plan: &mut PlanDraft,
     fields: impl Iterator<Item = &'static str>,
 ) -> Vec<&'static str> {
     let mut kept = Vec::new();
@@ -188,8 +189,8 @@ fn keep_unwritten(
         }
         // Otherwise a later removal of a written value would pass for a hidden difference.
         plan.end_adoption();
-        if plan.config.at(field).is_unset() && plan.changes.touch(field) {
-            plan.changes.reprice(field, Cost::StateOnly);
+        if plan.config.at(field).is_unset() && plan.changes.affects(field) {
+            plan.changes.set_cost(field, Cost::StateOnly);
             kept.push(field);
         }
     }
@@ -199,7 +200,7 @@ fn keep_unwritten(
              cluster, write it, apply, and then take it out.",
             kept.join(", ")
         );
-        plan.problems.push(Diagnostic::warning(
+        plan.diagnostics.push(Diagnostic::warning(
             "The cluster keeps what the config lacks",
             detail,
         ));
@@ -207,16 +208,19 @@ fn keep_unwritten(
     kept
 }
 
-fn keep_delta_preview(plan: &mut Review) -> Option<&'static str> {
+fn keep_delta_preview(plan: &mut PlanDraft) -> Option<&'static str> {
     if !value_in(&plan.live, DELTA_PREVIEW).is_null() {
         plan.end_adoption();
     }
-    let [written, set, effective] =
+    let [written, configured, effective] =
         [&plan.config, &plan.live, &plan.effective].map(|cluster| cluster.at(SPARK_CONF).value);
-    let mut keys = written.entries().chain(set.entries()).map(|(key, _)| key);
+    let mut keys = written
+        .entries()
+        .chain(configured.entries())
+        .map(|(key, _)| key);
     let is_only_difference = !written.has_unknown()
         && keys.all(|key| {
-            key == DELTA_PREVIEW || written.get(key) == set.get(key).or(effective.get(key))
+            key == DELTA_PREVIEW || written.get(key) == configured.get(key).or(effective.get(key))
         });
     let why = format!(
         "It differs from the cluster only in {DELTA_PREVIEW}, which the official provider ignores. \

@@ -33,8 +33,8 @@ use async_trait::async_trait;
 use super::client::{Api, Workspace, WriteApi};
 use super::scope::{ProviderConfig, workspace_id};
 use crate::engine::{
-    Access, Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, Proposal, Resource,
-    ResourceInfo, Result, Review, Scope, Update, WriteOp,
+    Access, Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal,
+    Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::Cost;
 use crate::model::json::from_value;
@@ -91,8 +91,8 @@ impl Resource for Clusters {
     type Key = ClusterKey;
     type Filter = ClusterFilter;
 
-    fn review(&self, plan: &mut Review) {
-        costs::review(plan);
+    fn modify_plan(&self, plan: &mut PlanDraft) {
+        costs::modify_plan(plan);
     }
 
     async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
@@ -100,8 +100,8 @@ impl Resource for Clusters {
             && let Ok(prior) = from_value::<Cluster>(plan.prior.value)
             && let Ok(api) = self.api(op, &prior.provider_config).await
         {
-            let problems = outlook::check(&api, &self.reader, plan, &prior).await;
-            plan.problems.0.extend(problems.0);
+            let diagnostics = outlook::check(&api, &self.reader, plan, &prior).await;
+            plan.diagnostics.0.extend(diagnostics.0);
         }
     }
 
@@ -140,7 +140,7 @@ impl Resource for Clusters {
             .map(Created::New)
     }
 
-    async fn recover(
+    async fn find_lost(
         &self,
         op: &Op,
         cluster: &Cluster,
@@ -153,7 +153,12 @@ impl Resource for Clusters {
             .map(Lost::Among)
     }
 
-    async fn settle(&self, op: &WriteOp, key: &ClusterKey, cluster: &Cluster) -> Result<()> {
+    async fn wait_until_ready(
+        &self,
+        op: &WriteOp,
+        key: &ClusterKey,
+        cluster: &Cluster,
+    ) -> Result<()> {
         let (api, id) = (
             self.write_api(op, &key.provider_config).await?,
             &key.cluster_id,
@@ -167,7 +172,7 @@ impl Resource for Clusters {
             false => libraries::install(&api, id, &cluster.library).await?,
         }
         if is_up {
-            libraries::settle(&api, id, &cluster.library, &cluster.library).await?;
+            libraries::wait_until_installed(&api, id, &cluster.library, &cluster.library).await?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Note, Op, Result, Review};
+use crate::engine::{Note, Op, PlanDraft, Result};
 
 /// How often the cluster has been read since it was adopted.
 #[derive(Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub fn note_read(op: &Op, is_import: bool) -> Result<()> {
     Ok(())
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     if matches!(plan.notes.get(), Ok(Some(Reads::More))) {
         plan.distrust("cluster_mount_info");
     }

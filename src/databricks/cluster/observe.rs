@@ -17,7 +17,7 @@ use crate::model::Node;
 use crate::model::json::{Case, from_api, from_value, to_api, to_value};
 
 pub struct Observation {
-    pub set: Cluster,
+    pub configured: Cluster,
     effective: Cluster,
     /// The settings that are not sent. They keep their state, whatever the cluster has.
     unsent: Vec<&'static str>,
@@ -54,20 +54,20 @@ impl Observation {
         let is_policy_unread = matches!(policy, Some(Access::Denied(_)));
         let mut value = to_value(&sent(details, &effective, prior, is_policy_unread)?)?;
         pooled::strip(&mut value);
-        let mut set: Cluster = from_value(&value)?;
-        forget_defaults(&mut set, &effective);
+        let mut configured: Cluster = from_value(&value)?;
+        forget_defaults(&mut configured, &effective);
         if !details.has_spec() || !prior.is_some_and(kept::has_delta_preview) {
             // Older workspaces add it by themselves.
-            forget_entry(&mut set.spark_conf, kept::DELTA_PREVIEW, "true");
+            forget_entry(&mut configured.spark_conf, kept::DELTA_PREVIEW, "true");
         }
-        take_size(&mut set, &effective, prior);
+        take_size(&mut configured, &effective, prior);
         if let Some(Access::Known(policy)) = policy {
-            set = policy.subtract_from(&set)?;
+            configured = policy.subtract_from(&configured)?;
         }
-        set.id = effective.cluster_id.clone();
-        set.cluster_id = effective.cluster_id.clone();
-        set.state = effective.state.clone();
-        set.default_tags = effective.default_tags.take();
+        configured.id = effective.cluster_id.clone();
+        configured.cluster_id = effective.cluster_id.clone();
+        configured.state = effective.state.clone();
+        configured.default_tags = effective.default_tags.take();
 
         if prior.is_none() && effective.instance_pool_id.is_some() {
             // Config generated from this state must not name them. The next refresh brings them.
@@ -75,15 +75,20 @@ impl Observation {
             effective.driver_node_type_id = None;
             effective.enable_elastic_disk = None;
         }
-        let mut unsent = unsent(&set, &effective, prior);
-        let (mut set, mut effective) = (to_value(&set)?, to_value(&effective)?);
+        let mut unsent = unsent(&configured, &effective, prior);
+        let (mut configured, mut effective) = (to_value(&configured)?, to_value(&effective)?);
         if let Some(prior) = prior.map(to_value).transpose()? {
             let prior = Node::of::<Cluster>(&prior);
-            unsent.extend(kept::hide(op, details, [&mut set, &mut effective], &prior)?);
-            picks::subtract(op, details, &mut set, &prior)?;
+            unsent.extend(kept::hide(
+                op,
+                details,
+                [&mut configured, &mut effective],
+                &prior,
+            )?);
+            picks::subtract(op, details, &mut configured, &prior)?;
         }
         Ok(Self {
-            set: from_value(&set)?,
+            configured: from_value(&configured)?,
             effective: from_value(&effective)?,
             unsent,
             unserved,
@@ -91,21 +96,21 @@ impl Observation {
     }
 
     pub fn into_live(self) -> Live<Cluster> {
-        let live = Live::new(self.set)
+        let live = Live::new(self.configured)
             .effective(self.effective)
             .unserved(self.unserved);
         self.unsent.into_iter().fold(live, Live::ignoring_drift)
     }
 }
 
-fn unsent(set: &Cluster, effective: &Cluster, prior: Option<&Cluster>) -> Vec<&'static str> {
+fn unsent(configured: &Cluster, effective: &Cluster, prior: Option<&Cluster>) -> Vec<&'static str> {
     let mut unsent = Vec::new();
     if effective.instance_pool_id.is_some() {
         unsent.extend(pooled::placement());
     }
-    // A written range is missing from `set` if the policy would give the same one.
+    // A written range is missing from `configured` if the policy would give the same one.
     let has_range = |cluster: &Cluster| cluster.autoscale.is_some();
-    if has_range(set) || (has_range(effective) && prior.is_some_and(has_range)) {
+    if has_range(configured) || (has_range(effective) && prior.is_some_and(has_range)) {
         unsent.push("num_workers");
     }
     unsent
@@ -161,35 +166,40 @@ fn keep_only(object: &mut Json, model: &Json) {
 }
 
 /// Unsets each value that leaving it out would also give. Fixed defaults are in the fields' rules.
-fn forget_defaults(set: &mut Cluster, effective: &Cluster) {
+fn forget_defaults(configured: &mut Cluster, effective: &Cluster) {
     let is_azure = effective.azure_attributes.is_some();
-    set.runtime_engine.take_if(|engine| engine == "NULL");
-    set.driver_node_type_id
+    configured.runtime_engine.take_if(|engine| engine == "NULL");
+    configured
+        .driver_node_type_id
         .take_if(|kind| effective.node_type_id.as_ref() == Some(kind));
-    set.driver_instance_pool_id
+    configured
+        .driver_instance_pool_id
         .take_if(|pool| effective.instance_pool_id.as_ref() == Some(pool));
-    set.enable_elastic_disk
+    configured
+        .enable_elastic_disk
         .take_if(|enabled| *enabled == is_azure);
-    set.enable_local_disk_encryption
+    configured
+        .enable_local_disk_encryption
         .take_if(|enabled| !*enabled);
 
-    if set.policy_id.is_none() {
+    if configured.policy_id.is_none() {
         // To the API, unset means never.
-        set.autotermination_minutes = set
+        configured.autotermination_minutes = configured
             .autotermination_minutes
             .or(effective.autotermination_minutes);
     }
-    set.autotermination_minutes
+    configured
+        .autotermination_minutes
         .take_if(|minutes| *minutes == DEFAULT_AUTOTERMINATION);
 
-    if set.is_single_node.or(effective.is_single_node) == Some(true) {
-        forget_entry(&mut set.spark_conf, "spark.master", "local[*");
+    if configured.is_single_node.or(effective.is_single_node) == Some(true) {
+        forget_entry(&mut configured.spark_conf, "spark.master", "local[*");
         forget_entry(
-            &mut set.spark_conf,
+            &mut configured.spark_conf,
             "spark.databricks.cluster.profile",
             "singleNode",
         );
-        forget_entry(&mut set.custom_tags, "ResourceClass", "SingleNode");
+        forget_entry(&mut configured.custom_tags, "ResourceClass", "SingleNode");
     }
 }
 
@@ -201,12 +211,12 @@ fn forget_entry(map: &mut Option<BTreeMap<String, String>>, key: &str, value_sta
 }
 
 /// A resize may not reach `spec`, so the size comes from the top level, unless it is the policy's.
-fn take_size(set: &mut Cluster, effective: &Cluster, prior: Option<&Cluster>) {
-    let policy_added_range = set.num_workers == Some(0) && effective.autoscale.is_some();
-    let is_policys = set.policy_id.is_some()
-        && (!set.has_size() || (policy_added_range && set.autoscale.is_none()))
+fn take_size(configured: &mut Cluster, effective: &Cluster, prior: Option<&Cluster>) {
+    let policy_added_range = configured.num_workers == Some(0) && effective.autoscale.is_some();
+    let is_policys = configured.policy_id.is_some()
+        && (!configured.has_size() || (policy_added_range && configured.autoscale.is_none()))
         && !prior.is_some_and(Cluster::has_size);
-    (set.num_workers, set.autoscale) = match is_policys {
+    (configured.num_workers, configured.autoscale) = match is_policys {
         true => (None, None),
         false => (effective.num_workers, effective.autoscale.clone()),
     };

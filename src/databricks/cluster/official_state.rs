@@ -8,7 +8,7 @@ use crate::databricks::tree::take_at;
 use crate::model::{Block, Value};
 
 /// Takes out of the official provider's state what Databricks may have filled in by itself.
-pub fn trim(state: &mut Value) {
+pub fn drop_filled_in(state: &mut Value) {
     let is_pooled = !state.get("instance_pool_id").is_null();
     for field in hidden_fields() {
         if picks::PLACEMENT.contains(&field) || (is_pooled && pooled::is_placement(field)) {

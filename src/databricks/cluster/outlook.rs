@@ -7,26 +7,26 @@ use super::spec::Cluster;
 use crate::databricks::client::Api;
 use crate::engine::{Access, Proposal};
 use crate::model::json::from_value;
-use crate::model::{Cost, Diagnostic, Problems};
+use crate::model::{Cost, Diagnostic, Diagnostics};
 
 pub async fn check(
     api: &Api<'_>,
     reader: &Reader,
     plan: &Proposal<'_>,
     prior: &Cluster,
-) -> Problems {
-    let mut problems = Problems::default();
+) -> Diagnostics {
+    let mut diagnostics = Diagnostics::default();
     if let Some(id) = plan.config.at("policy_id").as_str()
         && let Ok(Some(policy)) = reader.policy(api, id).await
         && let Access::Known(policy) = &*policy
     {
-        problems = conflicts::find(policy, plan);
+        diagnostics = conflicts::find(policy, plan);
     }
     // Where state has libraries, the refresh has read them all and the engine names the losses.
     if plan.changes.cost() == Cost::Replace && prior.has_no_libraries() {
-        problems.0.extend(lost_libraries(api, plan, prior).await);
+        diagnostics.0.extend(lost_libraries(api, plan, prior).await);
     }
-    problems
+    diagnostics
 }
 
 async fn lost_libraries(api: &Api<'_>, plan: &Proposal<'_>, prior: &Cluster) -> Option<Diagnostic> {

@@ -29,8 +29,8 @@ pub fn is_usual(value: &Json) -> bool {
     value.is_null() || value == "auto" || value == "" || value == 0
 }
 
-/// Takes the workspace's picks out of `set`.
-pub fn subtract(op: &Op, details: &Details, set: &mut Value, prior: &Node) -> Result<()> {
+/// Takes the workspace's picks out of `configured`.
+pub fn subtract(op: &Op, details: &Details, configured: &mut Value, prior: &Node) -> Result<()> {
     let Picks(mut picks) = op.recall()?.unwrap_or_default();
     for field in PLACEMENT.into_iter().chain([access_mode::FIELD]) {
         let written = prior.at(field);
@@ -47,7 +47,7 @@ pub fn subtract(op: &Op, details: &Details, set: &mut Value, prior: &Node) -> Re
         }
         // Each start may pick another zone.
         if picks.get(field) == Some(shown) || (field == ZONE && !details.has_spec()) {
-            take_at(set, field);
+            take_at(configured, field);
         }
     }
     picks.retain(|_, value| !is_usual(value));

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use super::spec::Cluster;
 use crate::databricks::CLOUD_BLOCKS;
 use crate::databricks::tree::take_at;
-use crate::model::{Block, Node, Problems, Value};
+use crate::model::{Block, Diagnostics, Node, Value};
 
 /// Beside a pool, these are refused at plan.
 pub const NODE_TYPES: [&str; 2] = ["node_type_id", "driver_node_type_id"];
@@ -38,14 +38,14 @@ pub fn is_placement(dotted: &str) -> bool {
     placement().any(|path| path == dotted)
 }
 
-pub fn warn_of_unsent(cluster: &Node, problems: &mut Problems) {
+pub fn warn_of_unsent(cluster: &Node, diagnostics: &mut Diagnostics) {
     if !cluster.at("instance_pool_id").is_set() {
         return;
     }
     for setting in placement().map(|path| cluster.at(path)) {
         if setting.is_set() {
             let detail = "It is not sent, because the cluster's pool decides it. Remove it, or set it on the pool.";
-            problems.doubt(&setting, detail);
+            diagnostics.warn_at(&setting, detail);
         }
     }
 }

@@ -53,7 +53,7 @@ impl Reader {
         policy::unread::note(api.op, id, policy.as_deref());
         let mut observation = Observation::of(api.op, &details, policy.as_deref(), prior)?;
         place::remember(api);
-        let cluster = &mut observation.set;
+        let cluster = &mut observation.configured;
         cluster.url = Some(format!(
             "{}/#setting/clusters/{id}/configuration",
             api.origin()

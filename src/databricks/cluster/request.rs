@@ -15,14 +15,14 @@ use crate::model::json::{Case, to_api};
 use crate::transport::Repeat;
 
 /// The body of a create or an edit.
-pub struct Settings {
+pub struct ClusterRequest {
     body: Json,
     /// The fields that the config leaves out and we have filled in.
     our_defaults: Vec<&'static str>,
     guesses: Guesses,
 }
 
-impl Settings {
+impl ClusterRequest {
     pub async fn of(api: &Api<'_>, cluster: &Cluster) -> Result<Self> {
         let mut settings = Self {
             body: to_api(cluster, Case::Snake)?,
@@ -59,7 +59,7 @@ impl Settings {
         // Left out, the user would be whoever applies.
         let user = current.text("single_user_name");
         let keeps_user =
-            !update.changes.touch(access_mode::FIELD) || access_mode::is_for_one_user(desired);
+            !update.changes.affects(access_mode::FIELD) || access_mode::is_for_one_user(desired);
         if desired.single_user_name.is_none() && !user.is_empty() && keeps_user {
             settings.fill("single_user_name", user);
         }

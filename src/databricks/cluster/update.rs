@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::api::{self, Details, State};
 use super::libraries::{self, Difference};
-use super::request::{self, Settings};
+use super::request::{self, ClusterRequest};
 use super::spec::Cluster;
 use super::{costs, kept, wait};
 use crate::databricks::client::WriteApi;
@@ -55,7 +55,7 @@ impl<'a> Updater<'a> {
             Step::Nothing => wait::seen(api, id).await?,
             _ => self.ready().await?,
         };
-        if self.update.changes.touch("is_pinned") {
+        if self.update.changes.affects("is_pinned") {
             api::set_pinned(api, id, desired.is_pinned == Some(true)).await?;
         }
         // Before any restart, which is what unloads them.
@@ -78,7 +78,7 @@ impl<'a> Updater<'a> {
             wait::at_rest(api, id).await?;
         }
         let awaited = if restarts { &desired.library } else { added };
-        libraries::settle(api, id, awaited, added).await
+        libraries::wait_until_installed(api, id, awaited, added).await
     }
 
     fn step(&self, state: State) -> Step {
@@ -87,7 +87,7 @@ impl<'a> Updater<'a> {
         } = self.update;
         let resizes = costs::touch_any(changes, &costs::SIZE);
         let swaps =
-            changes.touch("library") && self.libraries.swaps_a_version() && !state.is_down();
+            changes.affects("library") && self.libraries.swaps_a_version() && !state.is_down();
         // A stopped cluster cannot be resized, and an edit does a resize and a restart in one.
         if costs::needs_edit(changes, desired) || (resizes && (swaps || state.is_down())) {
             Step::Edit
@@ -118,7 +118,7 @@ impl<'a> Updater<'a> {
         let cause = format!(
             "Cluster {} was stopped when the plan to change {} was made, and has been started since.",
             self.id,
-            self.update.changes.blame(Cost::InPlace),
+            self.update.changes.fields_costing(Cost::InPlace),
         );
         self.api.permit(Disruption::Restart, &cause)
     }
@@ -175,7 +175,7 @@ impl<'a> Updater<'a> {
                 api::post(api, "resize", &request::resize(id, desired)?, Repeat::Safe).await?
             }
             Step::Edit => {
-                Settings::for_edit(api, self.update, cluster)
+                ClusterRequest::for_edit(api, self.update, cluster)
                     .await?
                     .send(api, "edit")
                     .await?

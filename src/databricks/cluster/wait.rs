@@ -23,7 +23,7 @@ async fn until(
     goal: &str,
     mut reached: impl FnMut(&Details) -> bool,
 ) -> Result<Details> {
-    let judge = |found: Option<Details>| {
+    let classify = |found: Option<Details>| {
         Ok(match found {
             Some(details) if reached(&details) => Poll::Done(details),
             Some(details) => {
@@ -44,7 +44,7 @@ async fn until(
             &format!("cluster {id} {goal}"),
             PACE,
             || api::get(api, id),
-            judge,
+            classify,
         )
         .await
 }

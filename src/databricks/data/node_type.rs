@@ -73,7 +73,7 @@ pub struct Needs {
     photon_driver_capable: Option<bool>,
 
     /// Which workspace to ask.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     provider_config: Option<ProviderConfig>,
 }
 

@@ -55,7 +55,7 @@ pub struct Wanted {
     spark_version: Option<String>,
 
     /// Which workspace to ask.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     provider_config: Option<ProviderConfig>,
 }
 

@@ -30,7 +30,7 @@ pub struct ZoneList {
     zones: Option<Vec<String>>,
 
     /// Which workspace to ask.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     provider_config: Option<ProviderConfig>,
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spec::Pool;
 use crate::databricks::tree::{parent_mut, take_at};
-use crate::engine::{Note, Op, Result, Review};
+use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::json::{from_value, to_value};
 use crate::model::{Node, Value};
 
@@ -64,10 +64,10 @@ pub fn for_create(op: &Op, config: &Pool) -> Result<Pool> {
     Ok(from_value(&pool)?)
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     if plan.is_create() {
         for (field, default) in all() {
-            plan.foresee(field, default);
+            plan.plan_value(field, default);
         }
         return;
     }
@@ -85,7 +85,7 @@ pub fn review(plan: &mut Review) {
     }
 }
 
-pub fn trim(config: &mut Value) {
+pub fn leave_out(config: &mut Value) {
     for (field, default) in all() {
         if *Node::of::<Pool>(config).at(field).value == default {
             take_at(config, field);

@@ -24,10 +24,11 @@ use super::scope::{self, ProviderConfig, workspace_id};
 use super::{has_tags, place};
 use crate::engine::{
     Access, Attempt, Created, Deleted, Disruption, Error, ErrorKind, Key, Listed, Live, Lost,
-    Namesakes, Op, Proposal, Resource, ResourceInfo, Result, Review, Scope, Spec, Update, WriteOp,
+    Namesakes, Op, PlanDraft, Proposal, Resource, ResourceInfo, Result, Scope, Spec, Update,
+    WriteOp,
 };
 use crate::model::json::from_value;
-use crate::model::{Cost, Node, Problems, Value, rule};
+use crate::model::{Cost, Diagnostics, Node, Value, rule};
 use crate::transport::SharedRead;
 use spec::Pool;
 
@@ -98,8 +99,8 @@ impl Resource for Pools {
     type Key = PoolKey;
     type Filter = PoolFilter;
 
-    fn review(&self, plan: &mut Review) {
-        rules::review(plan);
+    fn modify_plan(&self, plan: &mut PlanDraft) {
+        rules::modify_plan(plan);
     }
 
     async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
@@ -169,7 +170,7 @@ impl Resource for Pools {
         }
     }
 
-    async fn recover(&self, op: &Op, pool: &Pool, _: &Attempt) -> Result<Lost<PoolKey>> {
+    async fn find_lost(&self, op: &Op, pool: &Pool, _: &Attempt) -> Result<Lost<PoolKey>> {
         let pools = api::list(&self.api(op, &pool.provider_config).await?).await?;
         let namesakes = pools
             .iter()
@@ -210,15 +211,15 @@ impl Resource for Pools {
 }
 
 impl Spec for Pool {
-    fn validate(config: &Node, problems: &mut Problems) {
-        rules::validate(config, problems);
+    fn validate(config: &Node, diagnostics: &mut Diagnostics) {
+        rules::validate(config, diagnostics);
     }
 
     fn shorten_config(config: &mut Value) {
-        defaults::trim(config);
+        defaults::leave_out(config);
     }
 
-    fn take_over(state: &mut Value) {
+    fn from_official_state(state: &mut Value) {
         state.set("instance_pool_id", state.get("id").clone());
     }
 }

@@ -104,7 +104,7 @@ fn blocks_of_defaults(pool: &Value, is_import: bool) -> Vec<&'static str> {
     let mut rest = Block::of::<Pool>().without(pool, |field, value| {
         (field.name == "zone_id" && !is_import) || field.implied() == field.unless_blank(value)
     });
-    defaults::trim(&mut rest);
+    defaults::leave_out(&mut rest);
     let mut blocks = CLOUD_BLOCKS.to_vec();
     blocks.retain(|block| rest.get(block).first().is_empty());
     blocks

@@ -2,15 +2,15 @@
 
 use super::defaults::{self, AWS_ZONE, is_auto};
 use crate::databricks::{CLOUD_BLOCKS, docker, limits, scope};
-use crate::engine::{Disruption, Review};
-use crate::model::{Cost, Diagnostic, Node, Problems};
+use crate::engine::{Disruption, PlanDraft};
+use crate::model::{Cost, Diagnostic, Diagnostics, Node};
 
-pub fn validate(pool: &Node, problems: &mut Problems) {
-    problems.at_most_one(pool, &CLOUD_BLOCKS);
+pub fn validate(pool: &Node, diagnostics: &mut Diagnostics) {
+    diagnostics.at_most_one(pool, &CLOUD_BLOCKS);
 
     let node_type = pool.at("node_type_id");
     if node_type.is_unset() && pool.at("instance_pool_fleet_attributes").is_unset() {
-        problems.refuse(
+        diagnostics.error_at(
             &node_type,
             "A pool needs a node type. Set node_type_id, or write instance_pool_fleet_attributes.",
         );
@@ -20,7 +20,7 @@ pub fn validate(pool: &Node, problems: &mut Problems) {
     if let (Some(idle), Some(capacity)) = (min_idle.as_i64(), pool.at("max_capacity").as_i64())
         && idle > capacity
     {
-        problems.refuse(
+        diagnostics.error_at(
             &min_idle,
             format!(
                 "It is {idle}, above max_capacity ({capacity}). Lower it, or raise max_capacity."
@@ -28,26 +28,26 @@ pub fn validate(pool: &Node, problems: &mut Problems) {
         );
     }
 
-    check_disks(&pool.at("disk_spec"), problems);
+    check_disks(&pool.at("disk_spec"), diagnostics);
 }
 
-fn check_disks(disks: &Node, problems: &mut Problems) {
+fn check_disks(disks: &Node, diagnostics: &mut Diagnostics) {
     let (kinds, size) = (disks.at("disk_type"), disks.at("disk_size"));
-    problems.at_most_one(&kinds, &["ebs_volume_type", "azure_disk_volume_type"]);
+    diagnostics.at_most_one(&kinds, &["ebs_volume_type", "azure_disk_volume_type"]);
     let kind = kinds
         .at("ebs_volume_type")
         .as_str()
         .or(kinds.at("azure_disk_volume_type").as_str());
-    limits::check_disk_size(kind, &size, problems);
+    limits::check_disk_size(kind, &size, diagnostics);
 }
 
-pub fn review(plan: &mut Review) {
-    scope::review(plan);
+pub fn modify_plan(plan: &mut PlanDraft) {
+    scope::modify_plan(plan);
     review_last_tag(plan);
     review_fleet_zone(plan);
-    defaults::review(plan);
+    defaults::modify_plan(plan);
     for bid in idle_bids(&plan.effective) {
-        plan.changes.reprice(bid, Cost::StateOnly);
+        plan.changes.set_cost(bid, Cost::StateOnly);
     }
     keep_unwritten(plan);
     review_images(plan);
@@ -56,7 +56,7 @@ pub fn review(plan: &mut Review) {
 }
 
 /// Generated config may hold the id, and the CLI lets no plan change a written value.
-fn review_written_id(plan: &mut Review) {
+fn review_written_id(plan: &mut PlanDraft) {
     let written = plan.config.at("instance_pool_id");
     if written.is_unset() {
         return;
@@ -67,26 +67,26 @@ fn review_written_id(plan: &mut Review) {
         format!(
             "The change to {} replaces the pool, and the new one gets another id. Delete the \
              instance_pool_id line, which does nothing.",
-            plan.changes.blame(Cost::Replace)
+            plan.changes.fields_costing(Cost::Replace)
         )
     } else {
         return;
     };
-    plan.problems.refuse(&written, detail);
+    plan.diagnostics.error_at(&written, detail);
 }
 
 /// Only a fleet has no node type. So its first block describes it, however long after the import.
-fn review_unseen_fleet(plan: &mut Review) {
+fn review_unseen_fleet(plan: &mut PlanDraft) {
     const FLEET: &str = "instance_pool_fleet_attributes";
     let is_unseen = plan.live.at("node_type_id").is_unset()
         && plan.live.at(FLEET).is_unset()
         && plan.prior.at(FLEET).is_unset();
-    if is_unseen && plan.changes.touch(FLEET) {
-        plan.changes.reprice(FLEET, Cost::StateOnly);
+    if is_unseen && plan.changes.affects(FLEET) {
+        plan.changes.set_cost(FLEET, Cost::StateOnly);
         let detail = "The pool has a fleet that Databricks does not show, so this one is recorded as \
                       written. If the pool's differs, apply with -replace.";
         let warning = Diagnostic::warning(format!("{FLEET} is taken on trust"), detail);
-        plan.problems.push(warning.at(FLEET));
+        plan.diagnostics.push(warning.at(FLEET));
     }
 }
 
@@ -111,7 +111,7 @@ pub fn idle_bids(pool: &Node) -> Vec<&'static str> {
 }
 
 /// Adopted state holds these whether or not a config ever wrote them.
-fn keep_unwritten(plan: &mut Review) {
+fn keep_unwritten(plan: &mut PlanDraft) {
     let mut fields = vec![
         "azure_attributes.spot_bid_max_price",
         "gcp_attributes.gcp_availability",
@@ -133,11 +133,11 @@ fn keep_unwritten(plan: &mut Review) {
     }
 }
 
-fn review_images(plan: &mut Review) {
+fn review_images(plan: &mut PlanDraft) {
     const IMAGES: &str = "preloaded_docker_image";
     for image in plan.config.at(IMAGES).items() {
         if plan.is_create() {
-            docker::require_password(&image, &mut plan.problems);
+            docker::require_password(&image, &mut plan.diagnostics);
         }
         let is_same = |prior: &Node| prior.at("url").value == image.at("url").value;
         if let Some(prior) = plan.prior.at(IMAGES).items().find(is_same) {
@@ -147,18 +147,18 @@ fn review_images(plan: &mut Review) {
 }
 
 /// An edit without tags keeps the old ones.
-fn review_last_tag(plan: &mut Review) {
+fn review_last_tag(plan: &mut PlanDraft) {
     let tags = plan.config.at("custom_tags");
     // Planning for the worst would replace a pool whenever its tags come from a deferred read.
     if tags.is_unknown() && plan.live.at("custom_tags").is_set() {
         let detail = "These tags are not known yet, and Databricks cannot remove all of a pool's. If there \
                       turn out to be none, the apply stops before it touches the pool, and the next plan replaces it.";
-        plan.problems.doubt(&tags, detail);
+        plan.diagnostics.warn_at(&tags, detail);
     }
-    if !plan.changes.touch("custom_tags") || !tags.is_unset() {
+    if !plan.changes.affects("custom_tags") || !tags.is_unset() {
         return;
     }
-    plan.changes.reprice("custom_tags", Cost::Replace);
+    plan.changes.set_cost("custom_tags", Cost::Replace);
     plan.disruptions.explain(
         Disruption::Replace,
         "Databricks cannot remove a pool's last tag. To keep the pool, leave at least one in custom_tags.",
@@ -166,7 +166,7 @@ fn review_last_tag(plan: &mut Review) {
 }
 
 /// With a fleet node type `auto` is never resolved, so it differs from any one zone.
-fn review_fleet_zone(plan: &mut Review) {
+fn review_fleet_zone(plan: &mut PlanDraft) {
     let is_auto = |pool: &Node| {
         let zone = pool.at(AWS_ZONE);
         zone.is_set().then(|| is_auto(&zone))

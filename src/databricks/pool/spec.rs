@@ -18,7 +18,7 @@ pub struct Pool {
     pub id: Option<String>,
 
     /// The same as `id`. Databricks assigns it, so leave it out.
-    #[schemars(transform = rule().server_chooses().by_hand().cost(Cost::StateOnly))]
+    #[schemars(transform = rule().server_chooses().custom_mapping().cost(Cost::StateOnly))]
     pub instance_pool_id: Option<String>,
 
     /// The pool's name, which no other pool in the workspace may have.
@@ -26,7 +26,7 @@ pub struct Pool {
     pub instance_pool_name: String,
 
     /// Instances that stay warm, and billed by your cloud, while no cluster uses them.
-    #[schemars(transform = rule().cost(Cost::InPlace).assumed(0).at_least(0))]
+    #[schemars(transform = rule().cost(Cost::InPlace).cloud_default(0).at_least(0))]
     pub min_idle_instances: Option<i64>,
 
     /// Most instances in the pool, idle and busy together. Unset means no cap, or 1000 on GCP.
@@ -39,7 +39,7 @@ pub struct Pool {
 
     /// Type of the instances, such as `i3.xlarge`. Needed unless `instance_pool_fleet_attributes`
     /// names the types.
-    #[schemars(transform = rule().server_chooses().notable().unset_as(""))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as(""))]
     pub node_type_id: Option<String>,
 
     /// Other node types to fall back on when the cloud is out of `node_type_id`.
@@ -51,7 +51,7 @@ pub struct Pool {
     pub custom_tags: Option<BTreeMap<String, String>>,
 
     /// Whether instances get more disk when they run low. A new pool gets `true`.
-    #[schemars(transform = rule().server_chooses().notable().unreadable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unreadable())]
     pub enable_elastic_disk: Option<bool>,
 
     /// Remote disks to attach to each instance.
@@ -79,7 +79,7 @@ pub struct Pool {
     pub instance_pool_fleet_attributes: Option<FleetAttributes>,
 
     /// Which workspace holds the pool.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     pub provider_config: Option<ProviderConfig>,
 }
 
@@ -92,16 +92,16 @@ pub struct NodeTypeFlexibility {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AwsAttributes {
     /// How instances are bought. A new pool gets `SPOT`.
-    #[schemars(transform = rule().server_chooses().notable().unset_as("").one_of(&["SPOT", "ON_DEMAND"]))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as("").one_of(&["SPOT", "ON_DEMAND"]))]
     pub availability: Option<String>,
 
     /// Availability zone, such as `us-east-1a`. `auto` has Databricks pick one when the pool is
     /// created, or for each cluster if the node type is a fleet type.
-    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(zone_covers))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as("").same_text(zone_covers))]
     pub zone_id: Option<String>,
 
     /// Highest Spot bid, as a percentage of the On-Demand price. A new pool gets 100.
-    #[schemars(transform = rule().server_chooses().notable().between(0, 10_000))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().between(0, 10_000))]
     pub spot_bid_price_percent: Option<i64>,
 
     /// Instance profile of the instances. Clusters on the pool inherit it, and cannot set their own.
@@ -112,18 +112,18 @@ pub struct AwsAttributes {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AzureAttributes {
     /// Whether the virtual machines are Spot ones. A new pool gets `ON_DEMAND_AZURE`.
-    #[schemars(transform = rule().server_chooses().notable().unset_as("").one_of(&["SPOT_AZURE", "ON_DEMAND_AZURE"]))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as("").one_of(&["SPOT_AZURE", "ON_DEMAND_AZURE"]))]
     pub availability: Option<String>,
 
     /// Highest Spot price, in US dollars an hour. -1 pays up to the on-demand price.
-    #[schemars(transform = rule().assumed(-1).unset_as(0).check(check_azure_price))]
+    #[schemars(transform = rule().cloud_default(-1).unset_as(0).check(check_azure_price))]
     pub spot_bid_max_price: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GcpAttributes {
     /// Whether the virtual machines are preemptible.
-    #[schemars(transform = rule().assumed("ON_DEMAND_GCP").one_of(GCP_AVAILABILITY))]
+    #[schemars(transform = rule().cloud_default("ON_DEMAND_GCP").one_of(GCP_AVAILABILITY))]
     pub gcp_availability: Option<String>,
 
     /// The older name of `gcp_availability`.
@@ -131,11 +131,11 @@ pub struct GcpAttributes {
     pub availability: Option<String>,
 
     /// Local SSDs of 375 GB on each instance.
-    #[schemars(transform = rule().server_chooses().notable().at_least(0))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().at_least(0))]
     pub local_ssd_count: Option<i64>,
 
     /// Zone, such as `us-central1-a`, or `HA` to spread over the region's zones.
-    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(zone_covers))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as("").same_text(zone_covers))]
     pub zone_id: Option<String>,
 }
 
@@ -145,7 +145,7 @@ pub struct DiskSpec {
     pub disk_type: Option<DiskType>,
 
     /// Disks on each instance.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub disk_count: Option<i64>,
 
     /// Size of each disk in GiB. The documented sizes are 100 to 4096 for an EBS SSD, 500 to 4096

@@ -4,7 +4,7 @@ use super::paths::{GCE, GROUPS, MASTERS, NODE_GROUPS, WORKERS, remove_if};
 use super::sizes;
 use super::spec::Cluster;
 use super::spelling::is_stock_image;
-use crate::engine::Review;
+use crate::engine::PlanDraft;
 use crate::model::{Node, Path, Value};
 
 const NOT_IN_THE_REPLY: &str = "Dataproc does not show this value for the cluster, so it is recorded \
@@ -12,7 +12,7 @@ const NOT_IN_THE_REPLY: &str = "Dataproc does not show this value for the cluste
 const MAYBE_CHOSEN: &str = "Dataproc may have chosen the cluster's value, so it stays. To get the \
     default, apply with -replace.";
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     if plan.follows_takeover() {
         return;
     }
@@ -43,17 +43,22 @@ pub fn review(plan: &mut Review) {
 
 /// `deserves` must hold wherever the attribute changes, since a node group's repeats. A change to a
 /// whole block around the attribute is no matter of trust.
-fn trust_attribute(plan: &mut Review, dotted: &str, why: &str, deserves: impl Fn(&Path) -> bool) {
-    let paths = plan.changes.real().map(|change| &change.path);
+fn trust_attribute(
+    plan: &mut PlanDraft,
+    dotted: &str,
+    why: &str,
+    deserves: impl Fn(&Path) -> bool,
+) {
+    let paths = plan.changes.needing_requests().map(|change| &change.path);
     let paths: Vec<_> = paths.filter(|path| path.is(dotted)).collect();
-    if plan.changes.touch(dotted) && !paths.is_empty() && paths.into_iter().all(deserves) {
+    if plan.changes.affects(dotted) && !paths.is_empty() && paths.into_iter().all(deserves) {
         plan.take_on_trust(dotted, why);
     }
 }
 
 /// Drops the values that nearly every cluster has. Buckets and images of the user's own stay, since
 /// a replacement needs them.
-pub fn trim(config: &mut Value) {
+pub fn shorten_config(config: &mut Value) {
     let mut drop_text = |field: &str, mark: &str| {
         remove_if(config, field, &|value| {
             value.as_str().is_some_and(|text| text.starts_with(mark))

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spec::Cluster;
 use crate::dataproc::Settings;
-use crate::engine::{Note, Op, Result, Review, Setup};
+use crate::engine::{Note, Op, PlanDraft, Result, Setup};
 use crate::model::{Cost, Diagnostic};
 
 const FIELD: &str = "deletion_policy";
@@ -36,9 +36,9 @@ pub fn policy_of(op: &Op, prior: &Cluster, settings: &Settings) -> Result<String
 }
 
 /// Plans the policy of a config that writes none.
-pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
+pub fn modify_plan(plan: &mut PlanDraft, setup: &Setup<Settings>) {
     if setup.is_unknown(FIELD) {
-        return plan.recompute(FIELD);
+        return plan.plan_unknown(FIELD);
     }
     let stored = plan.prior.at(FIELD).as_str();
     let providers = setup.settings.deletion_policy.clone();
@@ -51,14 +51,14 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
     }
     let inherited = plan.notes.get::<Inherited>().ok().flatten();
     let policy = providers.or(inherited.map(|policy| policy.0));
-    plan.foresee(FIELD, policy.unwrap_or(DEFAULT.into()));
+    plan.plan_value(FIELD, policy.unwrap_or(DEFAULT.into()));
 }
 
 /// The old cluster goes by the policy in state, whatever the config says now.
-pub fn review_replacement(plan: &mut Review, settings: &Settings) {
+pub fn review_replacement(plan: &mut PlanDraft, settings: &Settings) {
     let keeps_its_name = !["name", "project", "region"]
         .iter()
-        .any(|field| plan.changes.touch(field));
+        .any(|field| plan.changes.affects(field));
     let providers = settings.deletion_policy.clone();
     let detail = match plan.prior.at(FIELD).as_str().or(providers.as_deref()) {
         Some("PREVENT") => PROTECTED,
@@ -71,7 +71,7 @@ pub fn review_replacement(plan: &mut Review, settings: &Settings) {
     let summary = format!("Cluster {} cannot be replaced", plan.prior.at("name").value);
     let cause = format!(
         "A change to {} needs a replacement. {detail}",
-        plan.changes.blame(Cost::Replace)
+        plan.changes.fields_costing(Cost::Replace)
     );
-    plan.problems.push(Diagnostic::error(summary, cause));
+    plan.diagnostics.push(Diagnostic::error(summary, cause));
 }

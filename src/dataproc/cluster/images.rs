@@ -3,7 +3,7 @@
 
 use super::spelling::{is_stock_image, same_image_version, same_resource};
 use super::takeover::trust;
-use crate::engine::Review;
+use crate::engine::PlanDraft;
 use crate::model::{Cost, Node};
 
 const IMAGES: [&str; 4] = [
@@ -43,14 +43,14 @@ fn texts<'a>(cluster: &Node<'a>, image: &str) -> impl Iterator<Item = &'a str> +
     images.map(|image| image.as_str().unwrap_or_default())
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     for image in IMAGES {
         review_family(plan, image);
     }
     review_version(plan);
 }
 
-fn review_family(plan: &mut Review, image: &str) {
+fn review_family(plan: &mut PlanDraft, image: &str) {
     let written: Vec<_> = texts(&plan.config, image).collect();
     let prior: Vec<_> = texts(&plan.prior, image).collect();
     let is_unknown = plan
@@ -67,7 +67,7 @@ fn review_family(plan: &mut Review, image: &str) {
         .filter(|(written, prior)| !written.is_empty() && !same_resource(written, prior))
         .collect();
     if differing.is_empty() {
-        plan.changes.reprice(image, Cost::StateOnly);
+        plan.changes.set_cost(image, Cost::StateOnly);
     } else if differing
         .iter()
         .all(|(written, prior)| is_family(written) && !is_family(prior))
@@ -76,7 +76,7 @@ fn review_family(plan: &mut Review, image: &str) {
     }
 }
 
-fn review_version(plan: &mut Review) {
+fn review_version(plan: &mut PlanDraft) {
     let Some(written) = plan.config.at(VERSION).as_str() else {
         return;
     };
@@ -85,7 +85,7 @@ fn review_version(plan: &mut Review) {
         // It matches any live version, so a move to it shows only against state.
         plan.changes.add(VERSION, Cost::Replace);
         trust(plan, VERSION, THE_PREVIEW);
-    } else if !plan.changes.touch(VERSION) && same_image_version(written, prior) {
+    } else if !plan.changes.affects(VERSION) && same_image_version(written, prior) {
         plan.keep_spelling(VERSION);
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::sizes::{Group, POLICY, is_autoscaled};
 use super::spec::ClusterConfig;
 use super::takeover;
-use crate::engine::{Note, Op, Result, Review};
+use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::{Cost, Diagnostic};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ pub fn groups(op: &Op, live: &ClusterConfig) -> Result<Vec<Group>> {
 }
 
 /// The groups that keep their size under this config.
-pub fn unwritten(plan: &Review) -> Vec<Group> {
+pub fn unwritten(plan: &PlanDraft) -> Vec<Group> {
     let noted = plan.notes.get::<KeptCounts>().ok().flatten();
     let mut groups = noted.unwrap_or_default().0;
     groups.retain(|group| plan.config.at(group.count_path()).is_unset());
@@ -40,7 +40,7 @@ pub fn unwritten(plan: &Review) -> Vec<Group> {
 }
 
 /// Runs once all costs are known.
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     let groups = unwritten(plan);
     if plan.config.at(POLICY).is_unset() {
         groups.iter().for_each(|group| warn(plan, *group));
@@ -51,7 +51,7 @@ pub fn review(plan: &mut Review) {
     }
 }
 
-fn warn(plan: &mut Review, group: Group) {
+fn warn(plan: &mut PlanDraft, group: Group) {
     let (field, default) = (group.count_path(), group.default_count());
     let count = plan.effective.at(field).as_i64();
     let Some(count) = count.filter(|count| *count > 0 && *count != default) else {
@@ -69,5 +69,5 @@ fn warn(plan: &mut Review, group: Group) {
         "The config lacks {field}. This cluster has {count}, and a new one starts with {default}. \
          Write the number that you want."
     );
-    plan.problems.push(Diagnostic::warning(summary, detail));
+    plan.diagnostics.push(Diagnostic::warning(summary, detail));
 }

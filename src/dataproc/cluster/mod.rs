@@ -10,11 +10,11 @@ mod images;
 mod kept_counts;
 mod key;
 mod labels;
+mod modify_plan;
 mod observe;
 mod patches;
 mod paths;
 mod query;
-mod review;
 mod sizes;
 mod spec;
 mod spelling;
@@ -34,8 +34,8 @@ use serde_json::{Value as Json, json};
 use super::api::{Api, Creation, Deletion, Edit, Editing, PACE};
 use super::names::Place;
 use crate::engine::{
-    Attempt, Created, Deleted, Error, ErrorKind, Listed, Live, Lost, Namesakes, Op, Poll, Resource,
-    ResourceInfo, Result, Review, Scope, Update, WriteOp,
+    Attempt, Created, Deleted, Error, ErrorKind, Listed, Live, Lost, Namesakes, Op, PlanDraft,
+    Poll, Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::Cost;
 use key::Key;
@@ -72,8 +72,8 @@ impl Resource for Clusters {
     type Key = Key;
     type Filter = Filter;
 
-    fn review(&self, plan: &mut Review) {
-        review::review(plan, self.api.setup());
+    fn modify_plan(&self, plan: &mut PlanDraft) {
+        modify_plan::modify_plan(plan, self.api.setup());
     }
 
     async fn read(
@@ -139,7 +139,7 @@ impl Resource for Clusters {
 
     /// No read shows a request id. A repeat of the request returns the first operation if the
     /// cluster is ours, and is refused if it is a namesake.
-    async fn recover(&self, op: &Op, spec: &Cluster, _: &Attempt) -> Result<Lost<Key>> {
+    async fn find_lost(&self, op: &Op, spec: &Cluster, _: &Attempt) -> Result<Lost<Key>> {
         let place = self.api.place(&spec.project, &spec.region)?;
         Ok(match self.api.get(op, &place, &spec.name).await? {
             Some(_) => Lost::Undecided,
@@ -147,7 +147,7 @@ impl Resource for Clusters {
         })
     }
 
-    async fn settle(&self, op: &WriteOp, key: &Key, _spec: &Cluster) -> Result<()> {
+    async fn wait_until_ready(&self, op: &WriteOp, key: &Key, _spec: &Cluster) -> Result<()> {
         let place = self.place(key)?;
         match &key.creation {
             Some(creation) => {
@@ -251,7 +251,7 @@ impl Clusters {
 
     /// Waits until Dataproc has no work left on the cluster. `None` if it is then gone.
     async fn await_rest(&self, op: &Op, place: &Place, key: &Key) -> Result<Option<Json>> {
-        let judge = |found: Option<Json>| {
+        let classify = |found: Option<Json>| {
             Ok(
                 match found.as_ref().map(Status::of).filter(Status::is_passing) {
                     Some(status) => Poll::Pending(format!("It was {}.", status.state())),
@@ -263,7 +263,7 @@ impl Clusters {
             "earlier work on the cluster to end",
             PACE,
             || self.get(op, place, key),
-            judge,
+            classify,
         )
         .await
     }

@@ -24,14 +24,15 @@ pub fn observe(
         &mut tree,
         &before.unwrap_or_default(),
     );
-    let (mut set, mut effective): (Cluster, Cluster) = (from_value(&tree)?, from_value(&added)?);
-    effective.name = set.name.clone();
+    let (mut configured, mut effective): (Cluster, Cluster) =
+        (from_value(&tree)?, from_value(&added)?);
+    effective.name = configured.name.clone();
     if let Some(prior) = prior {
         takeover::note_read(op, prior, settings)?;
         effective.deletion_policy = Some(deletion::policy_of(op, prior, settings)?);
     }
-    labels::set_apart(&mut set, &mut effective, prior, settings);
-    if let Some(config) = &mut set.cluster_config {
+    labels::set_apart(&mut configured, &mut effective, prior, settings);
+    if let Some(config) = &mut configured.cluster_config {
         let filled_in = effective.cluster_config.get_or_insert_default();
         let before = prior.and_then(|prior| prior.cluster_config.as_ref());
         hide_overrides(config, prior);
@@ -39,7 +40,9 @@ pub fn observe(
         let unmanaged = kept_counts::groups(op, config)?;
         ignored.extend(sizes::set_apart(config, filled_in, &unmanaged));
     }
-    let live = Live::new(set).effective(effective).unserved(shown.unserved);
+    let live = Live::new(configured)
+        .effective(effective)
+        .unserved(shown.unserved);
     Ok(ignored.into_iter().fold(live, Live::ignoring_drift))
 }
 

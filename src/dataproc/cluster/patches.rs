@@ -9,7 +9,7 @@ use super::spec::Cluster;
 use super::spelling::{in_seconds, last_segment};
 use super::{labels, wire};
 use crate::dataproc::Settings;
-use crate::dataproc::api::{Change, Edit};
+use crate::dataproc::api::{Edit, UpdateRequest};
 use crate::engine::{Error, Result, Update, parse_duration};
 use crate::model::Block;
 
@@ -22,7 +22,7 @@ pub fn for_config(update: &Update<Cluster>) -> Result<Vec<Edit>> {
     }
     let wanted = wire::to_request(&desired)?;
     let patch = |fields: &[&str]| {
-        let changed = fields.iter().filter(|field| update.changes.touch(field));
+        let changed = fields.iter().filter(|field| update.changes.affects(field));
         masked(changed.map(|field| mask_path(field)).collect(), &wanted)
     };
 
@@ -55,7 +55,7 @@ pub fn for_node_groups(update: &Update<Cluster>) -> Result<Vec<Edit>> {
         .auxiliary_node_groups
         .iter()
         .zip(&live.auxiliary_node_groups);
-    for (wanted, actual) in groups.filter(|_| update.changes.touch(NODE_GROUP_COUNT)) {
+    for (wanted, actual) in groups.filter(|_| update.changes.affects(NODE_GROUP_COUNT)) {
         let [size, current] = [wanted, actual]
             .map(|group| group.node_group.node_group_config.as_ref()?.num_instances);
         let Some(size) = size.filter(|_| size != current) else {
@@ -67,7 +67,7 @@ pub fn for_node_groups(update: &Update<Cluster>) -> Result<Vec<Edit>> {
                 .at(NODE_GROUP_COUNT)
         })?;
         edits.push(Edit {
-            change: Change::NodeGroupSize {
+            change: UpdateRequest::NodeGroupSize {
                 id: id.into(),
                 size,
             },
@@ -92,7 +92,7 @@ pub fn for_labels(
 
 fn patch_of(mask: Vec<String>, body: Json) -> Edit {
     Edit {
-        change: Change::Patch { mask, body },
+        change: UpdateRequest::Patch { mask, body },
         decommission_timeout: None,
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::spec::TextMap;
 use crate::dataproc::names;
-use crate::model::{Node, Problems, rule};
+use crate::model::{Diagnostics, Node, rule};
 
 const STATES: &[&str] = &[
     "ACTIVE", "INACTIVE", "CREATING", "RUNNING", "UPDATING", "ERROR", "DELETING", "STOPPING",
@@ -56,13 +56,13 @@ impl Filter {
     }
 }
 
-fn check_labels(node: &Node, problems: &mut Problems) {
+fn check_labels(node: &Node, diagnostics: &mut Diagnostics) {
     for (key, value) in node.entries() {
         names::check_label(
             key,
             value.as_str().filter(|value| *value != "*"),
             &value,
-            problems,
+            diagnostics,
         );
     }
 }

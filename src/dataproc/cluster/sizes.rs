@@ -6,7 +6,7 @@ use super::kept_counts;
 use super::paths::{FLEXIBLE_GROUPS, NODE_GROUPS, OVERRIDES, WORKERS};
 use super::spec::ClusterConfig;
 use super::takeover::trust;
-use crate::engine::{Disruption, Review};
+use crate::engine::{Disruption, PlanDraft};
 use crate::model::{Cost, Diagnostic, Node};
 
 pub const ALLOW_ZERO_WORKERS: &str = "dataproc:dataproc.allow.zero.workers";
@@ -124,7 +124,7 @@ pub fn set_apart(
     kept
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     let was_autoscaled = plan.live.at(POLICY).is_set();
     let stays_or_arrives = plan.config.at(POLICY).is_set();
     let is_flexible = plan.live.at(FLEXIBLE_GROUPS[0]).is_set();
@@ -136,9 +136,9 @@ pub fn review(plan: &mut Review) {
             trust(plan, group.count_path(), SIZED_BY_POLICY);
         } else if stays_or_arrives && plan.config.at(group.count_path()).is_unset() {
             // The count is handed to the autoscaler, not put back to its default.
-            plan.changes.reprice(group.count_path(), Cost::StateOnly);
+            plan.changes.set_cost(group.count_path(), Cost::StateOnly);
         }
-        if plan.changes.touch(group.count_path()) {
+        if plan.changes.affects(group.count_path()) {
             review_resize(plan, group);
             if was_autoscaled {
                 announce_real_sizes(plan, group);
@@ -153,28 +153,28 @@ pub fn review(plan: &mut Review) {
             plan.changes.add(count, Cost::InPlace);
         }
     }
-    if plan.changes.touch(NODE_GROUP_COUNT) {
+    if plan.changes.affects(NODE_GROUP_COUNT) {
         recompute_vms(plan, NODE_GROUPS);
     }
-    if !has_workers(plan) && !plan.changes.touch(Group::Primary.count_path()) {
+    if !has_workers(plan) && !plan.changes.affects(Group::Primary.count_path()) {
         // These workers do not exist and never will, so their shape has no effect.
-        plan.changes.reprice(WORKERS, Cost::StateOnly);
+        plan.changes.set_cost(WORKERS, Cost::StateOnly);
     }
 }
 
-fn recompute_vms(plan: &mut Review, group: &str) {
-    plan.recompute(&format!("{group}.instance_names"));
-    plan.recompute(&format!(
+fn recompute_vms(plan: &mut PlanDraft, group: &str) {
+    plan.plan_unknown(&format!("{group}.instance_names"));
+    plan.plan_unknown(&format!(
         "{group}.instance_flexibility_policy.instance_selection_results"
     ));
 }
 
-pub fn has_workers(plan: &Review) -> bool {
+pub fn has_workers(plan: &PlanDraft) -> bool {
     plan.effective.at(Group::Primary.count_path()).as_i64() != Some(0)
 }
 
 /// Without its policy, the group returns to the written size.
-fn take_back_from_autoscaler(plan: &mut Review, group: Group) {
+fn take_back_from_autoscaler(plan: &mut PlanDraft, group: Group) {
     let (written, actual) = (
         plan.config.at(group.count_path()),
         plan.effective.at(group.count_path()),
@@ -187,20 +187,20 @@ fn take_back_from_autoscaler(plan: &mut Review, group: Group) {
     }
 }
 
-fn review_resize(plan: &mut Review, group: Group) {
+fn review_resize(plan: &mut PlanDraft, group: Group) {
     if !can_resize(plan, group) {
-        plan.changes.reprice(group.count_path(), Cost::Replace);
+        plan.changes.set_cost(group.count_path(), Cost::Replace);
     }
     if plan.config.at(POLICY).is_unknown() {
-        plan.recompute(group.count_path());
+        plan.plan_unknown(group.count_path());
     } else {
-        plan.foresee(group.count_path(), group.default_count());
+        plan.plan_value(group.count_path(), group.default_count());
     }
     recompute_vms(plan, group.path());
 }
 
 /// State holds the written count and not the autoscaler's, so the diff does not show this resize.
-fn announce_real_sizes(plan: &mut Review, group: Group) {
+fn announce_real_sizes(plan: &mut PlanDraft, group: Group) {
     let written = plan.config.at(group.count_path());
     let actual = plan.effective.at(group.count_path()).as_i64();
     let is_shown = plan.prior.at(group.count_path()).as_i64() == actual;
@@ -216,13 +216,13 @@ fn announce_real_sizes(plan: &mut Review, group: Group) {
                 .will(Disruption::Shrink, group.count_path(), sizes);
         } else {
             let summary = format!("This plan grows cluster {}", plan.prior.at("name").value);
-            plan.problems.push(Diagnostic::warning(summary, sizes));
+            plan.diagnostics.push(Diagnostic::warning(summary, sizes));
         }
     }
 }
 
 /// A cluster cannot gain its first primary workers or lose its last, and a single node stays one.
-fn can_resize(plan: &Review, group: Group) -> bool {
+fn can_resize(plan: &PlanDraft, group: Group) -> bool {
     let has_workers = has_workers(plan);
     let written = plan.config.at(group.count_path());
     match group {

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::engine::{Error, Op, Result, Review};
+use crate::engine::{Error, Op, PlanDraft, Result};
 use crate::model::{Cost, Diagnostic};
 
 const PASSING: [&str; 7] = [
@@ -82,10 +82,10 @@ impl<'a> Status<'a> {
 }
 
 /// Only a warning, since someone may start the cluster before the apply.
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     let state = plan.live.at("state").as_str().unwrap_or_default();
     if plan.changes.cost() == Cost::InPlace && CLOSED.contains(&state) {
-        plan.problems.push(Diagnostic::warning(
+        plan.diagnostics.push(Diagnostic::warning(
             format!(
                 "Cluster {} cannot take this change now",
                 plan.prior.at("name").value

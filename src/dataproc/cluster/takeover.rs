@@ -12,7 +12,7 @@ use super::paths::{GKE_PROPERTIES, GROUPS, METADATA, SECURE_TAGS, remove_if, rew
 use super::spec::{Cluster, TextMap};
 use super::{images, sizes, written_blocks};
 use crate::dataproc::Settings;
-use crate::engine::{Note, Op, Result, Review};
+use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::{Block, Cost, Diagnostic, Path, Step, Value};
 
 /// The blocks and maps that stay in the official resource's state when a body leaves them out.
@@ -112,7 +112,7 @@ pub fn inherited_labels(op: &Op) -> Result<Vec<String>> {
 }
 
 /// The same for a plan. Our first apply takes those keys out of state.
-pub fn inherited_labels_in(plan: &Review) -> Vec<String> {
+pub fn inherited_labels_in(plan: &PlanDraft) -> Vec<String> {
     let noted = plan.notes.get::<InheritedLabels>().ok().flatten();
     let noted = noted.filter(|_| plan.follows_takeover());
     noted.unwrap_or_default().0
@@ -120,14 +120,14 @@ pub fn inherited_labels_in(plan: &Review) -> Vec<String> {
 
 /// Whether no plan of ours can have been applied yet. An empty plan leaves only its refresh in
 /// state, so a later run can be sure only where no plan is empty.
-pub fn is_first_plan(plan: &Review) -> bool {
+pub fn is_first_plan(plan: &PlanDraft) -> bool {
     let is_moving = matches!(plan.notes.get::<Moving>(), Ok(Some(_)));
     plan.follows_takeover() && (is_moving || needs_an_update(plan))
 }
 
 /// Whether state has something on which a settled body may differ from it, or that a later edit
 /// may remove. Only an update tells the plans before it from those after it.
-fn needs_an_update(plan: &Review) -> bool {
+fn needs_an_update(plan: &PlanDraft) -> bool {
     let has = |field: &str| {
         let mut values = plan.prior.values_at(field).into_iter();
         values.any(|value| !value.is_empty() && value.as_bool() != Some(false))
@@ -143,14 +143,14 @@ fn needs_an_update(plan: &Review) -> bool {
         || images::may_have_other_names(&plan.prior)
 }
 
-/// Like [`Review::take_on_trust`], but never for an edit after a move that changed nothing.
-pub fn trust(plan: &mut Review, dotted: &str, why: &str) {
+/// Like [`PlanDraft::take_on_trust`], but never for an edit after a move that changed nothing.
+pub fn trust(plan: &mut PlanDraft, dotted: &str, why: &str) {
     if !plan.follows_takeover() || is_first_plan(plan) {
         plan.take_on_trust(dotted, why);
     }
 }
 
-pub fn take_over(state: &mut Value) {
+pub fn from_official_state(state: &mut Value) {
     // Before its schema version 1, the official resource had every label in `labels`.
     let labels = state
         .get("effective_labels")
@@ -184,7 +184,7 @@ fn drop_entries(state: &mut Value, dotted: &str, is_added: &dyn Fn(&str) -> bool
 }
 
 /// Runs once all other costs are known.
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     if !plan.follows_takeover() {
         plan.notes.remove::<Moving>();
         return plan.notes.remove::<InheritedLabels>();
@@ -200,17 +200,17 @@ pub fn review(plan: &mut Review) {
 }
 
 /// Until our first apply, leaving a block out means what it meant to the official resource.
-fn keep_what_was_left_out(plan: &mut Review) {
+fn keep_what_was_left_out(plan: &mut PlanDraft) {
     let is_kept =
         |path: &Path| is_left_out(plan.config.value, path) || only_lacks_entries(plan, path);
     let keeps_the_cluster = plan
         .changes
-        .real()
+        .needing_requests()
         .all(|change| change.cost < Cost::Replace || is_kept(&change.path));
     if !keeps_the_cluster || plan.changes.cost() != Cost::Replace {
         return;
     }
-    let fields = plan.changes.blame(Cost::Replace);
+    let fields = plan.changes.fields_costing(Cost::Replace);
     for change in plan
         .changes
         .iter_mut()
@@ -218,7 +218,7 @@ fn keep_what_was_left_out(plan: &mut Review) {
     {
         change.cost = Cost::StateOnly;
     }
-    plan.problems.push(Diagnostic::warning(
+    plan.diagnostics.push(Diagnostic::warning(
         format!(
             "Cluster {} keeps settings that its config lacks",
             plan.prior.at("name").value
@@ -247,7 +247,7 @@ fn is_left_out(config: &Value, path: &Path) -> bool {
 }
 
 /// The official resource stores these maps as Dataproc returns them, with whatever it added.
-fn only_lacks_entries(plan: &Review, path: &Path) -> bool {
+fn only_lacks_entries(plan: &PlanDraft, path: &Path) -> bool {
     let mut maps = [METADATA, GKE_PROPERTIES]
         .into_iter()
         .filter(|map| path.is(map));
@@ -263,14 +263,14 @@ fn only_lacks_entries(plan: &Review, path: &Path) -> bool {
 }
 
 /// Inside `try`, `one` or a splat, such a read gives nothing and raises no error.
-fn warn_of_empty_reads(plan: &mut Review) {
+fn warn_of_empty_reads(plan: &mut PlanDraft) {
     let config = plan.config.at("cluster_config");
     let unwritten = ALWAYS_READABLE
         .into_iter()
         .filter(|block| config.at(block).is_unset());
     let unwritten: Vec<_> = unwritten.collect();
     if !unwritten.is_empty() && plan.live.at("cluster_config").is_set() {
-        plan.problems.push(Diagnostic::warning(
+        plan.diagnostics.push(Diagnostic::warning(
             format!(
                 "Unwritten blocks of cluster {} leave state",
                 plan.prior.at("name").value

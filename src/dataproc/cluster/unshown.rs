@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::sizes::is_without_workers;
 use super::spec::ClusterConfig;
 use super::spelling::is_unspecified;
-use crate::engine::{Note, Op, Result, Review};
+use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::{Cost, Node};
 
 const PREEMPTIBILITY: &str = "cluster_config.preemptible_worker_config.preemptibility";
@@ -58,17 +58,17 @@ pub fn imply(
     Ok(())
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     review_first_preemptibility(plan);
     let written = confidentiality(&plan.config);
     let is_known = !plan.config.at(CONFIDENTIAL).value.has_unknown();
     if is_known && written.is_some() && written == confidentiality(&plan.live) {
-        plan.changes.reprice(CONFIDENTIAL, Cost::StateOnly);
+        plan.changes.set_cost(CONFIDENTIAL, Cost::StateOnly);
     }
 }
 
 /// Writing down the default is no change, even before there is a worker to show it.
-fn review_first_preemptibility(plan: &mut Review) {
+fn review_first_preemptibility(plan: &mut PlanDraft) {
     let mut held = [&plan.live, &plan.effective]
         .into_iter()
         .filter_map(|tree| tree.at(PREEMPTIBILITY).as_str());
@@ -79,7 +79,7 @@ fn review_first_preemptibility(plan: &mut Review) {
     };
     let written = plan.config.at(PREEMPTIBILITY).as_str();
     if !is_known && written.is_some_and(|terms| terms == default || is_unspecified(terms)) {
-        plan.changes.reprice(PREEMPTIBILITY, Cost::StateOnly);
+        plan.changes.set_cost(PREEMPTIBILITY, Cost::StateOnly);
     }
 }
 

@@ -7,7 +7,7 @@ use super::instance_type::InstanceType;
 use super::kept_resize::completed;
 use super::kept_type::KeptType;
 use super::progress::Progress;
-use super::reading::{Phase, Reading};
+use super::reading::{FleetStatus, Phase};
 use super::spec::{Fleet, Units};
 use super::strategy::Resize;
 use crate::engine::{Result, Update};
@@ -15,7 +15,7 @@ use crate::model::json::{Case, carry_unknown, to_api};
 
 /// What is `None` or empty is not sent, and stays as it is.
 #[derive(Debug, Default)]
-pub struct Change {
+pub struct ModifyRequest {
     pub targets: Option<Units>,
     types: Vec<InstanceType>,
     resize: Option<Resize>,
@@ -23,7 +23,7 @@ pub struct Change {
     prior_types: Vec<InstanceType>,
 }
 
-impl Change {
+impl ModifyRequest {
     pub fn scale_to_zero() -> Self {
         Self {
             targets: Some(Units::NONE),
@@ -32,16 +32,16 @@ impl Change {
     }
 
     /// Only what the plan changes, so that managed scaling is not undone.
-    pub fn planned(update: &Update<Fleet>, before: &Reading) -> Self {
+    pub fn planned(update: &Update<Fleet>, before: &FleetStatus) -> Self {
         let Update {
             desired, changes, ..
         } = update;
         // EMR wants both targets. The one that the plan leaves alone may have moved since.
         let mut targets = None;
-        if changes.touch("target_on_demand_capacity") {
+        if changes.affects("target_on_demand_capacity") {
             targets.get_or_insert(before.fleet.targets()).on_demand = desired.targets().on_demand;
         }
-        if changes.touch("target_spot_capacity") {
+        if changes.affects("target_spot_capacity") {
             targets.get_or_insert(before.fleet.targets()).spot = desired.targets().spot;
         }
         // Sending the targets again is what restarts a failed resize.
@@ -53,8 +53,8 @@ impl Change {
             ..Self::of(
                 desired,
                 targets,
-                changes.touch("instance_type_configs"),
-                changes.touch("resize_specifications"),
+                changes.affects("instance_type_configs"),
+                changes.affects("resize_specifications"),
             )
         }
     }
@@ -81,7 +81,7 @@ impl Change {
         self.targets.is_none() && self.types.is_empty() && self.resize.is_none()
     }
 
-    pub fn body(&self, before: &Reading) -> Result<Json> {
+    pub fn body(&self, before: &FleetStatus) -> Result<Json> {
         let mut body = json!({"InstanceFleetId": before.id});
         if let Some(targets) = self.targets {
             body["TargetOnDemandCapacity"] = targets.on_demand.into();
@@ -109,19 +109,26 @@ impl Change {
         Ok(body)
     }
 
-    pub fn new_types<'a>(&'a self, before: &'a Reading) -> impl Iterator<Item = &'a InstanceType> {
+    pub fn new_types<'a>(
+        &'a self,
+        before: &'a FleetStatus,
+    ) -> impl Iterator<Item = &'a InstanceType> {
         let is_new =
             |config: &&InstanceType| before.fleet.instance_type(&config.instance_type).is_none();
         self.types.iter().filter(is_new)
     }
 
-    pub fn kept_types<'a>(&'a self, before: &'a Reading) -> impl Iterator<Item = KeptType<'a>> {
+    pub fn kept_types<'a>(&'a self, before: &'a FleetStatus) -> impl Iterator<Item = KeptType<'a>> {
         self.types
             .iter()
             .filter_map(|config| self.kept(config, before))
     }
 
-    fn kept<'a>(&'a self, config: &'a InstanceType, before: &'a Reading) -> Option<KeptType<'a>> {
+    fn kept<'a>(
+        &'a self,
+        config: &'a InstanceType,
+        before: &'a FleetStatus,
+    ) -> Option<KeptType<'a>> {
         let name = &config.instance_type;
         Some(KeptType {
             config,
@@ -131,7 +138,7 @@ impl Change {
         })
     }
 
-    pub fn progress(&self, before: &Reading) -> Result<Progress> {
+    pub fn progress(&self, before: &FleetStatus) -> Result<Progress> {
         Ok(Progress::of_change(
             before,
             self.targets,
@@ -140,7 +147,7 @@ impl Change {
     }
 
     /// Whether running nodes get other application settings.
-    pub fn reconfigures(&self, before: &Reading) -> Result<bool> {
+    pub fn reconfigures(&self, before: &FleetStatus) -> Result<bool> {
         for kept in self.kept_types(before) {
             if kept.is_reconfigured()? {
                 return Ok(before.fleet.provisioned() != Units::NONE);

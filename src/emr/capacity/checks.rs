@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::role::{CORE, MASTER};
-use crate::model::{Node, Problems};
+use crate::model::{Diagnostics, Node};
 
 const MOST_TYPES_WITHOUT_STRATEGY: usize = 5;
 const MOST_VOLUMES: i64 = 25;
@@ -15,15 +15,19 @@ const STRATEGIES: [&str; 4] = [
     "resize_specifications.spot_resize_specification.allocation_strategy",
 ];
 
-pub fn fleet(config: &Node, problems: &mut Problems) {
+pub fn fleet(config: &Node, diagnostics: &mut Diagnostics) {
     let types = config.at("instance_type_configs");
-    types_for_role(&types, config.at("instance_fleet_type").as_str(), problems);
-    repeated_types(&types, problems);
-    strategies(config, &types, problems);
+    types_for_role(
+        &types,
+        config.at("instance_fleet_type").as_str(),
+        diagnostics,
+    );
+    repeated_types(&types, diagnostics);
+    strategies(config, &types, diagnostics);
 }
 
 /// For targets that would be set. Those that a fleet keeps may be left unwritten.
-pub fn targets(config: &Node, fleet_type: &str, problems: &mut Problems) {
+pub fn targets(config: &Node, fleet_type: &str, diagnostics: &mut Diagnostics) {
     let on_demand = config.at("target_on_demand_capacity");
     let Some(units) = on_demand
         .as_i64()
@@ -42,19 +46,19 @@ pub fn targets(config: &Node, fleet_type: &str, problems: &mut Problems) {
         }
         _ => return,
     };
-    problems.refuse(&on_demand, detail);
+    diagnostics.error_at(&on_demand, detail);
 }
 
-pub fn types_for_role(types: &Node, fleet_type: Option<&str>, problems: &mut Problems) {
+pub fn types_for_role(types: &Node, fleet_type: Option<&str>, diagnostics: &mut Diagnostics) {
     for element in types.items() {
         let weight = element.at("weighted_capacity");
         if fleet_type == Some(MASTER) && weight.as_i64().is_some_and(|units| units > 1) {
             let detail = "Each type of a MASTER fleet weighs 1, and EMR is likely to refuse another weight. Remove it.";
-            problems.doubt(&weight, detail);
+            diagnostics.warn_at(&weight, detail);
         }
         if fleet_type == Some(CORE) {
             for size in volume_sizes(&element) {
-                least_size(&size, 5, "A volume of a CORE fleet", problems);
+                least_size(&size, 5, "A volume of a CORE fleet", diagnostics);
             }
         }
     }
@@ -70,20 +74,20 @@ fn volume_sizes<'a>(element: &Node<'a>) -> impl Iterator<Item = Node<'a>> + use<
         .chain(short.map(|group| group.at("size")))
 }
 
-fn least_size(size: &Node, least: i64, subject: &str, problems: &mut Problems) {
+fn least_size(size: &Node, least: i64, subject: &str, diagnostics: &mut Diagnostics) {
     if size.as_i64().is_some_and(|gibibytes| gibibytes < least) {
         let detail = format!(
             "{subject} has at least {least} GiB, so AWS is likely to refuse this one. Make it larger."
         );
-        problems.doubt(size, detail);
+        diagnostics.warn_at(size, detail);
     }
 }
 
-fn repeated_types(types: &Node, problems: &mut Problems) {
+fn repeated_types(types: &Node, diagnostics: &mut Diagnostics) {
     let mut seen = BTreeSet::new();
     for name in types.items().map(|element| element.at("instance_type")) {
         if name.as_str().is_some_and(|name| !seen.insert(name)) {
-            problems.refuse(
+            diagnostics.error_at(
                 &name,
                 format!("{} is listed twice. Keep one block for it.", name.value),
             );
@@ -91,7 +95,7 @@ fn repeated_types(types: &Node, problems: &mut Problems) {
     }
 }
 
-fn strategies(config: &Node, types: &Node, problems: &mut Problems) {
+fn strategies(config: &Node, types: &Node, diagnostics: &mut Diagnostics) {
     let strategies = STRATEGIES.map(|path| config.at(path));
     let count = types.items().count();
     if count > MOST_TYPES_WITHOUT_STRATEGY && strategies.iter().all(Node::is_unset) {
@@ -100,7 +104,7 @@ fn strategies(config: &Node, types: &Node, problems: &mut Problems) {
              {MOST_TYPES_WITHOUT_STRATEGY} without an allocation strategy. Set one in \
              launch_specifications or resize_specifications."
         );
-        problems.doubt(types, detail);
+        diagnostics.warn_at(types, detail);
     }
     let lacks_priorities = count > 0
         && types
@@ -113,17 +117,22 @@ fn strategies(config: &Node, types: &Node, problems: &mut Problems) {
                 .is_some_and(|name| name.ends_with("prioritized"))
         {
             let detail = "This strategy ranks instance types by priority, and none has one. Set priority in instance_type_configs.";
-            problems.refuse(strategy, detail);
+            diagnostics.error_at(strategy, detail);
         }
     }
 }
 
-pub fn instance_type(element: &Node, problems: &mut Problems) {
-    problems.at_most_one(element, &["bid_price", PERCENTAGE]);
-    problems.at_most_one(element, &["ebs_configuration", "ebs_config"]);
+pub fn instance_type(element: &Node, diagnostics: &mut Diagnostics) {
+    diagnostics.at_most_one(element, &["bid_price", PERCENTAGE]);
+    diagnostics.at_most_one(element, &["ebs_configuration", "ebs_config"]);
     if element.at("ebs_configuration.ebs_optimized").as_bool() == Some(true) {
         for size in volume_sizes(element) {
-            least_size(&size, 10, "A volume of an EBS-optimized instance", problems);
+            least_size(
+                &size,
+                10,
+                "A volume of an EBS-optimized instance",
+                diagnostics,
+            );
         }
     }
     for groups in [
@@ -142,40 +151,40 @@ pub fn instance_type(element: &Node, problems: &mut Problems) {
             let detail = format!(
                 "These are {total} volumes, and an instance takes at most {MOST_VOLUMES}. Use fewer and larger ones."
             );
-            problems.refuse(&groups, detail);
+            diagnostics.error_at(&groups, detail);
         }
     }
 }
 
-pub fn bid_price(price: &Node, problems: &mut Problems) {
+pub fn bid_price(price: &Node, diagnostics: &mut Diagnostics) {
     let is_decimal = |text: &str| {
         text.bytes().all(|b| b.is_ascii_digit() || b == b'.') && text.parse::<f64>().is_ok()
     };
     if price.as_str().is_some_and(|text| !is_decimal(text)) {
-        problems.refuse(
+        diagnostics.error_at(
             price,
             "It is not a decimal number. Write dollars an hour, such as \"0.25\".",
         );
     }
 }
 
-pub fn short_volume(volume: &Node, problems: &mut Problems) {
+pub fn short_volume(volume: &Node, diagnostics: &mut Diagnostics) {
     limits_of_kind(
         &volume.at("type"),
         &volume.at("size"),
         &volume.at("iops"),
-        problems,
+        diagnostics,
     );
 }
 
 /// EC2's limits, which EMR may not check until it starts an instance.
-fn limits_of_kind(kind: &Node, size: &Node, iops: &Node, problems: &mut Problems) {
+fn limits_of_kind(kind: &Node, size: &Node, iops: &Node, diagnostics: &mut Diagnostics) {
     let Some(kind) = kind.as_str() else {
         return;
     };
     match kind {
-        "st1" | "sc1" => least_size(size, 125, "An st1 or sc1 volume", problems),
-        "io1" | "io2" => least_size(size, 4, "An io1 or io2 volume", problems),
+        "st1" | "sc1" => least_size(size, 125, "An st1 or sc1 volume", diagnostics),
+        "io1" | "io2" => least_size(size, 4, "An io1 or io2 volume", diagnostics),
         _ => {}
     }
     let is_below = |least| iops.as_i64().is_some_and(|rate| rate < least);
@@ -191,53 +200,53 @@ fn limits_of_kind(kind: &Node, size: &Node, iops: &Node, problems: &mut Problems
         }
         _ => return,
     };
-    problems.doubt(iops, detail);
+    diagnostics.warn_at(iops, detail);
 }
 
-pub fn volume(volume: &Node, problems: &mut Problems) {
+pub fn volume(volume: &Node, diagnostics: &mut Diagnostics) {
     let kind = volume.at("volume_type");
     limits_of_kind(
         &kind,
         &volume.at("size_in_gb"),
         &volume.at("iops"),
-        problems,
+        diagnostics,
     );
     let throughput = volume.at("throughput");
     if throughput.is_set() && kind.as_str().is_some_and(|kind| kind != "gp3") {
-        problems.refuse(
+        diagnostics.error_at(
             &throughput,
             "Only gp3 volumes have a throughput. Remove it, or set volume_type to \"gp3\".",
         );
     }
 }
 
-pub fn volume_size(size: &Node, problems: &mut Problems) {
+pub fn volume_size(size: &Node, diagnostics: &mut Diagnostics) {
     if size.as_i64().is_some_and(|gibibytes| gibibytes > 1024) {
-        problems.doubt(
+        diagnostics.warn_at(
             size,
             "EMR documents volumes of up to 1024 GiB, and may refuse this one.",
         );
     }
 }
 
-pub fn throughput(throughput: &Node, problems: &mut Problems) {
+pub fn throughput(throughput: &Node, diagnostics: &mut Diagnostics) {
     if throughput.as_i64().is_some_and(|rate| rate > 1000) {
-        problems.doubt(
+        diagnostics.warn_at(
             throughput,
             "EMR documents up to 1000 MiB a second, and may refuse more.",
         );
     }
 }
 
-pub fn block_duration(minutes: &Node, problems: &mut Problems) {
+pub fn block_duration(minutes: &Node, diagnostics: &mut Diagnostics) {
     match minutes.as_i64() {
         Some(60 | 120 | 180 | 240 | 300 | 360) => {
-            problems.doubt(
+            diagnostics.warn_at(
                 minutes,
                 "AWS withdrew Spot blocks at the end of 2022, so this may be refused. Remove it.",
             );
         }
-        Some(_) => problems.refuse(
+        Some(_) => diagnostics.error_at(
             minutes,
             "A Spot block lasts 60 to 360 minutes, in steps of 60. Remove it.",
         ),

@@ -2,15 +2,15 @@
 //! it. So an import brings it, and a config that lacks it leaves it as it is.
 
 use super::instance_type::InstanceType;
-use super::reading::Reading;
+use super::reading::FleetStatus;
 use super::spec::Fleet;
-use crate::engine::{Review, Update};
+use crate::engine::{PlanDraft, Update};
 use crate::model::Cost;
 
 const FIELD: &str = "instance_type_configs.ebs_configuration.ebs_optimized";
 
 /// The fleet as an import stores it.
-pub fn as_imported(reading: &Reading) -> Fleet {
+pub fn as_imported(reading: &FleetStatus) -> Fleet {
     let mut fleet = reading.spelled_like(&Fleet::default());
     let types = fleet.instance_type_configs.iter_mut();
     for (shown, live) in types.zip(&reading.fleet.instance_type_configs) {
@@ -22,7 +22,7 @@ pub fn as_imported(reading: &Reading) -> Fleet {
     fleet
 }
 
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     if !plan.follows_import() {
         return;
     }

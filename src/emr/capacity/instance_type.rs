@@ -22,7 +22,7 @@ pub struct InstanceType {
     pub instance_type: String,
 
     /// Units of the fleet's targets that one instance of this type fills.
-    #[schemars(transform = rule().assumed(1).at_least(1))]
+    #[schemars(transform = rule().cloud_default(1).at_least(1))]
     pub weighted_capacity: Option<i64>,
 
     /// Most to pay for a Spot instance, in US dollars an hour, such as `"0.25"`.
@@ -31,7 +31,7 @@ pub struct InstanceType {
 
     /// Most to pay for a Spot instance, as a percentage of the On-Demand price. Excludes
     /// `bid_price`.
-    #[schemars(transform = rule().unset_as(0).assumed(100).at_least(0))]
+    #[schemars(transform = rule().unset_as(0).cloud_default(100).at_least(0))]
     pub bid_price_as_percentage_of_on_demand_price: Option<f64>,
 
     /// Rank of this type under a `prioritized` or `capacity-optimized-prioritized` strategy. 0 is
@@ -49,7 +49,7 @@ pub struct InstanceType {
 
     /// EBS volumes as `aws_emr_instance_fleet` spells them. Excludes `ebs_configuration`.
     #[serde(default)]
-    #[schemars(transform = rule().set().by_hand().check(checks::short_volume))]
+    #[schemars(transform = rule().set().custom_mapping().check(checks::short_volume))]
     pub ebs_config: Vec<EbsConfig>,
 
     /// Settings for Spark, YARN and the other applications on instances of this type. A change
@@ -101,7 +101,7 @@ pub struct VolumeGroup {
     pub volume_specification: Volume,
 
     /// How many such volumes each instance gets.
-    #[schemars(transform = rule().assumed(1).between(1, 25))]
+    #[schemars(transform = rule().cloud_default(1).between(1, 25))]
     pub volumes_per_instance: Option<i64>,
 }
 
@@ -140,7 +140,7 @@ pub struct EbsConfig {
     pub iops: Option<i64>,
 
     /// How many such volumes each instance gets.
-    #[schemars(transform = rule().assumed(1).between(1, 25))]
+    #[schemars(transform = rule().cloud_default(1).between(1, 25))]
     pub volumes_per_instance: Option<i64>,
 }
 

@@ -1,6 +1,6 @@
 //! Resize specifications that a change sends again.
 
-use super::reading::Reading;
+use super::reading::FleetStatus;
 use super::spec::Fleet;
 use super::strategy::{ON_DEMAND_DEFAULT, Reservations, Resize, SPOT_DEFAULT};
 
@@ -13,7 +13,7 @@ fn only_resize(resize_specifications: Option<Resize>) -> Fleet {
 
 /// EMR may keep a member that is left out, or reset it. So what is not written is sent as it is,
 /// but for a strategy that the plan removes, which is sent as its default.
-pub fn completed(written: &Resize, before: &Reading) -> Resize {
+pub fn completed(written: &Resize, before: &FleetStatus) -> Resize {
     let shown = before.spelled_like(&only_resize(Some(written.clone())));
     let shown = shown.resize_specifications.unwrap_or_default();
     let mut resize = before

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::instance_type::{FULL_PRICE, InstanceType};
-use super::reading::Reading;
+use super::reading::FleetStatus;
 use super::volumes;
 use crate::engine::Result;
 use crate::model::json::{Case, carry_unknown, to_api};
@@ -13,7 +13,7 @@ pub struct KeptType<'a> {
     /// As state has it. A setting that is here and not in `config` is one that the plan removes.
     pub prior: Option<&'a InstanceType>,
     pub live: &'a InstanceType,
-    pub before: &'a Reading,
+    pub before: &'a FleetStatus,
 }
 
 impl KeptType<'_> {

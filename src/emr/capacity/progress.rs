@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::instance_type::InstanceType;
-use super::reading::{Phase, Reading};
+use super::reading::{FleetStatus, Phase};
 use super::spec::Units;
 
 /// How long EMR gets to begin, before we take it that there was nothing to do.
@@ -50,7 +50,7 @@ impl Progress {
         }
     }
 
-    pub fn of_change(before: &Reading, resize: Option<Units>, reconfigures: bool) -> Self {
+    pub fn of_change(before: &FleetStatus, resize: Option<Units>, reconfigures: bool) -> Self {
         Self {
             awaited_resize: resize,
             awaits_reconfiguration: reconfigures,
@@ -70,7 +70,7 @@ impl Progress {
         self.last_activity.elapsed() > GRACE
     }
 
-    pub fn observe(&mut self, reading: &Reading) -> Outcome {
+    pub fn observe(&mut self, reading: &FleetStatus) -> Outcome {
         self.former_targets
             .take_if(|(former, _)| *former != reading.fleet.targets());
         match self.former_targets {
@@ -80,7 +80,7 @@ impl Progress {
         }
     }
 
-    fn observe_phase(&mut self, reading: &Reading) -> Outcome {
+    fn observe_phase(&mut self, reading: &FleetStatus) -> Outcome {
         self.earlier_phase
             .take_if(|earlier| *earlier != reading.phase);
         let is_earlier = self.earlier_phase.is_some();
@@ -99,7 +99,7 @@ impl Progress {
         Outcome::Pending
     }
 
-    fn observe_at_rest(&mut self, reading: &Reading) -> Outcome {
+    fn observe_at_rest(&mut self, reading: &FleetStatus) -> Outcome {
         let provisioned = reading.fleet.provisioned();
         let is_suspended = reading.phase == Phase::Suspended;
         let before = self.at_rest.replace(provisioned);
@@ -127,7 +127,7 @@ fn distance(units: Units, targets: Units) -> u64 {
 }
 
 /// Whether the targets show, and each market has enough and not a whole instance too many.
-fn is_met(targets: Units, reading: &Reading) -> bool {
+fn is_met(targets: Units, reading: &FleetStatus) -> bool {
     let types = reading.fleet.instance_type_configs.iter();
     let lightest = types.map(InstanceType::weight).min().unwrap_or(1);
     let meets = |units: i64, target: i64| (0..lightest).contains(&units.saturating_sub(target));
@@ -149,12 +149,12 @@ mod tests {
         spot: 8,
     });
 
-    fn reading((phase, spot): (Phase, i64)) -> Reading {
+    fn reading((phase, spot): (Phase, i64)) -> FleetStatus {
         let fleet = Fleet {
             provisioned_spot_capacity: Some(spot),
             ..Fleet::default()
         };
-        Reading {
+        FleetStatus {
             id: String::new(),
             fleet,
             held: Default::default(),

@@ -7,13 +7,13 @@ use super::instance_type::InstanceType;
 use super::role::{CORE, MASTER};
 use super::spec::{Fleet, Units};
 use super::volumes;
-use crate::emr::client::Cluster;
+use crate::emr::client::ClusterRef;
 use crate::engine::{Op, Result};
 use crate::model::json::{Case, from_api, unknown_members};
 
 /// One fleet at one moment.
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct FleetStatus {
     pub id: String,
     /// With everything that EMR filled in.
     pub fleet: Fleet,
@@ -38,20 +38,20 @@ pub enum Phase {
     Unfamiliar,
 }
 
-impl Reading {
-    pub fn all(listed: &[Json], cluster: &Cluster) -> Result<Vec<Self>> {
+impl FleetStatus {
+    pub fn all(listed: &[Json], cluster: &ClusterRef) -> Result<Vec<Self>> {
         listed
             .iter()
             .map(|fleet| Self::of(fleet, cluster))
             .collect()
     }
 
-    pub fn find(listed: &[Json], cluster: &Cluster, id: &str) -> Result<Option<Self>> {
+    pub fn find(listed: &[Json], cluster: &ClusterRef, id: &str) -> Result<Option<Self>> {
         let found = listed.iter().find(|fleet| fleet["Id"] == id);
         found.map(|fleet| Self::of(fleet, cluster)).transpose()
     }
 
-    fn of(listed: &Json, cluster: &Cluster) -> Result<Self> {
+    fn of(listed: &Json, cluster: &ClusterRef) -> Result<Self> {
         let mut listed = listed.clone();
         fold_enums(&mut listed);
         let held = as_request(&listed);

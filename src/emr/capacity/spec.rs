@@ -29,21 +29,21 @@ pub struct Fleet {
     pub instance_fleet_id: Option<String>,
 
     /// The cluster that the fleet belongs to, such as `j-2ABCDEFGHIJKL`.
-    #[schemars(transform = rule().cost(Cost::Replace).by_hand().length(1, 256))]
+    #[schemars(transform = rule().cost(Cost::Replace).custom_mapping().length(1, 256))]
     pub cluster_id: String,
 
     /// The cluster's region. A new fleet defaults to the provider's.
-    #[schemars(transform = rule().cost(Cost::Replace).by_hand().unset_as("").server_chooses().notable()
+    #[schemars(transform = rule().cost(Cost::Replace).custom_mapping().unset_as("").server_chooses().keep_in_generated_config()
         .check(check_region))]
     pub region: Option<String>,
 
     /// The nodes' role. A new fleet defaults to `TASK`. It is fixed for the life of the cluster, so
     /// a change is refused.
-    #[schemars(transform = rule().fixed().server_chooses().notable().one_of(FLEET_TYPES))]
+    #[schemars(transform = rule().change_refused().server_chooses().keep_in_generated_config().one_of(FLEET_TYPES))]
     pub instance_fleet_type: Option<String>,
 
     /// A name for people. It is fixed for the life of the cluster, so a change is refused.
-    #[schemars(transform = rule().fixed().unset_as("").length(1, 256))]
+    #[schemars(transform = rule().change_refused().unset_as("").length(1, 256))]
     pub name: Option<String>,
 
     /// Units to fill with On-Demand instances. See `weighted_capacity`.
@@ -65,22 +65,22 @@ pub struct Fleet {
     /// The instance types that EMR may choose from, one block for each. A new TASK fleet needs at
     /// least one. A change applies to instances that start after it.
     #[serde(default)]
-    #[schemars(transform = rule().set().keyed_by(&["instance_type"]).server_chooses().notable()
+    #[schemars(transform = rule().set().keyed_by(&["instance_type"]).server_chooses().keep_in_generated_config()
         .max_items(30).check(checks::instance_type))]
     pub instance_type_configs: Vec<InstanceType>,
 
     /// How the fleet gets its first instances. It is fixed for the life of the cluster, so a change
     /// is refused.
-    #[schemars(transform = rule().fixed())]
+    #[schemars(transform = rule().change_refused())]
     pub launch_specifications: Option<Launch>,
 
     /// How the fleet gets instances when it grows. EMR has no way to remove these settings, so
     /// leaving a block out keeps what the fleet has.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub resize_specifications: Option<Resize>,
 
     /// Time limits, each 75 minutes by default.
-    #[schemars(transform = rule().single().local())]
+    #[schemars(transform = rule().single().provider_only())]
     pub timeouts: Option<Timeouts>,
 }
 

@@ -55,25 +55,25 @@ pub struct SpotLaunch {
     pub timeout_duration_minutes: i64,
 
     /// Minutes for which Spot instances are not interrupted. AWS has withdrawn this offer.
-    #[schemars(transform = rule().unset_as(0).derived().check(checks::block_duration))]
+    #[schemars(transform = rule().unset_as(0).cloud_derives().check(checks::block_duration))]
     pub block_duration_minutes: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Resize {
     /// How On-Demand instances are chosen when the fleet grows.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub on_demand_resize_specification: Option<OnDemandResize>,
 
     /// How Spot instances are chosen when the fleet grows.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub spot_resize_specification: Option<SpotResize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OnDemandResize {
     /// The order in which instance types are tried.
-    #[schemars(transform = rule().assumed(ON_DEMAND_DEFAULT).one_of(ON_DEMAND_STRATEGIES))]
+    #[schemars(transform = rule().cloud_default(ON_DEMAND_DEFAULT).one_of(ON_DEMAND_STRATEGIES))]
     pub allocation_strategy: Option<String>,
 
     /// Minutes after which a resize stops looking for On-Demand instances.
@@ -87,7 +87,7 @@ pub struct OnDemandResize {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SpotResize {
     /// How Spot pools are chosen. Releases before 6.10 may default to `capacity-optimized`.
-    #[schemars(transform = rule().assumed(SPOT_DEFAULT).one_of(SPOT_STRATEGIES))]
+    #[schemars(transform = rule().cloud_default(SPOT_DEFAULT).one_of(SPOT_STRATEGIES))]
     pub allocation_strategy: Option<String>,
 
     /// Minutes after which a resize stops looking for Spot instances.

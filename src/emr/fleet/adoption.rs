@@ -1,11 +1,11 @@
 //! What a plan says about adopting a MASTER or CORE fleet, once it has looked at that fleet.
 
-use super::review::{RESTART_EFFECT, SHRINK_EFFECT, master_is_fixed};
+use super::modify_plan::{RESTART_EFFECT, SHRINK_EFFECT, master_is_fixed};
 use crate::emr::capacity::checks;
-use crate::emr::capacity::reading::{Phase, Reading};
+use crate::emr::capacity::reading::{FleetStatus, Phase};
 use crate::emr::capacity::role::{CORE, MASTER};
 use crate::emr::capacity::spec::{Fleet, TARGETS};
-use crate::emr::client::{Client, Cluster};
+use crate::emr::client::{Client, ClusterRef};
 use crate::emr::refusal::Refusal;
 use crate::engine::Disruption::{Restart, Shrink};
 use crate::engine::{Access, Live, Op, Proposal, Result};
@@ -31,7 +31,7 @@ pub async fn check(client: &Client, op: &Op, plan: &mut Proposal<'_>) {
 /// Silent if the cluster has ended. The apply will fail; the plan must not, since a destroy makes it too.
 async fn compare(client: &Client, op: &Op, plan: &mut Proposal<'_>, role: &str) -> Result<()> {
     let spec: Fleet = json::from_value(plan.config.value)?;
-    let cluster = Cluster {
+    let cluster = ClusterRef {
         region: client.region(op, spec.region.as_deref()).await?,
         id: spec.cluster_id.clone(),
     };
@@ -39,7 +39,7 @@ async fn compare(client: &Client, op: &Op, plan: &mut Proposal<'_>, role: &str) 
         Err(failure) if failure.is(Refusal::ClusterUnknown) => return Ok(()),
         listed => listed?,
     };
-    let mut fleets = Reading::all(&listed, &cluster)?.into_iter();
+    let mut fleets = FleetStatus::all(&listed, &cluster)?.into_iter();
     match fleets.find(|it| it.fleet.fleet_type() == role) {
         Some(found) if found.phase == Phase::Ended => {}
         Some(found) => {
@@ -60,7 +60,7 @@ async fn compare(client: &Client, op: &Op, plan: &mut Proposal<'_>, role: &str) 
 }
 
 fn unseen(plan: &mut Proposal, role: &str) {
-    checks::targets(&plan.config, role, plan.problems);
+    checks::targets(&plan.config, role, plan.diagnostics);
     let unseen = format!("It adopts the {role} fleet, which the plan could not read.");
     if role == CORE {
         let effect = format!(
@@ -79,16 +79,16 @@ fn unseen(plan: &mut Proposal, role: &str) {
     }
 }
 
-fn master_targets(plan: &mut Proposal, spec: &Fleet, found: &Reading) {
-    checks::targets(&plan.config, MASTER, plan.problems);
+fn master_targets(plan: &mut Proposal, spec: &Fleet, found: &FleetStatus) {
+    checks::targets(&plan.config, MASTER, plan.diagnostics);
     let differs = knows_targets(plan) && spec.targets() != found.fleet.targets();
-    if differs && !plan.problems.has_errors() {
-        plan.problems
-            .refuse(&plan.config.at(TARGETS[0]), master_is_fixed(&found.fleet));
+    if differs && !plan.diagnostics.has_errors() {
+        plan.diagnostics
+            .error_at(&plan.config.at(TARGETS[0]), master_is_fixed(&found.fleet));
     }
 }
 
-fn core_targets(plan: &mut Proposal, spec: &Fleet, found: &Reading, scaling: Access<bool>) {
+fn core_targets(plan: &mut Proposal, spec: &Fleet, found: &FleetStatus, scaling: Access<bool>) {
     let (live, written, subject) = (found.fleet.targets(), spec.targets(), subject(found));
     if knows_targets(plan) && live == written {
         return;
@@ -100,7 +100,7 @@ fn core_targets(plan: &mut Proposal, spec: &Fleet, found: &Reading, scaling: Acc
                  sent only when you edit them or remove the cluster's scaling policy."
             );
             let summary = format!("Adopting {subject} leaves its targets to managed scaling");
-            return plan.problems.push(Diagnostic::warning(summary, detail));
+            return plan.diagnostics.push(Diagnostic::warning(summary, detail));
         }
         Access::Known(false) => String::new(),
         Access::Denied(reason) => {
@@ -109,7 +109,7 @@ fn core_targets(plan: &mut Proposal, spec: &Fleet, found: &Reading, scaling: Acc
             )
         }
     };
-    checks::targets(&plan.config, CORE, plan.problems);
+    checks::targets(&plan.config, CORE, plan.diagnostics);
     let resize = |new: &str| format!("It goes from {live} to {new}, even under ignore_changes.");
     let shrink = |new: &str| {
         format!(
@@ -130,18 +130,22 @@ fn core_targets(plan: &mut Proposal, spec: &Fleet, found: &Reading, scaling: Acc
         }
     } else {
         let detail = resize(&written.to_string()) + &doubt;
-        plan.problems.push(Diagnostic::warning(
+        plan.diagnostics.push(Diagnostic::warning(
             format!("Adopting {subject} will grow it"),
             detail,
         ));
     }
 }
 
-fn types(plan: &mut Proposal, found: Reading) -> Result<()> {
+fn types(plan: &mut Proposal, found: FleetStatus) -> Result<()> {
     let subject = subject(&found);
     let changes =
         plan.changes_to(Live::new(found.spelled_like(&Fleet::default())).effective(found.fleet))?;
-    let restarts = || changes.real().filter(|change| change.cost == Cost::Restart);
+    let restarts = || {
+        changes
+            .needing_requests()
+            .filter(|change| change.cost == Cost::Restart)
+    };
     let effect = |condition| format!("It adopts {subject}. {condition} {RESTART_EFFECT}");
     if restarts().any(|change| change.certain) {
         plan.disruptions.will(
@@ -151,9 +155,9 @@ fn types(plan: &mut Proposal, found: Reading) -> Result<()> {
         );
     } else if restarts().next().is_some() {
         plan.disruptions.may(Restart, TYPES, effect("If its configurations differ from those that are known at apply, they are replaced."));
-    } else if changes.touch(TYPES) {
+    } else if changes.affects(TYPES) {
         let detail = "They differ from those written here. To see how, use an import block.";
-        plan.problems.push(Diagnostic::warning(
+        plan.diagnostics.push(Diagnostic::warning(
             format!("Adopting {subject} will change its instance types"),
             detail,
         ));
@@ -167,6 +171,6 @@ fn knows_targets(plan: &Proposal) -> bool {
         .all(|name| !plan.config.at(name).is_unknown())
 }
 
-fn subject(found: &Reading) -> String {
+fn subject(found: &FleetStatus) -> String {
     format!("the {} fleet {}", found.fleet.fleet_type(), found.id)
 }

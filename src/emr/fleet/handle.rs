@@ -8,14 +8,14 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::place;
-use crate::emr::capacity::change::Change;
+use crate::emr::capacity::change::ModifyRequest;
 use crate::emr::capacity::default_volumes::DefaultVolumes;
 use crate::emr::capacity::instance_type::InstanceType;
 use crate::emr::capacity::progress::{LONGEST_LAG, Outcome, Progress};
-use crate::emr::capacity::reading::{Phase, Reading};
+use crate::emr::capacity::reading::{FleetStatus, Phase};
 use crate::emr::capacity::volumes;
-use crate::emr::client::{Client, Cluster};
-use crate::emr::refusal::{Failure, Refusal};
+use crate::emr::client::{Client, ClusterRef};
+use crate::emr::refusal::{ApiError, Refusal};
 use crate::engine::{Access, Error, Op, Pace, Poll, Result, WriteOp};
 
 /// A region allows one list in two seconds, and the CLI works on ten resources at once.
@@ -29,13 +29,13 @@ const BEFORE_FIRST_POLL: Duration = Duration::from_millis(100);
 pub struct Handle<'a> {
     pub client: &'a Client,
     pub op: &'a Op,
-    pub cluster: Cluster,
+    pub cluster: ClusterRef,
     pub id: &'a str,
     polls: AtomicUsize,
 }
 
 pub enum Lookup {
-    Found(Box<Reading>),
+    Found(Box<FleetStatus>),
     ClusterEnded,
     /// EMR knows no such cluster, and nothing says that it is in another place.
     ClusterUnknown,
@@ -44,7 +44,7 @@ pub enum Lookup {
 }
 
 impl<'a> Handle<'a> {
-    pub fn new(client: &'a Client, op: &'a Op, cluster: Cluster, id: &'a str) -> Self {
+    pub fn new(client: &'a Client, op: &'a Op, cluster: ClusterRef, id: &'a str) -> Self {
         Self {
             client,
             op,
@@ -75,7 +75,7 @@ impl<'a> Handle<'a> {
         self.find_in(listed.map(Arc::new)).await
     }
 
-    async fn find_in(&self, listed: Result<Arc<Vec<Json>>, Failure>) -> Result<Lookup> {
+    async fn find_in(&self, listed: Result<Arc<Vec<Json>>, ApiError>) -> Result<Lookup> {
         let listed = match listed {
             Err(failure) if failure.is(Refusal::ClusterUnknown) => {
                 place::accept_absence(self.client, self.op, &self.cluster).await?;
@@ -83,18 +83,18 @@ impl<'a> Handle<'a> {
             }
             listed => listed?,
         };
-        Ok(match Reading::find(&listed, &self.cluster, self.id)? {
+        Ok(match FleetStatus::find(&listed, &self.cluster, self.id)? {
             Some(reading) if reading.phase == Phase::Ended => Lookup::ClusterEnded,
             Some(reading) => Lookup::Found(Box::new(reading.with_notes(self.op)?)),
             None => Lookup::NotListed,
         })
     }
 
-    pub async fn require(&self) -> Result<Reading> {
+    pub async fn require(&self) -> Result<FleetStatus> {
         self.found(self.look_up().await?)
     }
 
-    fn found(&self, lookup: Lookup) -> Result<Reading> {
+    fn found(&self, lookup: Lookup) -> Result<FleetStatus> {
         match lookup {
             Lookup::Found(reading) => Ok(*reading),
             Lookup::ClusterEnded => Err(cluster_ended(&self.cluster)),
@@ -112,7 +112,12 @@ impl<'a> Handle<'a> {
     }
 
     /// Sends the change, and waits for it.
-    pub async fn apply(&self, op: &WriteOp, change: &Change, before: &Reading) -> Result<()> {
+    pub async fn apply(
+        &self,
+        op: &WriteOp,
+        change: &ModifyRequest,
+        before: &FleetStatus,
+    ) -> Result<()> {
         DefaultVolumes::expect(op, change.new_types(before))?;
         if !change.is_empty() && !self.send(op, change, before).await? {
             return Err(cluster_ended(&self.cluster));
@@ -122,16 +127,21 @@ impl<'a> Handle<'a> {
     }
 
     /// False if the cluster has ended. A cluster that is still starting is waited for.
-    pub async fn send(&self, op: &WriteOp, change: &Change, before: &Reading) -> Result<bool> {
+    pub async fn send(
+        &self,
+        op: &WriteOp,
+        change: &ModifyRequest,
+        before: &FleetStatus,
+    ) -> Result<bool> {
         let body = change.body(before)?;
         let send = || async {
             match self.client.modify_fleet(op, &self.cluster, &body).await {
                 Ok(()) => Ok(Poll::Done(true)),
-                Err(Failure::Refused(Refusal::ClusterEnded | Refusal::ClusterUnknown, _)) => {
+                Err(ApiError::Refused(Refusal::ClusterEnded | Refusal::ClusterUnknown, _)) => {
                     Ok(Poll::Done(false))
                 }
                 // EMR has used the same words for a cluster that has ended.
-                Err(Failure::Refused(Refusal::ClusterStarting, words)) => {
+                Err(ApiError::Refused(Refusal::ClusterStarting, words)) => {
                     Ok(match self.poll().await? {
                         Lookup::ClusterEnded | Lookup::ClusterUnknown => Poll::Done(false),
                         Lookup::Found(_) | Lookup::NotListed => Poll::Pending(words),
@@ -145,7 +155,7 @@ impl<'a> Handle<'a> {
     }
 
     /// Waits for a fleet that should go on running, and warns if it is short of its targets.
-    pub async fn finish(&self, progress: Progress) -> Result<Reading> {
+    pub async fn finish(&self, progress: Progress) -> Result<FleetStatus> {
         let reading = self
             .wait(progress)
             .await?
@@ -155,9 +165,9 @@ impl<'a> Handle<'a> {
     }
 
     /// `None` if the cluster has ended.
-    pub async fn wait(&self, mut progress: Progress) -> Result<Option<Reading>> {
+    pub async fn wait(&self, mut progress: Progress) -> Result<Option<FleetStatus>> {
         let what = format!("EMR to finish with fleet {}", self.id);
-        let judge = |lookup| match lookup {
+        let classify = |lookup| match lookup {
             Lookup::Found(reading) => match progress.observe(&reading) {
                 Outcome::Pending => Ok(Poll::Pending(format!(
                     "It had {}.{}",
@@ -173,11 +183,18 @@ impl<'a> Handle<'a> {
             Lookup::NotListed => Ok(Poll::Pending("The cluster did not list it.".into())),
         };
         self.op.sleep(&what, BEFORE_FIRST_POLL).await?;
-        self.op.wait_for(&what, PACE, || self.poll(), judge).await
+        self.op
+            .wait_for(&what, PACE, || self.poll(), classify)
+            .await
     }
 
     /// Takes what comes back for the types that were sent without volumes as their default.
-    async fn learn_volumes(&self, change: &Change, before: &Reading, after: Reading) -> Result<()> {
+    async fn learn_volumes(
+        &self,
+        change: &ModifyRequest,
+        before: &FleetStatus,
+        after: FleetStatus,
+    ) -> Result<()> {
         let (deadline, mut first) = (Instant::now() + LONGEST_LAG, Some(after));
         let fetch = || {
             let first = first.take();
@@ -188,7 +205,7 @@ impl<'a> Handle<'a> {
                 }
             }
         };
-        let judge = |mut reading: Reading| {
+        let classify = |mut reading: FleetStatus| {
             let unmoved = learn_moved_volumes(change, before, &mut reading);
             if !unmoved.is_empty() && Instant::now() < deadline {
                 return Ok(Poll::Pending(String::new()));
@@ -204,7 +221,7 @@ impl<'a> Handle<'a> {
             Ok(Poll::Done(()))
         };
         self.op
-            .wait_for("the new volumes to show", PACE, fetch, judge)
+            .wait_for("the new volumes to show", PACE, fetch, classify)
             .await
     }
 
@@ -227,7 +244,7 @@ impl<'a> Handle<'a> {
         );
     }
 
-    fn warn_of_shortfall(&self, reading: &Reading) {
+    fn warn_of_shortfall(&self, reading: &FleetStatus) {
         let (targets, provisioned) = (reading.fleet.targets(), reading.fleet.provisioned());
         for (market, target, units) in [
             ("On-Demand", targets.on_demand, provisioned.on_demand),
@@ -256,9 +273,9 @@ impl<'a> Handle<'a> {
 
 /// Returns the types whose volumes have not moved and are no known default. They may be stale.
 fn learn_moved_volumes(
-    change: &Change,
-    before: &Reading,
-    after: &mut Reading,
+    change: &ModifyRequest,
+    before: &FleetStatus,
+    after: &mut FleetStatus,
 ) -> Vec<InstanceType> {
     let mut unmoved = Vec::new();
     for kept in change.kept_types(before).filter(|it| it.resets_volumes()) {
@@ -274,14 +291,14 @@ fn learn_moved_volumes(
     unmoved
 }
 
-fn targets_ignored(reading: &Reading) -> Error {
+fn targets_ignored(reading: &FleetStatus) -> Error {
     Error::failed(format!(
         "The request was accepted, but the fleet's targets are still {}, so it stays in state. Apply again.",
         reading.fleet.targets()
     ))
 }
 
-pub fn cluster_ended(cluster: &Cluster) -> Error {
+pub fn cluster_ended(cluster: &ClusterRef) -> Error {
     let detail = format!(
         "Cluster {} has ended, and its fleets with it. Use a running cluster.",
         cluster.id
@@ -289,7 +306,7 @@ pub fn cluster_ended(cluster: &Cluster) -> Error {
     Error::failed(detail).at("cluster_id")
 }
 
-pub fn suspension(reading: &Reading) -> String {
+pub fn suspension(reading: &FleetStatus) -> String {
     format!(
         "A resize failed, and fleet {} is SUSPENDED.{} Fix the cause, then change a target to start another resize.",
         reading.id,
@@ -297,7 +314,7 @@ pub fn suspension(reading: &Reading) -> String {
     )
 }
 
-pub fn if_unchanged(reading: &Reading) -> String {
+pub fn if_unchanged(reading: &FleetStatus) -> String {
     format!(
         "Where a running cluster cannot change a type's volumes or image, use another instance type.{}",
         reading.because()

@@ -1,17 +1,17 @@
-use super::{review, takeover};
+use super::{modify_plan, takeover};
 use crate::emr::capacity::role::TASK;
 use crate::emr::capacity::spec::Fleet;
 use crate::emr::capacity::{checks, volumes};
 use crate::engine::Spec;
-use crate::model::{Node, Problems, Value};
+use crate::model::{Diagnostics, Node, Value};
 
 impl Spec for Fleet {
-    fn validate(config: &Node, problems: &mut Problems) {
-        checks::fleet(config, problems);
+    fn validate(config: &Node, diagnostics: &mut Diagnostics) {
+        checks::fleet(config, diagnostics);
     }
 
-    fn validate_destroy(state: &Node, problems: &mut Problems) {
-        review::destroy(state, problems);
+    fn validate_destroy(state: &Node, diagnostics: &mut Diagnostics) {
+        modify_plan::destroy(state, diagnostics);
     }
 
     fn canonicalize(fleet: &mut Value) {
@@ -20,7 +20,7 @@ impl Spec for Fleet {
         }
     }
 
-    fn take_over(state: &mut Value) {
+    fn from_official_state(state: &mut Value) {
         takeover::keep_ids_and_types(state);
     }
 

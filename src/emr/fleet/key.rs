@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::emr::client::Cluster;
+use crate::emr::client::ClusterRef;
 use crate::emr::endpoint::is_region;
 use crate::engine;
 
@@ -22,7 +22,7 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn of(cluster: &Cluster, fleet_id: &str) -> Self {
+    pub fn of(cluster: &ClusterRef, fleet_id: &str) -> Self {
         Self {
             cluster_id: cluster.id.clone(),
             instance_fleet_id: fleet_id.to_owned(),

@@ -5,11 +5,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
-use crate::emr::capacity::reading::{Phase, Reading};
+use crate::emr::capacity::reading::{FleetStatus, Phase};
 use crate::emr::capacity::role::FLEET_TYPES;
-use crate::emr::client::{Client, Cluster};
+use crate::emr::client::{Client, ClusterRef};
 use crate::emr::endpoint::check_region;
-use crate::emr::refusal::{Failure, Refusal};
+use crate::emr::refusal::{ApiError, Refusal};
 use crate::engine::{Listed, Op, Result};
 use crate::model::rule;
 
@@ -44,7 +44,7 @@ pub async fn search(
 ) -> Result<Vec<Listed<Key>>> {
     let region = client.region(op, filter.region.as_deref()).await?;
     if let (Some(id), None) = (&filter.cluster_id, &filter.cluster_name_prefix) {
-        let cluster = Cluster {
+        let cluster = ClusterRef {
             region,
             id: id.clone(),
         };
@@ -74,7 +74,7 @@ async fn clusters(
     op: &Op,
     filter: &Filter,
     region: &str,
-) -> Result<Vec<(Cluster, String)>> {
+) -> Result<Vec<(ClusterRef, String)>> {
     let prefix = filter.cluster_name_prefix.as_deref().unwrap_or_default();
     let mut clusters = Vec::new();
     for summary in client.list_clusters(op, region).await? {
@@ -87,7 +87,7 @@ async fn clusters(
                 .is_none_or(|wanted| *wanted == id)
         {
             clusters.push((
-                Cluster {
+                ClusterRef {
                     region: region.to_owned(),
                     id,
                 },
@@ -102,16 +102,16 @@ async fn fleets_of(
     client: &Client,
     op: &Op,
     filter: &Filter,
-    cluster: &Cluster,
+    cluster: &ClusterRef,
     label: &str,
-) -> Result<Vec<Listed<Key>>, Failure> {
+) -> Result<Vec<Listed<Key>>, ApiError> {
     let wanted_type = filter.instance_fleet_type.as_deref();
-    let mut fleets = Reading::all(&client.fleets(op, cluster).await?, cluster)?;
+    let mut fleets = FleetStatus::all(&client.fleets(op, cluster).await?, cluster)?;
     fleets.retain(|found| {
         found.phase != Phase::Ended
             && wanted_type.is_none_or(|wanted| wanted == found.fleet.fleet_type())
     });
-    let listed = |found: &Reading| Listed {
+    let listed = |found: &FleetStatus| Listed {
         key: Key::of(cluster, &found.id),
         name: format!("{label} {}", found.fleet.fleet_type()),
     };

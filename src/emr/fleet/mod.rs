@@ -5,9 +5,9 @@ mod handle;
 mod hooks;
 mod key;
 mod list;
+mod modify_plan;
 mod ownership;
 mod place;
-mod review;
 mod scaling;
 mod takeover;
 
@@ -16,16 +16,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::capacity::change::Change;
+use super::capacity::change::ModifyRequest;
 use super::capacity::ebs_optimized;
 use super::capacity::progress::{LONGEST_LAG, Progress};
 use super::capacity::reading::Phase;
 use super::capacity::role::{CORE, MASTER};
 use super::capacity::spec::{Fleet, TARGETS};
-use super::client::{Client, Cluster};
+use super::client::{Client, ClusterRef};
 use crate::engine::{
-    Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, Proposal, Resource, ResourceInfo,
-    Result, Review, Scope, Update, WriteOp,
+    Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal, Resource,
+    ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::Cost;
 use handle::{Handle, Lookup};
@@ -41,14 +41,14 @@ impl Fleets {
         Self { client }
     }
 
-    async fn cluster_of(&self, op: &Op, spec: &Fleet) -> Result<Cluster> {
+    async fn cluster_of(&self, op: &Op, spec: &Fleet) -> Result<ClusterRef> {
         self.cluster(op, &spec.cluster_id, spec.region.as_deref())
             .await
     }
 
-    async fn cluster(&self, op: &Op, id: &str, region: Option<&str>) -> Result<Cluster> {
+    async fn cluster(&self, op: &Op, id: &str, region: Option<&str>) -> Result<ClusterRef> {
         let noted = op.recall::<Place>()?.map(|place| place.region);
-        Ok(Cluster {
+        Ok(ClusterRef {
             region: self.client.region(op, region.or(noted.as_deref())).await?,
             id: id.to_owned(),
         })
@@ -83,11 +83,11 @@ impl Resource for Fleets {
     type Key = Key;
     type Filter = list::Filter;
 
-    fn review(&self, plan: &mut Review) {
+    fn modify_plan(&self, plan: &mut PlanDraft) {
         if plan.is_create() {
-            review::create(plan, self.client.written_region());
+            modify_plan::create(plan, self.client.written_region());
         } else {
-            review::update(plan);
+            modify_plan::update(plan);
         }
     }
 
@@ -143,14 +143,14 @@ impl Resource for Fleets {
         ownership::add_or_adopt(&self.client, op, &self.cluster_of(op, spec).await?, spec).await
     }
 
-    async fn recover(&self, op: &Op, spec: &Fleet, _: &Attempt) -> Result<Lost<Key>> {
+    async fn find_lost(&self, op: &Op, spec: &Fleet, _: &Attempt) -> Result<Lost<Key>> {
         let cluster = self.cluster_of(op, spec).await?;
         ownership::find(&self.client, op, &cluster, spec)
             .await
             .map(Lost::among)
     }
 
-    async fn settle(&self, op: &WriteOp, key: &Key, spec: &Fleet) -> Result<()> {
+    async fn wait_until_ready(&self, op: &WriteOp, key: &Key, spec: &Fleet) -> Result<()> {
         let progress = Progress::of_new_fleet(spec.targets());
         self.handle(op, key).await?.finish(progress).await.map(drop)
     }
@@ -159,7 +159,7 @@ impl Resource for Fleets {
         let handle = self.handle(op, key).await?;
         let before = handle.require().await?;
         handle
-            .apply(op, &Change::planned(update, &before), &before)
+            .apply(op, &ModifyRequest::planned(update, &before), &before)
             .await
     }
 

@@ -5,17 +5,17 @@
 use super::handle::{Handle, Lookup, cluster_ended};
 use super::key::Key;
 use super::{place, scaling};
-use crate::emr::capacity::change::Change;
+use crate::emr::capacity::change::ModifyRequest;
 use crate::emr::capacity::default_volumes::DefaultVolumes;
-use crate::emr::capacity::reading::{Phase, Reading};
+use crate::emr::capacity::reading::{FleetStatus, Phase};
 use crate::emr::capacity::role::{CORE, TASK};
 use crate::emr::capacity::spec::{Fleet, Units};
-use crate::emr::client::{Client, Cluster};
-use crate::emr::refusal::{Failure, Refusal};
+use crate::emr::client::{Client, ClusterRef};
+use crate::emr::refusal::{ApiError, Refusal};
 use crate::engine::{Access, Created, Error, Op, Result, Scope, WriteOp};
 use crate::model::json::{Case, to_api};
 
-pub fn scope(cluster: &Cluster, spec: &Fleet) -> Scope {
+pub fn scope(cluster: &ClusterRef, spec: &Fleet) -> Scope {
     Scope {
         when_taken: |id| {
             Error::failed(format!(
@@ -33,7 +33,7 @@ pub fn scope(cluster: &Cluster, spec: &Fleet) -> Scope {
 pub async fn add_or_adopt(
     client: &Client,
     op: &WriteOp,
-    cluster: &Cluster,
+    cluster: &ClusterRef,
     spec: &Fleet,
 ) -> Result<Created<Key>> {
     place::note(client, op, cluster).await?;
@@ -50,7 +50,7 @@ pub async fn add_or_adopt(
 pub async fn find(
     client: &Client,
     op: &Op,
-    cluster: &Cluster,
+    cluster: &ClusterRef,
     spec: &Fleet,
 ) -> Result<Option<Key>> {
     let listed = match client.list_fleets(op, cluster).await {
@@ -60,7 +60,7 @@ pub async fn find(
         }
         listed => listed?,
     };
-    let found = of_same_role(Reading::all(&listed, cluster)?, spec);
+    let found = of_same_role(FleetStatus::all(&listed, cluster)?, spec);
     Ok(found.map(|fleet| Key::of(cluster, &fleet.id)))
 }
 
@@ -78,7 +78,7 @@ pub async fn drain(op: &WriteOp, handle: &Handle<'_>) -> Result<()> {
     if before.fleet.fleet_type() != TASK {
         return Ok(());
     }
-    let change = Change::scale_to_zero();
+    let change = ModifyRequest::scale_to_zero();
     let is_empty =
         before.fleet.targets() == Units::NONE && before.fleet.provisioned() == Units::NONE;
     if !is_empty && !handle.send(op, &change, &before).await? {
@@ -107,17 +107,17 @@ pub async fn drain(op: &WriteOp, handle: &Handle<'_>) -> Result<()> {
 async fn existing(
     client: &Client,
     op: &Op,
-    cluster: &Cluster,
+    cluster: &ClusterRef,
     spec: &Fleet,
-) -> Result<Option<Reading>> {
-    let fleets = Reading::all(&client.list_fleets(op, cluster).await?, cluster)?;
+) -> Result<Option<FleetStatus>> {
+    let fleets = FleetStatus::all(&client.list_fleets(op, cluster).await?, cluster)?;
     if fleets.iter().any(|fleet| fleet.phase == Phase::Ended) {
         return Err(cluster_ended(cluster));
     }
     Ok(of_same_role(fleets, spec))
 }
 
-fn of_same_role(fleets: Vec<Reading>, spec: &Fleet) -> Option<Reading> {
+fn of_same_role(fleets: Vec<FleetStatus>, spec: &Fleet) -> Option<FleetStatus> {
     let mut fleets = fleets.into_iter();
     fleets.find(|fleet| fleet.fleet.fleet_type() == spec.fleet_type())
 }
@@ -125,7 +125,7 @@ fn of_same_role(fleets: Vec<Reading>, spec: &Fleet) -> Option<Reading> {
 async fn add(
     client: &Client,
     op: &WriteOp,
-    cluster: &Cluster,
+    cluster: &ClusterRef,
     spec: &Fleet,
 ) -> Result<Created<Key>> {
     if spec.fleet_type() != TASK {
@@ -149,7 +149,7 @@ async fn add(
     match client.add_fleet(op, cluster, body).await {
         Ok(id) => Ok(Created::New(Key::of(cluster, &id))),
         // A fleet may have appeared since we looked, and EMR's words for that are not known.
-        Err(refused @ Failure::Refused(Refusal::Other, _)) => {
+        Err(refused @ ApiError::Refused(Refusal::Other, _)) => {
             match existing(client, op, cluster, spec).await {
                 Ok(Some(fleet)) => {
                     op.forget::<DefaultVolumes>();
@@ -163,7 +163,7 @@ async fn add(
 }
 
 /// A running TASK fleet is ours only if it is exactly what we would have made.
-fn adopt(cluster: &Cluster, found: &Reading, spec: &Fleet) -> Result<Created<Key>> {
+fn adopt(cluster: &ClusterRef, found: &FleetStatus, spec: &Fleet) -> Result<Created<Key>> {
     let key = Key::of(cluster, &found.id);
     if spec.fleet_type() != TASK || found.fleet.targets() == Units::NONE {
         return Ok(Created::Existing(key));

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::emr::client::{Client, Cluster};
+use crate::emr::client::{Client, ClusterRef};
 use crate::engine::{Note, Op, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -20,7 +20,7 @@ impl Note for Place {
 }
 
 /// Notes that the fleet is where our calls go, unless its account is known already.
-pub async fn note(client: &Client, op: &Op, cluster: &Cluster) -> Result<()> {
+pub async fn note(client: &Client, op: &Op, cluster: &ClusterRef) -> Result<()> {
     let account = match noted_account(op)? {
         Some(account) => Some(account),
         None => client.account(op, &cluster.region).await?.map(Into::into),
@@ -31,7 +31,7 @@ pub async fn note(client: &Client, op: &Op, cluster: &Cluster) -> Result<()> {
 }
 
 /// Fails if a cluster that EMR does not know may be running elsewhere.
-pub async fn accept_absence(client: &Client, op: &Op, cluster: &Cluster) -> Result<()> {
+pub async fn accept_absence(client: &Client, op: &Op, cluster: &ClusterRef) -> Result<()> {
     let region = &cluster.region;
     let in_words = |account: &str| format!("AWS account {account}, region {region}");
     if let Some(seen_in) = noted_account(op)?
@@ -45,7 +45,7 @@ pub async fn accept_absence(client: &Client, op: &Op, cluster: &Cluster) -> Resu
     )
 }
 
-pub fn unknown_cluster(Cluster { id, region }: &Cluster) -> String {
+pub fn unknown_cluster(ClusterRef { id, region }: &ClusterRef) -> String {
     format!(
         "EMR knows no cluster {id} in region {region}. It says that of a cluster that ended over \
          two months ago, and of one in another region or account."

@@ -6,9 +6,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::handle::Handle;
-use crate::emr::capacity::reading::Reading;
+use crate::emr::capacity::reading::FleetStatus;
 use crate::emr::capacity::spec::Fleet;
-use crate::emr::client::{Client, Cluster};
+use crate::emr::client::{Client, ClusterRef};
 use crate::engine::{Access, Note, Op, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -19,7 +19,7 @@ impl Note for LeftToScaler {
 }
 
 /// At adoption: notes that the cluster has a scaler, if it is known to.
-pub async fn leave_to_scaler(client: &Client, op: &Op, cluster: &Cluster) -> Result<()> {
+pub async fn leave_to_scaler(client: &Client, op: &Op, cluster: &ClusterRef) -> Result<()> {
     if client.has_managed_scaling(op, cluster).await? == Access::Known(true) {
         op.remember(&LeftToScaler {});
     }
@@ -30,7 +30,7 @@ pub async fn leave_to_scaler(client: &Client, op: &Op, cluster: &Cluster) -> Res
 pub async fn has_moved_targets(
     handle: &Handle<'_>,
     prior: &Fleet,
-    reading: &Reading,
+    reading: &FleetStatus,
 ) -> Result<bool> {
     if handle.op.recall::<LeftToScaler>()?.is_none() || prior.targets() == reading.fleet.targets() {
         return Ok(false);

@@ -1,6 +1,6 @@
 //! State from `aws_emr_instance_fleet`, shaped so that the same body plans no change.
 
-use crate::emr::capacity::reading::Reading;
+use crate::emr::capacity::reading::FleetStatus;
 use crate::emr::capacity::spec::Fleet;
 use crate::model::Value;
 
@@ -16,7 +16,7 @@ pub fn keep_ids_and_types(state: &mut Value) {
 }
 
 /// The settings of the first read, without those that no official body can have written.
-pub fn first_view(official: &Fleet, reading: &Reading) -> Fleet {
+pub fn first_view(official: &Fleet, reading: &FleetStatus) -> Fleet {
     let mut spelling = official.clone();
     for stored in &mut spelling.instance_type_configs {
         // Official state holds EMR's own volumes as if someone had written them.

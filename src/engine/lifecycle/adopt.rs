@@ -1,12 +1,12 @@
 //! Holds a config against an object that is not in state, as the plan after its import would.
 
 use super::read::Reading;
-use super::{Managed, ResourceType};
+use super::{DynResource, ResourceDriver};
 use crate::engine::planner::{Existing, Plan, Provenance};
 use crate::engine::{Change, Error, Notes, Op, Resource, Result, WriteOp};
 use crate::model::{Cost, Value};
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     /// The state that an import would give, and the plan from there.
     pub(super) fn plan_as_imported(
         &self,
@@ -35,7 +35,7 @@ impl<R: Resource> Managed<R> {
                 .map(|field| &field.rule);
             // What cannot be changed costs nothing, and is a difference all the same.
             rule.is_none_or(|rule| {
-                !rule.set_after_create && (rule.fixed || change.cost > Cost::StateOnly)
+                !rule.set_after_create && (rule.change_refused || change.cost > Cost::StateOnly)
             })
         };
         !plan.changes.iter().any(tells_apart)
@@ -71,10 +71,10 @@ impl<R: Resource> Managed<R> {
             return Err(Error::failed(format!(
                 "The {} {key} exists already, and cannot be given this {}.",
                 R::INFO.noun,
-                plan.changes.blame(Cost::Replace)
+                plan.changes.fields_costing(Cost::Replace)
             )));
         }
-        for problem in std::mem::take(&mut plan.problems.0) {
+        for problem in std::mem::take(&mut plan.diagnostics.0) {
             if problem.is_error() {
                 return Err(Error::failed(problem.detail).at(problem.path));
             }

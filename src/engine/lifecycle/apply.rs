@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::memo::{Memo, as_remembered};
+use super::private_data::{PrivateData, as_remembered};
 use super::read::Reading;
-use super::{Managed, ResourceType, Stored};
+use super::{DynResource, ResourceDriver, Stored};
 use crate::engine::op::guarded;
-use crate::engine::planner::{Existing, Observed, Provenance, claim_shared, disclaim_shared, fill};
+use crate::engine::planner::{
+    Existing, LiveValue, Provenance, claim_shared, disclaim_shared, fill,
+};
 use crate::engine::{
     Changes, Disruption, Error, Op, Pace, Poll, Resource, Result, Update, WriteOp,
 };
@@ -50,9 +52,11 @@ fn foreign_plan() -> Error {
     Error::failed("The saved plan was not made by this release of the provider. Plan again.")
 }
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     pub(super) fn planned_config(&self, planned: &Stored, raw: &Value) -> Result<Value> {
-        let config = planned.memo.config(self.schema(), &planned.state, raw);
+        let config = planned
+            .private_data
+            .config(self.schema(), &planned.state, raw);
         config.ok_or_else(foreign_plan)
     }
 
@@ -63,32 +67,33 @@ impl<R: Resource> Managed<R> {
         planned: &Stored,
         config: &Value,
     ) -> Outcome {
-        let (block, memo) = (self.schema(), &planned.memo);
+        let (block, private_data) = (self.schema(), &planned.private_data);
         let config = self.planned_config(planned, config)?;
-        if memo.pending.is_some() {
+        if private_data.pending.is_some() {
             return self.claim(op, prior, planned).await;
         }
-        let live = memo.live(block, prior).ok_or_else(foreign_plan)?;
+        let live = private_data.live(block, prior).ok_or_else(foreign_plan)?;
         let existing = Existing {
             state: prior,
             live: &live,
-            provenance: memo.provenance,
-            notes: &memo.notes,
+            provenance: private_data.provenance,
+            notes: &private_data.notes,
         };
         let plan = self.decide(&config, Some(existing));
         *op.notes() = plan.notes;
         if plan.changes.cost() == Cost::StateOnly {
             let state = fill(block, &planned.state, &live);
-            let mut applied = Memo::default().with_live(block, &state, &live);
-            applied.unserved = memo.unserved.clone();
+            let mut applied = PrivateData::default().with_live(block, &state, &live);
+            applied.unserved = private_data.unserved.clone();
             return Ok(Stored {
                 state,
-                memo: applied,
+                private_data: applied,
             });
         }
 
         let key = self.key(prior)?;
-        let update = self.typed_update(&config, prior, memo.provenance, &live, plan.changes)?;
+        let update =
+            self.typed_update(&config, prior, private_data.provenance, &live, plan.changes)?;
         match self
             .send_update(op, &key, &update, plan.disruptions.worst())
             .await
@@ -105,11 +110,11 @@ impl<R: Resource> Managed<R> {
                 let left = match self.observe(&op.with_grace(), &key, Some(&ours)).await {
                     Ok(Some(reading)) => {
                         let state = reading.state(block, &ours, Provenance::Applied);
-                        reading.stored(block, state, memo.provenance)
+                        reading.stored(block, state, private_data.provenance)
                     }
                     _ => Stored {
                         state: ours,
-                        memo: memo.without_views(),
+                        private_data: private_data.without_views(),
                     },
                 };
                 Err(Failure::leaving(error, left))
@@ -122,7 +127,7 @@ impl<R: Resource> Managed<R> {
         config: &Value,
         state: &Value,
         provenance: Provenance,
-        live: &Observed,
+        live: &LiveValue,
         changes: Changes,
     ) -> Result<Update<R::Spec>> {
         let model = self.model();
@@ -133,7 +138,7 @@ impl<R: Resource> Managed<R> {
         Ok(Update {
             desired: json::from_value(&model.desired(config))?,
             prior: json::from_value(&model.canonical(claimed))?,
-            live: json::from_value(&model.canonical(&live.set))?,
+            live: json::from_value(&model.canonical(&live.configured))?,
             changes,
             is_adoption: false,
         })
@@ -160,7 +165,7 @@ impl<R: Resource> Managed<R> {
         sent: &Changes,
     ) -> Outcome {
         let (block, with_grace) = (self.schema(), op.with_grace());
-        let known = fill(block, planned, &Observed::new(self.state_of(key)));
+        let known = fill(block, planned, &LiveValue::new(self.state_of(key)));
         let pace = Pace {
             longest_pause: LONGEST_PAUSE,
             lag: Duration::ZERO,
@@ -168,13 +173,16 @@ impl<R: Resource> Managed<R> {
         let (patience, mut stale) = (Instant::now() + R::INFO.read_lag, None);
         // The change was accepted, so a failed read ends the wait and fails nothing.
         let fetch = || async { Ok(self.observe(&with_grace, key, Some(&known)).await) };
-        let judge = |read: Result<Option<Reading>>| {
+        let classify = |read: Result<Option<Reading>>| {
             let reading = match read {
                 Ok(Some(reading)) => reading,
                 unread => {
                     self.warn_unread(op, &known, unread.err());
-                    let (state, memo) = (known.clone(), Memo::default());
-                    return Ok(Poll::Done(Stored { state, memo }));
+                    let (state, private_data) = (known.clone(), PrivateData::default());
+                    return Ok(Poll::Done(Stored {
+                        state,
+                        private_data,
+                    }));
                 }
             };
             let promised = fill(block, planned, &reading.live);
@@ -199,7 +207,9 @@ impl<R: Resource> Managed<R> {
                 false => Err(error),
             }
         };
-        let confirmed = op.wait_for("the change to show", pace, fetch, judge).await;
+        let confirmed = op
+            .wait_for("the change to show", pace, fetch, classify)
+            .await;
         confirmed.map_err(|error| stale.unwrap_or(error.into()))
     }
 

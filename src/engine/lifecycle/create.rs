@@ -1,18 +1,18 @@
 //! Creates an object so that, whatever goes wrong, it is in state or is found again.
 
 use super::apply::{Failure, Outcome};
-use super::memo::Memo;
+use super::private_data::PrivateData;
 use super::read::Reading;
 use super::search::Body;
 use super::send::Sent;
-use super::{Managed, ResourceType, Stored};
+use super::{DynResource, ResourceDriver, Stored};
 use crate::engine::journal::Record;
 use crate::engine::op::guarded;
-use crate::engine::planner::{Observed, Provenance, fill};
+use crate::engine::planner::{LiveValue, Provenance, fill};
 use crate::engine::{Attempt, Error, Notes, Op, Resource, Result, WriteOp};
 use crate::model::Value;
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     pub(super) async fn create(&self, op: &WriteOp, planned: &Stored, config: &Value) -> Outcome {
         // Any notes are those of the object that this one replaces.
         *op.notes() = Notes::default();
@@ -34,13 +34,13 @@ impl<R: Resource> Managed<R> {
     ) -> Outcome {
         let (settled, key) = match sent {
             Sent::New(key) => (
-                guarded(self.resource.settle(op, &key, &body.spec)).await,
+                guarded(self.resource.wait_until_ready(op, &key, &body.spec)).await,
                 key,
             ),
             Sent::Inherited(key) => {
                 let op = WriteOp::new(Op::clone(op).resuming(), None);
                 (
-                    guarded(self.resource.settle(&op, &key, &body.spec)).await,
+                    guarded(self.resource.wait_until_ready(&op, &key, &body.spec)).await,
                     key,
                 )
             }
@@ -57,14 +57,20 @@ impl<R: Resource> Managed<R> {
     }
 
     fn unconfirmed(&self, planned: &Stored, error: Error, attempt: Attempt) -> Failure {
-        let mut state = fill(self.schema(), &planned.state, &Observed::default());
+        let mut state = fill(self.schema(), &planned.state, &LiveValue::default());
         state.take("id");
         let error = error.and(format!(
             "The {} may exist. State notes this attempt: the next plan looks for it, and replaces it if it is there.",
             R::INFO.noun
         ));
-        let memo = Memo::pending(attempt);
-        Failure::leaving(error, Stored { state, memo })
+        let private_data = PrivateData::pending(attempt);
+        Failure::leaving(
+            error,
+            Stored {
+                state,
+                private_data,
+            },
+        )
     }
 
     async fn store_new(
@@ -76,7 +82,7 @@ impl<R: Resource> Managed<R> {
         settled: Result<()>,
     ) -> Outcome {
         let block = self.schema();
-        let known = fill(block, &planned.state, &Observed::new(self.state_of(&key)));
+        let known = fill(block, &planned.state, &LiveValue::new(self.state_of(&key)));
         let object = match self.observe(&op.with_grace(), &key, Some(&known)).await {
             Ok(Some(reading)) => {
                 let promised = fill(block, &planned.state, &reading.live);
@@ -92,7 +98,7 @@ impl<R: Resource> Managed<R> {
                 }
                 Stored {
                     state: known,
-                    memo: Memo::default(),
+                    private_data: PrivateData::default(),
                 }
             }
         };

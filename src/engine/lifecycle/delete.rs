@@ -1,8 +1,8 @@
 use std::time::Duration;
 
 use super::apply::Outcome;
-use super::memo::Memo;
-use super::{Managed, Stored};
+use super::private_data::PrivateData;
+use super::{ResourceDriver, Stored};
 use crate::engine::op::guarded;
 use crate::engine::{Deleted, Error, Key, Namesakes, Op, Pace, Poll, Resource, Result, WriteOp};
 use crate::model::{Value, json};
@@ -12,9 +12,14 @@ const PACE: Pace = Pace {
     lag: Duration::from_secs(15),
 };
 
-impl<R: Resource> Managed<R> {
-    pub(super) async fn delete(&self, op: &WriteOp, prior: &Value, memo: &Memo) -> Outcome {
-        let Some(key) = self.locate_for_apply(op, prior, memo).await? else {
+impl<R: Resource> ResourceDriver<R> {
+    pub(super) async fn delete(
+        &self,
+        op: &WriteOp,
+        prior: &Value,
+        private_data: &PrivateData,
+    ) -> Outcome {
+        let Some(key) = self.locate_for_apply(op, prior, private_data).await? else {
             return Ok(Stored::default());
         };
         let spec = json::from_value(&self.model().desired(prior))?;

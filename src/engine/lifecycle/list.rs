@@ -3,7 +3,7 @@
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
 
-use super::{Found, Managed, READ_LIMIT, ResourceType, reported};
+use super::{DynResource, Found, READ_LIMIT, ResourceDriver, reported};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Model, Provenance};
 use crate::engine::{Call, Listed, Op, Resource, Result};
@@ -12,7 +12,7 @@ use crate::model::{Value, json};
 /// The CLI's own default parallelism.
 const READS_AT_ONCE: usize = 10;
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     pub(super) async fn query<'a>(
         &'a self,
         call: &'a Call,

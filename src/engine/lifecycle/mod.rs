@@ -5,10 +5,10 @@ mod apply;
 mod create;
 mod delete;
 mod list;
-mod memo;
 mod patch;
 mod pending;
 mod plan;
+mod private_data;
 mod read;
 mod rules;
 mod search;
@@ -26,8 +26,8 @@ use super::ledger::Ledger;
 use super::planner::{self, Model, Provenance};
 use super::{Call, Error, Key, Op, Resource, ResourceInfo, Result, Spec, WriteOp, timeouts};
 use crate::model::json;
-use crate::model::{Block, Path, Problems, Value};
-use memo::Memo;
+use crate::model::{Block, Diagnostics, Path, Value};
+use private_data::PrivateData;
 
 pub use upgrade::SCHEMA_VERSION;
 
@@ -45,23 +45,25 @@ pub struct Object {
 #[derive(Clone, Debug, Default)]
 struct Stored {
     state: Value,
-    memo: Memo,
+    private_data: PrivateData,
 }
 
 impl Stored {
     fn open(object: &Object) -> Result<Self> {
-        let mut memo = Memo::decode(&object.private)?;
-        memo.pending = memo.pending.or_else(|| stand_in::attempt_in(&object.state));
+        let mut private_data = PrivateData::decode(&object.private)?;
+        private_data.pending = private_data
+            .pending
+            .or_else(|| stand_in::attempt_in(&object.state));
         Ok(Self {
             state: object.state.clone(),
-            memo,
+            private_data,
         })
     }
 
     fn op(&self, call: &Call, limit: Duration) -> Op {
-        let is_unread_takeover = self.memo.provenance == Provenance::UnreadTakeover;
+        let is_unread_takeover = self.private_data.provenance == Provenance::UnreadTakeover;
         call.op(limit)
-            .on_object(self.memo.notes.clone(), is_unread_takeover)
+            .on_object(self.private_data.notes.clone(), is_unread_takeover)
     }
 
     /// The object with the notes that `op` ended with.
@@ -69,10 +71,10 @@ impl Stored {
         if self.state.is_null() {
             return Object::default();
         }
-        self.memo.notes = op.notes().clone();
+        self.private_data.notes = op.notes().clone();
         Object {
             state: self.state,
-            private: self.memo.encode(),
+            private: self.private_data.encode(),
         }
     }
 }
@@ -93,14 +95,14 @@ pub struct Found {
 
 /// A [`Resource`] in terms of value trees. Failures are reported to the [`Call`].
 #[async_trait]
-pub trait ResourceType: Send + Sync {
+pub trait DynResource: Send + Sync {
     fn schema(&self) -> &'static Block;
     /// Its attributes are top-level attributes of `schema`.
     fn identity_schema(&self) -> &'static Block;
     fn filter_schema(&self) -> &'static Block;
     fn info(&self) -> ResourceInfo;
     /// What the CLI is told at validation, which also precedes a refresh, an import and a destroy.
-    fn check(&self, config: &Value) -> Problems;
+    fn check(&self, config: &Value) -> Diagnostics;
     /// Opens stored state of the type `source_type`: our own, or an official provider's.
     fn upgrade(&self, call: &Call, source_type: &str, version: i64, json: &[u8]) -> Option<Value>;
     /// Imports by `id`, or by `identity` if that is not null.
@@ -119,14 +121,14 @@ pub trait ResourceType: Send + Sync {
     ) -> BoxStream<'a, Found>;
 }
 
-pub(super) struct Managed<R> {
+pub(super) struct ResourceDriver<R> {
     resource: R,
     ledger: Ledger,
     twins: twins::Twins,
 }
 
 #[async_trait]
-impl<R: Resource> ResourceType for Managed<R> {
+impl<R: Resource> DynResource for ResourceDriver<R> {
     fn schema(&self) -> &'static Block {
         Block::of::<R::Spec>()
     }
@@ -143,7 +145,7 @@ impl<R: Resource> ResourceType for Managed<R> {
         R::INFO
     }
 
-    fn check(&self, config: &Value) -> Problems {
+    fn check(&self, config: &Value) -> Diagnostics {
         self.check_form(config)
     }
 
@@ -196,7 +198,7 @@ impl<R: Resource> ResourceType for Managed<R> {
         };
         let op = WriteOp::new(planned.op(call, limit), None);
         let outcome = match (&prior, &planned.state) {
-            (_, Value::Null) => self.delete(&op, &prior, &planned.memo).await,
+            (_, Value::Null) => self.delete(&op, &prior, &planned.private_data).await,
             (Value::Null, _) => self.create(&op, &planned, config).await,
             _ => self.update(&op, &prior, &planned, config).await,
         };
@@ -204,7 +206,7 @@ impl<R: Resource> ResourceType for Managed<R> {
             call.report(failure.error.diagnostic(headline));
             let untouched = || Stored {
                 state: prior.clone(),
-                memo: planned.memo.without_views(),
+                private_data: planned.private_data.without_views(),
             };
             failure.left.map_or_else(untouched, |left| *left)
         });
@@ -223,7 +225,7 @@ impl<R: Resource> ResourceType for Managed<R> {
     }
 }
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     pub fn new(resource: R) -> Self {
         Self {
             resource,

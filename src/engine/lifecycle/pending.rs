@@ -1,24 +1,24 @@
 //! An entry in state whose create was never confirmed. It has no id, or a stand-in.
 
 use super::apply::Outcome;
-use super::memo::Memo;
+use super::private_data::PrivateData;
 use super::search::Found;
 use super::stand_in::attempt_in;
-use super::{Managed, ResourceType, Stored};
+use super::{DynResource, ResourceDriver, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Plan, Provenance, fill, planned_create};
 use crate::engine::{Error, Op, Resource, Result, WriteOp};
 use crate::model::{Cost, Value, json};
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     /// The key of the object in state, as far as reads can tell.
     pub(super) async fn locate(
         &self,
         op: &Op,
         state: &Value,
-        memo: &Memo,
+        private_data: &PrivateData,
     ) -> Result<Found<R::Key>> {
-        let Some(attempt) = &memo.pending else {
+        let Some(attempt) = &private_data.pending else {
             return self.confirmed_key(state).map(Found::Ours);
         };
         let found = self.search(op, &self.body(state.clone())?, attempt).await;
@@ -30,9 +30,9 @@ impl<R: Resource> Managed<R> {
         &self,
         op: &WriteOp,
         state: &Value,
-        memo: &Memo,
+        private_data: &PrivateData,
     ) -> Result<Option<R::Key>> {
-        let Some(attempt) = memo.pending.clone().or_else(|| attempt_in(state)) else {
+        let Some(attempt) = private_data.pending.clone().or_else(|| attempt_in(state)) else {
             return self.confirmed_key(state).map(Some);
         };
         let found = self
@@ -53,10 +53,13 @@ impl<R: Resource> Managed<R> {
 
     pub(super) async fn claim(&self, op: &WriteOp, prior: &Value, planned: &Stored) -> Outcome {
         let block = self.schema();
-        let reading = match self.locate_for_apply(op, prior, &planned.memo).await? {
+        let reading = match self
+            .locate_for_apply(op, prior, &planned.private_data)
+            .await?
+        {
             Some(key) => {
                 let spec = json::from_value(&self.model().desired(prior))?;
-                guarded(self.resource.settle(op, &key, &spec)).await?;
+                guarded(self.resource.wait_until_ready(op, &key, &spec)).await?;
                 self.observe(op, &key, Some(prior)).await?
             }
             None => None,

@@ -1,12 +1,12 @@
 use std::time::Duration;
 
-use super::memo::{Memo, as_remembered};
+use super::private_data::{PrivateData, as_remembered};
 use super::read::Reading;
 use super::search::Found;
-use super::{Managed, Object, Planned, READ_LIMIT, ResourceType, Stored};
-use crate::engine::planner::{self, Existing, Observed, Plan};
+use super::{DynResource, Object, Planned, READ_LIMIT, ResourceDriver, Stored};
+use crate::engine::planner::{self, Existing, LiveValue, Plan};
 use crate::engine::{Call, Proposal, Resource, Result, Spec};
-use crate::model::{Cost, Diagnostic, Node, Problems, Value};
+use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value};
 
 /// A plan can do without its check, so it does not sit out an outage for it.
 const CHECK_LIMIT: Duration = Duration::from_secs(30);
@@ -14,7 +14,7 @@ const CHECK_LIMIT: Duration = Duration::from_secs(30);
 const PAST_DESTROY: &str = "A destroy makes this plan first. To destroy the object as it is, run \
     `terraform destroy -refresh=false`.";
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     pub(super) async fn plan_change(
         &self,
         call: &Call,
@@ -22,9 +22,9 @@ impl<R: Resource> Managed<R> {
         config: &Value,
     ) -> Result<Planned> {
         if config.is_null() {
-            let mut problems = Problems::default();
-            R::Spec::validate_destroy(&Node::root(self.schema(), &prior.state), &mut problems);
-            call.report(problems);
+            let mut diagnostics = Diagnostics::default();
+            R::Spec::validate_destroy(&Node::root(self.schema(), &prior.state), &mut diagnostics);
+            call.report(diagnostics);
             let object = Object {
                 state: Value::Null,
                 private: prior.private.clone(),
@@ -34,33 +34,38 @@ impl<R: Resource> Managed<R> {
                 replace: Vec::new(),
             });
         }
-        let (mut plan, memo) = match prior.state.is_null() {
+        let (mut plan, private_data) = match prior.state.is_null() {
             true => {
                 // The delete half of a replacement gets this plan's private data, not its own.
-                let mut memo = Memo::default();
-                memo.notes = Stored::open(prior)?.memo.notes;
-                (self.decide(config, None), memo)
+                let mut private_data = PrivateData::default();
+                private_data.notes = Stored::open(prior)?.private_data.notes;
+                (self.decide(config, None), private_data)
             }
             false => {
                 self.plan_update(call, &Stored::open(prior)?, config)
                     .await?
             }
         };
-        let mut problems = self.broken_rules(config, &prior.state, &plan.changes);
-        problems.0.append(&mut plan.problems.0);
-        if !problems.has_errors() {
-            self.check_with_cloud(call, &prior.state, config, &mut plan, &mut problems)
+        let mut diagnostics = self.broken_rules(config, &prior.state, &plan.changes);
+        diagnostics.0.append(&mut plan.diagnostics.0);
+        if !diagnostics.has_errors() {
+            self.check_with_cloud(call, &prior.state, config, &mut plan, &mut diagnostics)
                 .await;
         }
         let label = self.label(prior.state.or(config));
-        problems.0.extend(plan.disruptions.warnings(&label));
-        problems.0.extend(self.losses(&prior.state, &plan, &memo));
-        let errors = problems.0.iter_mut().filter(|problem| problem.is_error());
+        diagnostics.0.extend(plan.disruptions.warnings(&label));
+        diagnostics
+            .0
+            .extend(self.losses(&prior.state, &plan, &private_data));
+        let errors = diagnostics
+            .0
+            .iter_mut()
+            .filter(|problem| problem.is_error());
         for error in errors.filter(|_| !prior.state.is_null()) {
             error.detail += &format!("\n\n{PAST_DESTROY}");
         }
-        call.report(problems);
-        let private = memo
+        call.report(diagnostics);
+        let private = private_data
             .with_config(self.schema(), &plan.state, config)
             .encode();
         Ok(Planned {
@@ -78,7 +83,7 @@ impl<R: Resource> Managed<R> {
         state: &Value,
         config: &Value,
         plan: &mut Plan,
-        problems: &mut Problems,
+        diagnostics: &mut Diagnostics,
     ) {
         if !state.is_null() && plan.changes.cost() == Cost::StateOnly {
             return;
@@ -86,7 +91,7 @@ impl<R: Resource> Managed<R> {
         let op = call.op(CHECK_LIMIT).refreshing();
         let op = op.on_object(plan.notes.clone(), false);
         if state.is_null() {
-            problems.0.extend(self.twins(&op, config).await);
+            diagnostics.0.extend(self.twins(&op, config).await);
         }
         let (desired, prior) = (self.model().desired(config), self.model().canonical(state));
         let mut proposal = Proposal {
@@ -94,7 +99,7 @@ impl<R: Resource> Managed<R> {
             prior: Node::root(self.schema(), &prior),
             changes: &plan.changes,
             disruptions: &mut plan.disruptions,
-            problems,
+            diagnostics,
             compare: &|live| {
                 let reading = Reading::of::<R::Spec>(live);
                 self.plan_as_imported(config, &reading, &plan.notes)
@@ -110,51 +115,54 @@ impl<R: Resource> Managed<R> {
         call: &Call,
         prior: &Stored,
         config: &Value,
-    ) -> Result<(Plan, Memo)> {
-        let (live, memo) = self.recall(call, prior).await?;
+    ) -> Result<(Plan, PrivateData)> {
+        let (live, private_data) = self.recall(call, prior).await?;
         let existing = Existing {
             state: &prior.state,
             live: &live,
-            provenance: memo.provenance,
-            notes: &memo.notes,
+            provenance: private_data.provenance,
+            notes: &private_data.notes,
         };
         let mut plan = self.decide(config, Some(existing));
-        if memo.pending.is_some() {
+        if private_data.pending.is_some() {
             self.plan_claim(&mut plan, config);
         }
-        Ok((plan, memo))
+        Ok((plan, private_data))
     }
 
     pub(super) fn decide(&self, config: &Value, existing: Option<Existing>) -> Plan {
         planner::plan(self.model(), config, existing, &|plan| {
-            self.resource.review(plan)
+            self.resource.modify_plan(plan)
         })
     }
 
     /// The live object to plan against, and a memo that holds it. Under `-refresh=false` we may never
     /// have read it, and state alone could make a spelling look like a replacement, so we read it now.
-    async fn recall(&self, call: &Call, prior: &Stored) -> Result<(Observed, Memo)> {
-        let (block, state, mut memo) = (self.schema(), &prior.state, prior.memo.clone());
-        if let Some(live) = memo.live(block, state) {
-            return Ok((live, memo));
+    async fn recall(&self, call: &Call, prior: &Stored) -> Result<(LiveValue, PrivateData)> {
+        let (block, state, mut private_data) =
+            (self.schema(), &prior.state, prior.private_data.clone());
+        if let Some(live) = private_data.live(block, state) {
+            return Ok((live, private_data));
         }
         let op = prior.op(call, READ_LIMIT).refreshing();
-        let reading = match self.locate(&op, state, &memo).await? {
+        let reading = match self.locate(&op, state, &private_data).await? {
             Found::Ours(key) => self.observe(&op, &key, Some(state)).await?,
             Found::Nothing | Found::Undecided => None,
         };
         let read = reading.map(|reading| as_remembered(block, state, &reading.live));
-        let live = read.unwrap_or_else(|| Observed::new(state.clone()));
-        memo.notes = op.notes().clone();
-        let memo = memo.with_live(block, state, &live);
-        Ok((live, memo))
+        let live = read.unwrap_or_else(|| LiveValue::new(state.clone()));
+        private_data.notes = op.notes().clone();
+        let private_data = private_data.with_live(block, state, &live);
+        Ok((live, private_data))
     }
 
-    fn losses(&self, state: &Value, plan: &Plan, memo: &Memo) -> Option<Diagnostic> {
+    fn losses(&self, state: &Value, plan: &Plan, private_data: &PrivateData) -> Option<Diagnostic> {
         if plan.changes.cost() != Cost::Replace {
             return None;
         }
-        let lost = [&plan.losses[..], &memo.unserved].concat().join(", ");
+        let lost = [&plan.losses[..], &private_data.unserved]
+            .concat()
+            .join(", ");
         (!lost.is_empty()).then(|| {
             Diagnostic::warning(
                 format!("The replacement of {} loses settings", self.label(state)),

@@ -1,11 +1,11 @@
 //! Refresh and import.
 
-use super::memo::Memo;
+use super::private_data::PrivateData;
 use super::search::Found;
 use super::stand_in::with_stand_in_id;
-use super::{Managed, Object, READ_LIMIT, ResourceType, Stored};
+use super::{DynResource, Object, READ_LIMIT, ResourceDriver, Stored};
 use crate::engine::op::guarded;
-use crate::engine::planner::{Observed, Provenance, Showing, reconcile};
+use crate::engine::planner::{LiveValue, Provenance, ReconcileOptions, reconcile};
 use crate::engine::{Call, Error, Key, Live, Op, Resource, Result, Spec, journal};
 use crate::model::{Block, Value, json};
 
@@ -14,7 +14,7 @@ const LONGEST_ID: usize = 1024;
 
 /// One read, as value trees.
 pub struct Reading {
-    pub live: Observed,
+    pub live: LiveValue,
     drift_ignored: Vec<&'static str>,
     unserved: Vec<String>,
     pub remark: String,
@@ -25,8 +25,8 @@ pub struct Reading {
 impl Reading {
     pub fn of<S: Spec>(live: Live<Value>) -> Self {
         Self {
-            live: Observed {
-                set: live.set,
+            live: LiveValue {
+                configured: live.configured,
                 effective: live.effective.unwrap_or_default(),
             },
             drift_ignored: live.drift_ignored,
@@ -39,7 +39,7 @@ impl Reading {
 
     /// State as the cloud has it, in the spelling of `prior`.
     pub fn state(&self, block: &Block, prior: &Value, provenance: Provenance) -> Value {
-        let showing = Showing {
+        let showing = ReconcileOptions {
             every_block: match provenance {
                 Provenance::UnreadTakeover => !self.takeover_picks_blocks,
                 _ => provenance == Provenance::UnreadImport,
@@ -55,13 +55,17 @@ impl Reading {
     }
 
     pub(super) fn stored(&self, block: &Block, state: Value, provenance: Provenance) -> Stored {
-        let mut memo = Memo::new(provenance.once_read()).with_live(block, &state, &self.live);
-        memo.unserved = self.unserved.clone();
-        Stored { state, memo }
+        let mut private_data =
+            PrivateData::new(provenance.once_read()).with_live(block, &state, &self.live);
+        private_data.unserved = self.unserved.clone();
+        Stored {
+            state,
+            private_data,
+        }
     }
 }
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     pub(super) async fn observe(
         &self,
         op: &Op,
@@ -79,12 +83,15 @@ impl<R: Resource> Managed<R> {
     pub(super) async fn refresh(&self, call: &Call, object: &Object) -> Result<Object> {
         let (block, current) = (self.schema(), Stored::open(object)?);
         let op = current.op(call, READ_LIMIT).refreshing();
-        let key = match self.locate(&op, &current.state, &current.memo).await? {
+        let key = match self
+            .locate(&op, &current.state, &current.private_data)
+            .await?
+        {
             Found::Ours(key) => key,
             Found::Nothing => return Ok(Object::default()),
             Found::Undecided => return Ok(with_stand_in_id(current).close(&op)),
         };
-        let provenance = current.memo.provenance;
+        let provenance = current.private_data.provenance;
         let importing = provenance == Provenance::UnreadImport;
         let prior = (!importing).then_some(&current.state);
         let Some(reading) = self.observe(&op, &key, prior).await? else {
@@ -127,7 +134,7 @@ impl<R: Resource> Managed<R> {
         };
         Ok(Object {
             state: self.state_of(&key),
-            private: Memo::new(Provenance::UnreadImport).encode(),
+            private: PrivateData::new(Provenance::UnreadImport).encode(),
         })
     }
 

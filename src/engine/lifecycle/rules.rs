@@ -3,14 +3,14 @@
 //! Validation sees no state, and an error there also stops a refresh, an import and a destroy. An
 //! object may break a rule and exist all the same, so the rules are applied in the plan.
 
-use super::{Managed, ResourceType};
+use super::{DynResource, ResourceDriver};
 use crate::engine::planner::examine;
 use crate::engine::{Changes, Resource, Spec};
-use crate::model::{Cost, Diagnostic, Problems, Value};
+use crate::model::{Cost, Diagnostic, Diagnostics, Value};
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     /// The errors that hold for any object, and the warnings.
-    pub(super) fn check_form(&self, config: &Value) -> Problems {
+    pub(super) fn check_form(&self, config: &Value) -> Diagnostics {
         let mut findings = examine(self.schema(), config, R::Spec::validate);
         let warnings = findings
             .rules
@@ -27,10 +27,10 @@ impl<R: Resource> Managed<R> {
         config: &Value,
         state: &Value,
         changes: &Changes,
-    ) -> Problems {
+    ) -> Diagnostics {
         let is_new = state.is_null() || changes.cost() == Cost::Replace;
         if !is_new && changes.cost() == Cost::StateOnly {
-            return Problems::default();
+            return Diagnostics::default();
         }
         let mut errors = self.errors_in(config);
         if !is_new && !errors.is_empty() {
@@ -41,7 +41,7 @@ impl<R: Resource> Managed<R> {
                 !standing.iter().any(is_same)
             });
         }
-        Problems(errors)
+        Diagnostics(errors)
     }
 
     fn errors_in(&self, object: &Value) -> Vec<Diagnostic> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Managed;
+use super::ResourceDriver;
 use crate::engine::op::guarded;
 use crate::engine::{
     Attempt, Created, Error, ErrorKind, Key, Lost, Op, Resource, Result, WriteOp, journal,
@@ -27,7 +27,7 @@ pub(super) enum Found<K> {
     Undecided,
 }
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     pub(super) fn body(&self, config: Value) -> Result<Body<R::Spec>> {
         Ok(Body {
             spec: json::from_value(&self.model().desired(&config))?,
@@ -42,7 +42,7 @@ impl<R: Resource> Managed<R> {
         body: &Body<R::Spec>,
         attempt: &Attempt,
     ) -> Result<Found<R::Key>> {
-        let candidates = match guarded(self.resource.recover(op, &body.spec, attempt)).await? {
+        let candidates = match guarded(self.resource.find_lost(op, &body.spec, attempt)).await? {
             Lost::Among(candidates) => candidates,
             Lost::Undecided => return Ok(Found::Undecided),
         };

@@ -1,7 +1,7 @@
 //! Gets a create its one object, through lost replies and from killed runs.
 
 use super::search::Body;
-use super::{Managed, ResourceType};
+use super::{DynResource, ResourceDriver};
 use crate::engine::journal::{self, Record};
 use crate::engine::ledger::{Census, Turn};
 use crate::engine::op::guarded;
@@ -21,7 +21,7 @@ pub(super) enum Sent<K> {
     Unconfirmed(Error, Attempt),
 }
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     /// An error means that nothing was made. The record, if any, is left in `record`.
     pub(super) async fn obtain(
         &self,

@@ -9,7 +9,7 @@ const STAND_IN: &str = "unconfirmed:";
 /// The delete of a tainted entry gets its state and not its private data. So an attempt that only
 /// an apply can decide has its token in `id` too.
 pub(super) fn with_stand_in_id(mut object: Stored) -> Stored {
-    if let Some(attempt) = &object.memo.pending {
+    if let Some(attempt) = &object.private_data.pending {
         object
             .state
             .set("id", format!("{STAND_IN}{}", attempt.token));

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::Managed;
+use super::ResourceDriver;
 use super::read::Reading;
 use crate::engine::ledger::Turn;
 use crate::engine::op::guarded;
@@ -26,7 +26,7 @@ pub struct Twins {
     running: KeyedLock<(String, String), Option<Arc<[Namesake]>>>,
 }
 
-impl<R: Resource> Managed<R> {
+impl<R: Resource> ResourceDriver<R> {
     /// Silent where the cloud cannot be read: a plan that only creates needs no credentials.
     pub(super) async fn twins(&self, op: &Op, config: &Value) -> Option<Diagnostic> {
         if R::INFO.namesakes != Namesakes::Allowed || config.has_unknown() {
@@ -89,7 +89,7 @@ impl<R: Resource> Managed<R> {
         let mut namesakes = Vec::new();
         if attempt.namesakes().any(|id| !self.ledger.is_spoken_for(id))
             && let Lost::Among(candidates) =
-                guarded(self.resource.recover(op, spec, &attempt)).await?
+                guarded(self.resource.find_lost(op, spec, &attempt)).await?
         {
             let running = candidates
                 .into_iter()

@@ -31,7 +31,7 @@ pub fn open<R: Resource>(source_type: &str, version: i64, stored: &[u8]) -> Resu
         return Ok(json::from_state(block, &stored)?);
     }
     let mut state = official(block, stored);
-    R::Spec::take_over(&mut state);
+    R::Spec::from_official_state(&mut state);
     Ok(state)
 }
 

@@ -42,29 +42,29 @@ impl Changes {
     }
 
     /// The changes that need a request.
-    pub fn real(&self) -> impl Iterator<Item = &Change> {
+    pub fn needing_requests(&self) -> impl Iterator<Item = &Change> {
         self.iter().filter(|change| change.cost > Cost::StateOnly)
     }
 
     /// Whether a real change lies at the field, inside it, or covers a whole block around it.
-    pub fn touch(&self, dotted: &str) -> bool {
+    pub fn affects(&self, dotted: &str) -> bool {
         self.schema.assert_has(dotted);
         let field = Path::from(dotted);
-        self.real().any(|change| {
+        self.needing_requests().any(|change| {
             change.path.is_within(dotted) || field.is_within(&change.path.to_string())
         })
     }
 
     /// Whether a real change lies in the block that holds this field. The body is no such block.
-    pub(super) fn touch_block_of(&self, field: &Path) -> bool {
+    pub(super) fn affects_block_of(&self, field: &Path) -> bool {
         let dotted = field.to_string();
         let block = dotted.rsplit_once('.');
-        block.is_some_and(|(block, _)| self.touch(block))
+        block.is_some_and(|(block, _)| self.affects(block))
     }
 
     /// Sets the cost of the changes at or inside a field. An unknown block around the field may
     /// hide such a change, so it costs at least as much.
-    pub fn reprice(&mut self, dotted: &str, cost: Cost) {
+    pub fn set_cost(&mut self, dotted: &str, cost: Cost) {
         self.schema.assert_has(dotted);
         let field = Path::from(dotted);
         for change in &mut self.all {
@@ -87,15 +87,15 @@ impl Changes {
     }
 
     /// The fields to blame for a cost, as a list for a message.
-    pub fn blame(&self, cost: Cost) -> String {
+    pub fn fields_costing(&self, cost: Cost) -> String {
         names(self.iter().filter(|change| change.cost == cost))
     }
 
     /// The real changes that are also among `earlier`.
     pub(in crate::engine) fn left_over_from(&self, earlier: &Self) -> Option<String> {
         let left = names(
-            self.real()
-                .filter(|change| earlier.touch(&change.path.to_string())),
+            self.needing_requests()
+                .filter(|change| earlier.affects(&change.path.to_string())),
         );
         (!left.is_empty()).then_some(left)
     }

@@ -1,9 +1,9 @@
 //! Finds the changes between a config and the live object.
 
 use super::Change;
+use super::live_value::{LiveRef, LiveValue};
 use super::meaning::{agrees, is_omitted_zero};
 use super::normalize::Model;
-use super::observed::{Observed, Seen};
 use super::pairing::{pair_by, with_effective};
 use crate::model::json::{self, Mismatch, Typed};
 use crate::model::{Block, Cost, Field, Nested, Origin, Path, Unset, Value};
@@ -25,12 +25,12 @@ struct Site<'a> {
     config: &'a Value,
     /// `None` where state has no counterpart.
     prior: Option<&'a Value>,
-    live: Seen<'a>,
+    live: LiveRef<'a>,
     path: Path,
     cost: Cost,
 }
 
-pub fn diff(model: Model, config: &Value, prior: &Value, live: &Observed, adopted: bool) -> Diff {
+pub fn diff(model: Model, config: &Value, prior: &Value, live: &LiveValue, adopted: bool) -> Diff {
     let mut diff = Diff {
         adopted,
         ..Diff::default()
@@ -38,7 +38,7 @@ pub fn diff(model: Model, config: &Value, prior: &Value, live: &Observed, adopte
     let site = Site {
         config,
         prior: Some(prior),
-        live: live.seen(),
+        live: live.by_ref(),
         path: Path::default(),
         cost: model.cost,
     };
@@ -102,7 +102,7 @@ impl<'a> Site<'a> {
         Self {
             config,
             prior: None,
-            live: Seen::only(live),
+            live: LiveRef::only(live),
             path: Path::default(),
             cost: Cost::InPlace,
         }
@@ -141,7 +141,8 @@ impl Diff {
             let compared = matches!(field.rule.origin, Origin::Setting | Origin::Unreadable);
             // A refresh puts all drift into state, so what equals state is no change. That is
             // also what makes `ignore_changes` work.
-            if compared && prior != Some(config) && !(config.is_null() && live.set.is_null()) {
+            if compared && prior != Some(config) && !(config.is_null() && live.configured.is_null())
+            {
                 let (path, cost) = (site.path.name(&field.name), field.cost(site.cost));
                 self.field(
                     field,
@@ -170,7 +171,7 @@ impl Diff {
             None => self.change(field, site),
             Some(_) if site.config.is_unknown() => self.change(field, site),
             Some(_) if site.config.is_null() && field.rule.unset == Unset::ServerChooses => {}
-            Some(nested) if field.rule.shared => self.shared_elements(field, nested, site),
+            Some(nested) if field.rule.others_add => self.shared_elements(field, nested, site),
             Some(nested) if nested.repeats() => {
                 let effective = site.live.effective;
                 if effective.is_null() || !all_fit(field, nested, site.config, effective) {
@@ -192,7 +193,7 @@ impl Diff {
     }
 
     fn elements(&mut self, field: &Field, nested: &Nested, site: &Site) {
-        let (written, live) = (site.config.items(), site.live.set.items());
+        let (written, live) = (site.config.items(), site.live.configured.items());
         let in_cloud = partners(field, &nested.block, written, live);
         if written.len() != live.len() || in_cloud.contains(&None) {
             self.change(field, site);
@@ -215,7 +216,7 @@ impl Diff {
 
     /// What is written must be there, and what we had and is no longer written must not.
     fn shared_elements(&mut self, field: &Field, nested: &Nested, site: &Site) {
-        let (block, live) = (&nested.block, site.live.set.items());
+        let (block, live) = (&nested.block, site.live.configured.items());
         let kept = pair(field, block, site.config.items(), live);
         let mut written = site.config.items().iter().zip(&kept);
         let missing =

@@ -53,7 +53,7 @@ impl FixedSettings {
                 self.read_once.push(path.clone());
             }
             if !matches!(field.rule.origin, Origin::Setting | Origin::Unreadable)
-                || field.rule.shared
+                || field.rule.others_add
             {
                 continue;
             }

@@ -10,7 +10,7 @@ fn is_needless(field: &Field, value: &Value) -> bool {
     let is_required = field.required || field.rule.limits.min_items > 0;
     match field.nested() {
         _ if field.is_computed() => true,
-        _ if is_required || field.rule.notable => false,
+        _ if is_required || field.rule.keep_in_generated_config => false,
         _ if field.rule.unset == Unset::ServerChooses => true,
         Some(nested) => !nested.repeats() && value.first().is_empty(),
         None => same(field, field.implied(), field.unless_blank(value)),

@@ -16,7 +16,7 @@ fn unwritten(block: &Block, objects: [&Value; 3], parent: &Path, names: &mut Vec
     for field in &block.fields {
         let values @ [config, state, live] = objects.map(|object| object.get(&field.name));
         let is_setting = matches!(field.rule.origin, Origin::Setting | Origin::Unreadable);
-        if !is_setting || field.rule.shared || live.is_null() {
+        if !is_setting || field.rule.others_add || live.is_null() {
             continue;
         }
         let path = parent.name(&field.name);

@@ -1,17 +1,17 @@
 //! Whether an attribute in the cloud is what the user wrote.
 
-use super::observed::Seen;
+use super::live_value::LiveRef;
 use crate::model::{Field, Same, Shape, Type, Unset, Value};
 
 /// Whether the cloud agrees with `written`, which may be unset. `prior` tells which entries of a
 /// shared map were ours.
-pub fn agrees(field: &Field, written: &Value, prior: &Value, live: Seen) -> bool {
+pub fn agrees(field: &Field, written: &Value, prior: &Value, live: LiveRef) -> bool {
     let written = field.unless_blank(written);
     if written.has_unknown() {
         return false;
     }
-    if written.is_empty() && !field.rule.shared {
-        return !departs(field, live.set);
+    if written.is_empty() && !field.rule.others_add {
+        return !departs(field, live.configured);
     }
     if matches!(field.shape, Shape::Attribute(Type::Map(_)))
         && !matches!(field.rule.same, Some(Same::Whole(_)))
@@ -23,24 +23,28 @@ pub fn agrees(field: &Field, written: &Value, prior: &Value, live: Seen) -> bool
 }
 
 /// Whether a live setting is something other than what leaving the field out would give.
-pub fn departs(field: &Field, set: &Value) -> bool {
+pub fn departs(field: &Field, configured: &Value) -> bool {
     field.rule.unset != Unset::ServerChooses
-        && !is_nothing(field.unless_blank(set))
-        && !same(field, field.implied(), set)
+        && !is_nothing(field.unless_blank(configured))
+        && !same(field, field.implied(), configured)
 }
 
 /// Where the cloud chooses, it always has a value, so one missing from a reply may be a zero.
-pub fn is_omitted_zero(field: &Field, written: &Value, live: Seen) -> bool {
+pub fn is_omitted_zero(field: &Field, written: &Value, live: LiveRef) -> bool {
     field.rule.unset == Unset::ServerChooses && live.value().is_null() && field.is_zero(written)
 }
 
-fn map_agrees(field: &Field, written: &Value, prior: &Value, live: Seen) -> bool {
+fn map_agrees(field: &Field, written: &Value, prior: &Value, live: LiveRef) -> bool {
     let present = written
         .entries()
         .all(|(key, value)| same_part(field, value, live.get(key).value()));
-    let ours = if field.rule.shared { prior } else { live.set };
+    let ours = if field.rule.others_add {
+        prior
+    } else {
+        live.configured
+    };
     let mut dropped = ours.entries().filter(|(key, _)| written.get(key).is_null());
-    present && dropped.all(|(key, _)| live.set.get(key).is_null())
+    present && dropped.all(|(key, _)| live.configured.get(key).is_null())
 }
 
 pub fn same(field: &Field, written: &Value, live: &Value) -> bool {

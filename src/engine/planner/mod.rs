@@ -5,21 +5,21 @@
 
 mod added;
 mod changes;
+mod copy_fields;
 mod diff;
 mod disruption;
+mod draft;
 mod drift;
 mod generate;
-mod graft;
+mod live_value;
 mod losses;
 mod meaning;
 mod normalize;
-mod observed;
 mod pairing;
 mod plan;
 mod planned;
 mod provenance;
 mod reconcile;
-mod review;
 mod shared;
 #[cfg(test)]
 mod tests;
@@ -27,17 +27,17 @@ mod validate;
 
 pub use added::take_added_entries;
 pub use changes::{Change, Changes};
+pub use copy_fields::copy_fields;
 pub use diff::describes;
 pub use disruption::{Disruption, Disruptions};
+pub use draft::PlanDraft;
 pub use drift::FixedSettings;
 pub use generate::generated_config;
-pub use graft::graft;
+pub use live_value::LiveValue;
 pub use normalize::{Model, resolve_aliases};
-pub use observed::Observed;
 pub use plan::{Existing, Plan, plan};
 pub use planned::{fill, planned_create};
 pub use provenance::Provenance;
-pub use reconcile::{Showing, reconcile};
-pub use review::Review;
+pub use reconcile::{ReconcileOptions, reconcile};
 pub use shared::{claim_shared, disclaim_shared};
 pub use validate::{examine, validate};

@@ -1,7 +1,7 @@
 //! Which element of one repeated block is which element of another.
 
+use super::live_value::LiveRef;
 use super::meaning::same;
-use super::observed::Seen;
 use crate::model::{Block, Field, Value};
 
 type Matches<'a> = &'a dyn Fn(&Value, &Value) -> bool;
@@ -51,16 +51,18 @@ fn same_key(field: &Field, block: &Block, ours: &Value, theirs: &Value) -> bool 
 pub(super) fn with_effective<'a>(
     field: &Field,
     block: &Block,
-    set: &'a Value,
-    live: Seen<'a>,
-) -> Seen<'a> {
-    let mut namesakes = live
-        .effective
-        .items()
-        .iter()
-        .filter(|other| !field.rule.key.is_empty() && same_key(field, block, set, other));
+    configured: &'a Value,
+    live: LiveRef<'a>,
+) -> LiveRef<'a> {
+    let mut namesakes =
+        live.effective.items().iter().filter(|other| {
+            !field.rule.key.is_empty() && same_key(field, block, configured, other)
+        });
     match (namesakes.next(), namesakes.next()) {
-        (Some(effective), None) => Seen { set, effective },
-        _ => Seen::only(set),
+        (Some(effective), None) => LiveRef {
+            configured,
+            effective,
+        },
+        _ => LiveRef::only(configured),
     }
 }

@@ -1,11 +1,11 @@
 use super::diff::{Diff, diff};
+use super::draft::taken_on_trust;
 use super::losses::losses;
-use super::planned::Outlook;
-use super::review::taken_on_trust;
+use super::planned::PlanBuilder;
 use super::shared::{disclaim_shared, shared_entries_beyond};
-use super::{Change, Changes, Disruptions, Model, Observed, Provenance, Review};
+use super::{Change, Changes, Disruptions, LiveValue, Model, PlanDraft, Provenance};
 use crate::engine::Notes;
-use crate::model::{Block, Cost, Diagnostic, Node, Origin, Path, Problems, Step, Value};
+use crate::model::{Block, Cost, Diagnostic, Diagnostics, Node, Origin, Path, Step, Value};
 
 const NOT_SHOWN: &str = "The cloud does not show this value, so it is recorded as written and not \
     sent. If the object holds another, change it again after this apply.";
@@ -14,7 +14,7 @@ const NOT_SHOWN: &str = "The cloud does not show this value, so it is recorded a
 #[derive(Clone, Copy, Debug)]
 pub struct Existing<'a> {
     pub state: &'a Value,
-    pub live: &'a Observed,
+    pub live: &'a LiveValue,
     pub provenance: Provenance,
     pub notes: &'a Notes,
 }
@@ -25,7 +25,7 @@ pub struct Plan {
     pub changes: Changes,
     pub disruptions: Disruptions,
     pub replace: Vec<Path>,
-    pub problems: Problems,
+    pub diagnostics: Diagnostics,
     pub notes: Notes,
     /// For a replacement: the old object's settings that go without showing in the diff.
     pub losses: Vec<String>,
@@ -35,9 +35,9 @@ pub fn plan(
     model: Model,
     config: &Value,
     existing: Option<Existing>,
-    review: &dyn Fn(&mut Review),
+    modify_plan: &dyn Fn(&mut PlanDraft),
 ) -> Plan {
-    let (nothing, no_notes) = (Observed::default(), Notes::default());
+    let (nothing, no_notes) = (LiveValue::default(), Notes::default());
     let Existing {
         state,
         live,
@@ -61,33 +61,33 @@ pub fn plan(
     };
 
     let mut draft = loop {
-        let mut draft = Review {
+        let mut draft = PlanDraft {
             config: Node::root(block, &desired),
             prior: Node::root(block, prior),
-            live: Node::root(block, &canonical.set),
+            live: Node::root(block, &canonical.configured),
             effective: Node::root(block, &canonical.effective),
             changes: Changes::new(block, found.changes.clone()),
             disruptions: Disruptions::new(block),
-            problems: Problems::default(),
+            diagnostics: Diagnostics::default(),
             notes: notes.clone(),
             schema: block,
             provenance,
             needs_apply: false,
-            foreseen: Vec::new(),
+            planned_values: Vec::new(),
             kept_sets: Vec::new(),
             kept_spellings: Vec::new(),
             relies_on_state: false,
             distrusted: Vec::new(),
             lost: Vec::new(),
         };
-        review(&mut draft);
+        modify_plan(&mut draft);
         if draft.relies_on_state && !found.unverified.is_empty() {
             found = diff(model, &desired, prior, &canonical, false);
             continue;
         }
         // A change to its block acts on whatever the object really has, so trust ends there.
         let is_real = |change: &mut Change| {
-            draft.changes.touch_block_of(&change.path)
+            draft.changes.affects_block_of(&change.path)
                 || draft
                     .distrusted
                     .iter()
@@ -100,13 +100,15 @@ pub fn plan(
         found.changes.extend(distrusted);
     };
     for change in found.unverified {
-        draft.problems.push(taken_on_trust(change.path, NOT_SHOWN));
+        draft
+            .diagnostics
+            .push(taken_on_trust(change.path, NOT_SHOWN));
     }
     let replaces = draft.changes.cost() == Cost::Replace;
     if *prior != stored && !replaces {
         draft.end_adoption();
         draft
-            .problems
+            .diagnostics
             .0
             .extend(left_alone(block, &stored, &desired));
     }
@@ -114,13 +116,13 @@ pub fn plan(
         draft.end_adoption();
     }
 
-    let outlook = Outlook {
+    let builder = PlanBuilder {
         creating: existing.is_none(),
         changes: &draft.changes,
-        foreseen: &draft.foreseen,
+        planned_values: &draft.planned_values,
         kept_spellings: &draft.kept_spellings,
     };
-    let mut planned = outlook.state(block, config, state, live);
+    let mut planned = builder.state(block, config, state, live);
     if draft.changes.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {
         planned = state.clone();
     }
@@ -133,10 +135,14 @@ pub fn plan(
         replace: replace_paths(&draft.changes, state, &mut planned),
         state: planned,
         changes: draft.changes,
-        problems: draft.problems,
+        diagnostics: draft.diagnostics,
         notes: draft.notes,
         losses: match replaces {
-            true => [losses(block, &desired, prior, &canonical.set), draft.lost].concat(),
+            true => [
+                losses(block, &desired, prior, &canonical.configured),
+                draft.lost,
+            ]
+            .concat(),
             false => Vec::new(),
         },
     }

@@ -2,15 +2,15 @@
 
 use super::Changes;
 use super::diff::partners;
+use super::live_value::{LiveRef, LiveValue};
 use super::meaning::same;
-use super::observed::{Observed, Seen};
 use crate::model::{Block, Cost, Field, Nested, Origin, Path, Shape, Type, Value};
 
 /// What the plan has decided, and so which values left to the cloud can be foreseen.
-pub struct Outlook<'a> {
+pub struct PlanBuilder<'a> {
     pub creating: bool,
     pub changes: &'a Changes,
-    pub foreseen: &'a [(String, Value)],
+    pub planned_values: &'a [(String, Value)],
     pub kept_spellings: &'a [String],
 }
 
@@ -18,28 +18,28 @@ struct Site<'a> {
     config: &'a Value,
     /// Null where state lacks this object.
     prior: &'a Value,
-    live: Seen<'a>,
+    live: LiveRef<'a>,
     path: Path,
     /// Inside a block whose elements may pair up differently once unknowns are known.
     unordered: bool,
 }
 
 pub fn planned_create(block: &'static Block, config: &Value) -> Value {
-    let outlook = Outlook {
+    let builder = PlanBuilder {
         creating: true,
         changes: &Changes::new(block, Vec::new()),
-        foreseen: &[],
+        planned_values: &[],
         kept_spellings: &[],
     };
-    outlook.state(block, config, Value::NULL, &Observed::default())
+    builder.state(block, config, Value::NULL, &LiveValue::default())
 }
 
-impl Outlook<'_> {
-    pub fn state(&self, block: &Block, config: &Value, prior: &Value, live: &Observed) -> Value {
+impl PlanBuilder<'_> {
+    pub fn state(&self, block: &Block, config: &Value, prior: &Value, live: &LiveValue) -> Value {
         let site = Site {
             config,
             prior,
-            live: live.seen(),
+            live: live.by_ref(),
             path: Path::default(),
             unordered: false,
         };
@@ -88,7 +88,7 @@ impl Outlook<'_> {
                 config,
                 prior: in_state[index].unwrap_or(Value::NULL),
                 live: if nested.repeats() {
-                    in_cloud[index].map_or(Seen::NOTHING, Seen::only)
+                    in_cloud[index].map_or(LiveRef::NOTHING, LiveRef::only)
                 } else {
                     live.first()
                 },
@@ -105,14 +105,21 @@ impl Outlook<'_> {
 
     fn left_to_cloud(&self, field: &Field, parent: &Site) -> Value {
         let path = parent.path.name(&field.name);
-        if let Some((_, value)) = self.foreseen.iter().rfind(|(dotted, _)| path.is(dotted)) {
+        if let Some((_, value)) = self
+            .planned_values
+            .iter()
+            .rfind(|(dotted, _)| path.is(dotted))
+        {
             return value.clone();
         }
         if !field.default().is_null() {
             return field.default().clone();
         }
         let acts = self.changes.cost() > Cost::StateOnly;
-        let is_reset = self.changes.real().any(|change| change.path == path);
+        let is_reset = self
+            .changes
+            .needing_requests()
+            .any(|change| change.path == path);
         if self.creating || is_reset || (acts && field.rule.volatile) {
             return Value::Unknown;
         }
@@ -138,7 +145,7 @@ fn spelling<'a>(field: &Field, written: &'a Value, parent: &Site<'a>) -> &'a Val
 }
 
 /// State's value for a field that the cloud fills in.
-pub(super) fn from_cloud(field: &Field, live: Seen) -> Value {
+pub(super) fn from_cloud(field: &Field, live: LiveRef) -> Value {
     match (&field.shape, live.value().or(field.default())) {
         // `length()` and `for` fail on null, and an API leaves an empty collection out.
         (Shape::Attribute(kind @ (Type::List(_) | Type::Set(_) | Type::Map(_))), Value::Null)
@@ -151,11 +158,11 @@ pub(super) fn from_cloud(field: &Field, live: Seen) -> Value {
 }
 
 /// Replaces each unknown in `planned` with the live value, and leaves the rest as promised.
-pub fn fill(block: &Block, planned: &Value, live: &Observed) -> Value {
-    block.sorted(fill_object(block, planned, live.seen()))
+pub fn fill(block: &Block, planned: &Value, live: &LiveValue) -> Value {
+    block.sorted(fill_object(block, planned, live.by_ref()))
 }
 
-fn fill_object(block: &Block, planned: &Value, live: Seen) -> Value {
+fn fill_object(block: &Block, planned: &Value, live: LiveRef) -> Value {
     let mut state = Value::object();
     for field in &block.fields {
         let (promised, live) = (planned.get(&field.name), live.get(&field.name));
@@ -169,7 +176,7 @@ fn fill_object(block: &Block, planned: &Value, live: Seen) -> Value {
     state
 }
 
-fn fill_elements(field: &Field, nested: &Nested, promised: &Value, live: Seen) -> Value {
+fn fill_elements(field: &Field, nested: &Nested, promised: &Value, live: LiveRef) -> Value {
     if !nested.repeats() {
         return Value::blocks([fill_object(&nested.block, promised.first(), live.first())]);
     }
@@ -188,7 +195,7 @@ fn fill_elements(field: &Field, nested: &Nested, promised: &Value, live: Seen) -
                 fill_object(
                     &nested.block,
                     element,
-                    live.map_or(Seen::NOTHING, Seen::only),
+                    live.map_or(LiveRef::NOTHING, LiveRef::only),
                 )
             }),
     )

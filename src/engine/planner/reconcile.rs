@@ -1,15 +1,15 @@
 //! Builds state from a read: the prior state where the cloud still agrees, and the drift.
 
 use super::diff::{all_fit, fits, pair};
+use super::live_value::{LiveRef, LiveValue};
 use super::meaning::{agrees, departs, is_omitted_zero};
 use super::normalize::resolve_aliases;
-use super::observed::{Observed, Seen};
 use super::pairing::with_effective;
 use super::planned::from_cloud;
 use crate::model::{Block, Field, Nested, Origin, Path, Unset, Value};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Showing<'a> {
+pub struct ReconcileOptions<'a> {
     /// After an import there is no config to go by, so every block that the cloud has is shown.
     pub every_block: bool,
     /// An import brings the shared entries that someone set, so that generated config has them.
@@ -18,12 +18,17 @@ pub struct Showing<'a> {
     pub drift_ignored: &'a [&'static str],
 }
 
-pub fn reconcile(block: &Block, prior: &Value, live: &Observed, showing: Showing) -> Value {
-    block.sorted(showing.object(block, prior, live.seen(), &Path::default()))
+pub fn reconcile(
+    block: &Block,
+    prior: &Value,
+    live: &LiveValue,
+    showing: ReconcileOptions,
+) -> Value {
+    block.sorted(showing.object(block, prior, live.by_ref(), &Path::default()))
 }
 
-impl Showing<'_> {
-    fn object(self, block: &Block, written: &Value, live: Seen, path: &Path) -> Value {
+impl ReconcileOptions<'_> {
+    fn object(self, block: &Block, written: &Value, live: LiveRef, path: &Path) -> Value {
         let has_aliases = block
             .fields
             .iter()
@@ -48,7 +53,7 @@ impl Showing<'_> {
         state
     }
 
-    fn fields(self, block: &Block, prior: &Value, live: Seen, path: &Path) -> Value {
+    fn fields(self, block: &Block, prior: &Value, live: LiveRef, path: &Path) -> Value {
         let mut state = Value::object();
         for field in &block.fields {
             let path = path.name(&field.name);
@@ -60,7 +65,7 @@ impl Showing<'_> {
         state
     }
 
-    fn field(self, field: &Field, prior: &Value, live: Seen, path: &Path) -> Value {
+    fn field(self, field: &Field, prior: &Value, live: LiveRef, path: &Path) -> Value {
         let ignored = self.drift_ignored.iter().any(|dotted| path.is(dotted));
         match (field.rule.origin, field.nested()) {
             (Origin::Computed, _) => from_cloud(field, live),
@@ -70,8 +75,10 @@ impl Showing<'_> {
             // The config may give this secret as write-only, so the cloud's echo is not stored.
             _ if field.sensitive && prior.is_null() => Value::Null,
             _ if ignored && !(self.every_block && prior.is_null()) => prior.clone(),
-            (_, None) if field.rule.shared && self.shared_entries && !live.set.is_empty() => {
-                live.set.clone()
+            (_, None)
+                if field.rule.others_add && self.shared_entries && !live.configured.is_empty() =>
+            {
+                live.configured.clone()
             }
             (_, None) => attribute(field, prior, live),
             (_, Some(_))
@@ -88,7 +95,7 @@ impl Showing<'_> {
         }
     }
 
-    fn only_element(self, nested: &Nested, prior: &Value, live: Seen, path: &Path) -> Value {
+    fn only_element(self, nested: &Nested, prior: &Value, live: LiveRef, path: &Path) -> Value {
         if prior.is_null() && live.value().is_null() {
             return Value::Null;
         }
@@ -96,17 +103,22 @@ impl Showing<'_> {
         let shown = match prior {
             Value::Null if self.every_block => !element.is_empty(),
             // A block that the user omits appears only as drift from a fixed default.
-            Value::Null => self.has_drift(&nested.block, live.set.first(), path),
+            Value::Null => self.has_drift(&nested.block, live.configured.first(), path),
             _ => !element.is_empty() || prior.first().is_empty() || !live.value().is_null(),
         };
         Value::blocks(shown.then_some(element))
     }
 
-    fn has_drift(self, block: &Block, set: &Value, path: &Path) -> bool {
-        let mut shown = self.object(block, Value::NULL, Seen::only(set), &path.index(0));
+    fn has_drift(self, block: &Block, configured: &Value, path: &Path) -> bool {
+        let mut shown = self.object(
+            block,
+            Value::NULL,
+            LiveRef::only(configured),
+            &path.index(0),
+        );
         // Filled-in values cannot tell a setting from a default, so those are judged as read.
         for field in block.fields.iter().filter(|field| field.is_filled_in()) {
-            shown.set(&field.name, set.get(&field.name).clone());
+            shown.set(&field.name, configured.get(&field.name).clone());
         }
         !fits(block, Value::NULL, &shown)
     }
@@ -116,7 +128,7 @@ impl Showing<'_> {
         field: &Field,
         nested: &Nested,
         prior: &Value,
-        live: Seen,
+        live: LiveRef,
         path: &Path,
     ) -> Value {
         let as_filled_in =
@@ -125,7 +137,7 @@ impl Showing<'_> {
         let live = if as_filled_in {
             live.effective
         } else {
-            live.set
+            live.configured
         }
         .items();
         // The cloud knows no aliases, so an element that uses one would find no partner.
@@ -139,7 +151,7 @@ impl Showing<'_> {
             .iter()
             .zip(&indexes)
             .filter_map(|(prior, index)| Some((prior, (*index)?)));
-        let shows_new = !field.rule.shared || self.shared_entries;
+        let shows_new = !field.rule.others_add || self.shared_entries;
         let new = (0..live.len()).filter(|index| shows_new && !indexes.contains(&Some(*index)));
         Value::blocks(
             ours.chain(new.map(|index| (Value::NULL, index)))
@@ -155,12 +167,12 @@ impl Showing<'_> {
     }
 }
 
-fn attribute(field: &Field, prior: &Value, live: Seen) -> Value {
+fn attribute(field: &Field, prior: &Value, live: LiveRef) -> Value {
     if is_omitted_zero(field, prior, live)
         || (!prior.is_null() && agrees(field, prior, prior, live))
     {
         prior.clone()
-    } else if field.rule.shared {
+    } else if field.rule.others_add {
         let ours = prior
             .entries()
             .map(|(key, _)| (key, live.get(key).value().clone()));
@@ -171,8 +183,8 @@ fn attribute(field: &Field, prior: &Value, live: Seen) -> Value {
         }
     } else if field.is_filled_in() {
         from_cloud(field, live)
-    } else if departs(field, live.set) || !prior.is_null() {
-        live.set.clone()
+    } else if departs(field, live.configured) || !prior.is_null() {
+        live.configured.clone()
     } else {
         Value::Null
     }

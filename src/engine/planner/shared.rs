@@ -5,7 +5,7 @@ use crate::model::{Block, Field, Path, Value};
 
 /// State without the shared entries, which after an import are not ours until a config writes them.
 pub fn disclaim_shared(block: &Block, state: &Value) -> Value {
-    block.without(state, |field, _| field.rule.shared)
+    block.without(state, |field, _| field.rule.others_add)
 }
 
 /// Counts the shared entries of `planned` as ours too, since a failed update may have added some.
@@ -14,12 +14,12 @@ pub fn claim_shared(block: &Block, prior: &mut Value, planned: &Value) {
         let wanted = planned.get(&field.name);
         match field.nested() {
             _ if wanted.is_empty() => {}
-            None if field.rule.shared => {
+            None if field.rule.others_add => {
                 let entries = wanted.entries().chain(prior.get(&field.name).entries());
                 let both: Value = entries.map(|(key, value)| (key, value.clone())).collect();
                 prior.set(&field.name, both);
             }
-            Some(nested) if field.rule.shared => {
+            Some(nested) if field.rule.others_add => {
                 let had = prior.get(&field.name).items();
                 let added = unpaired(field, &nested.block, wanted.items(), had);
                 let both = Value::blocks(had.iter().chain(added).cloned());
@@ -55,12 +55,12 @@ pub fn shared_entries_beyond(
         }
         let path = parent.name(&field.name);
         match field.nested() {
-            None if field.rule.shared => {
+            None if field.rule.others_add => {
                 let keys = value.entries().map(|(key, _)| key);
                 let beyond = keys.filter(|key| others.iter().all(|other| other.get(key).is_null()));
                 names.extend(beyond.map(|key| path.key(key).to_string()));
             }
-            Some(nested) if field.rule.shared => {
+            Some(nested) if field.rule.others_add => {
                 let known: Vec<_> = others
                     .iter()
                     .flat_map(|other| other.items())

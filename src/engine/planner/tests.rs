@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::{Existing, Model, Observed, Plan, Provenance, Review, Showing, plan, reconcile};
+use super::{
+    Existing, LiveValue, Model, Plan, PlanDraft, Provenance, ReconcileOptions, plan, reconcile,
+};
 use crate::engine::{Disruption, Live, Notes};
 use crate::model::Cost::{self, InPlace, Replace, Restart, StateOnly};
 use crate::model::{Block, Node, Secret, Value, json::from_state, rule};
@@ -21,24 +23,24 @@ struct Toy {
     plain: Option<String>,
     #[schemars(transform = rule().default_to("low"))]
     defaulted: Option<String>,
-    #[schemars(transform = rule().assumed("low"))]
-    assumed: Option<String>,
+    #[schemars(transform = rule().cloud_default("low"))]
+    cloud_default: Option<String>,
     #[schemars(transform = rule().server_chooses().cost(Replace))]
     chosen: Option<String>,
-    #[schemars(transform = rule().derived())]
-    derived: Option<String>,
+    #[schemars(transform = rule().cloud_derives())]
+    cloud_derives: Option<String>,
     #[schemars(transform = rule().unset_as(""))]
     blank: Option<String>,
     #[schemars(transform = rule().same_text(str::eq_ignore_ascii_case).cost(Restart))]
     spelled: Option<String>,
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     local: Option<String>,
     #[schemars(transform = rule().set())]
     members: Option<Vec<String>>,
     ordered: Option<Vec<String>>,
-    #[schemars(transform = rule().shared())]
+    #[schemars(transform = rule().others_add())]
     labels: Option<BTreeMap<String, String>>,
-    #[schemars(transform = rule().set().shared())]
+    #[schemars(transform = rule().set().others_add())]
     plugin: Vec<Plugin>,
     group: Option<Group>,
     login: Option<Login>,
@@ -94,7 +96,7 @@ fn existing(json: &Json) -> Value {
 fn planned_after(
     provenance: Provenance,
     [config, state, live]: [Json; 3],
-    review: &dyn Fn(&mut Review),
+    modify_plan: &dyn Fn(&mut PlanDraft),
 ) -> Plan {
     let model = Model {
         cost: InPlace,
@@ -102,11 +104,11 @@ fn planned_after(
     };
     let stored = Existing {
         state: &existing(&state),
-        live: &Observed::new(existing(&live)),
+        live: &LiveValue::new(existing(&live)),
         provenance,
         notes: &Notes::default(),
     };
-    plan(model, &tree(&config), Some(stored), review)
+    plan(model, &tree(&config), Some(stored), modify_plan)
 }
 
 /// Each row is the field's config, state and live value, then its cost and its planned value.
@@ -254,14 +256,14 @@ fn only_our_own_shared_entries_are_compared() {
 #[test]
 fn an_import_brings_shared_entries_and_never_removes_one() {
     let live = json!({"labels": {"a": "1", "b": "2"}, "plugin": [{"name": "p"}]});
-    let showing = Showing {
+    let showing = ReconcileOptions {
         shared_entries: true,
-        ..Showing::default()
+        ..ReconcileOptions::default()
     };
     let state = reconcile(
         Block::of::<Toy>(),
         &Value::object(),
-        &Observed::new(existing(&live)),
+        &LiveValue::new(existing(&live)),
         showing,
     );
     assert_eq!(state, existing(&live));
@@ -273,7 +275,7 @@ fn an_import_brings_shared_entries_and_never_removes_one() {
     let plan = after(Provenance::Import, fewer.clone());
     assert_eq!(plan.changes.cost(), StateOnly);
     assert!(
-        plan.problems.0[0]
+        plan.diagnostics.0[0]
             .detail
             .contains(r#"labels["b"], plugin p."#)
     );
@@ -299,7 +301,7 @@ fn an_unreadable_value_is_trusted_once_and_not_beside_a_change_to_its_block() {
     let after = |provenance, size| {
         let config = json!({"plain": "new", "group": [{"size": size, "shape": "tall"}]});
         let plan = planned_after(provenance, [config, held.clone(), held.clone()], &|_| {});
-        (plan.changes.cost(), plan.problems.0.len())
+        (plan.changes.cost(), plan.diagnostics.0.len())
     };
     assert_eq!(after(Provenance::Import, 1), (InPlace, 1));
     assert_eq!(after(Provenance::Import, 2), (Replace, 0));
@@ -308,8 +310,8 @@ fn an_unreadable_value_is_trusted_once_and_not_beside_a_change_to_its_block() {
 
 #[test]
 fn an_adoption_is_ended_only_where_something_could_be_trusted() {
-    let is_update = |provenance, object: Json, review: &dyn Fn(&mut Review)| {
-        let plan = planned_after(provenance, [0; 3].map(|_| object.clone()), review);
+    let is_update = |provenance, object: Json, modify_plan: &dyn Fn(&mut PlanDraft)| {
+        let plan = planned_after(provenance, [0; 3].map(|_| object.clone()), modify_plan);
         assert_eq!(plan.changes.cost(), StateOnly);
         assert_eq!(plan.state.get("id").as_str(), Some("t1"));
         plan.state != existing(&object)
@@ -360,15 +362,15 @@ fn a_misspelt_path_fails_wherever_a_field_is_named() {
         let toy = crate::model::json::from_value(&Value::object()).unwrap();
         live(Live::new(toy)).into_values().unwrap();
     }
-    let uses: [fn(&mut Review, &'static str); 13] = [
+    let uses: [fn(&mut PlanDraft, &'static str); 13] = [
         |plan, path| _ = plan.config.at(path),
         |plan, path| _ = plan.live.values_at(path),
-        |plan, path| _ = plan.changes.touch(path),
-        |plan, path| plan.changes.reprice(path, Restart),
+        |plan, path| _ = plan.changes.affects(path),
+        |plan, path| plan.changes.set_cost(path, Restart),
         |plan, path| plan.changes.add(path, InPlace),
         |plan, path| plan.disruptions.will(Disruption::Shrink, path, ""),
         |plan, path| plan.disruptions.may(Disruption::Shrink, path, ""),
-        |plan, path| plan.recompute(path),
+        |plan, path| plan.plan_unknown(path),
         |plan, path| plan.keep_spelling(path),
         |plan, path| plan.keep_set_as_stored(path),
         |plan, path| _ = plan.take_on_trust(path, ""),

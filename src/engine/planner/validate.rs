@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::meaning::same;
 use super::normalize::without_blanks;
 use crate::model::{
-    Block, Check, Field, Node, Origin, Problems, Shape, Type, Value, mask_from_now_on,
+    Block, Check, Diagnostics, Field, Node, Origin, Shape, Type, Value, mask_from_now_on,
 };
 
 /// More elements than any API here takes in one block. Pairing them is quadratic.
@@ -15,13 +15,13 @@ const MOST_ELEMENTS: usize = 1000;
 #[derive(Debug, Default)]
 pub struct Findings {
     /// Errors that make it meaningless to the provider, whatever the cloud allows.
-    pub malformed: Problems,
+    pub malformed: Diagnostics,
     /// Warnings, and the errors of the cloud's rules. An object that exists may break those.
-    pub rules: Problems,
+    pub rules: Diagnostics,
 }
 
 /// For a config that describes no stored object, so that every finding counts.
-pub fn validate(block: &Block, config: &Value, across_fields: Check) -> Problems {
+pub fn validate(block: &Block, config: &Value, across_fields: Check) -> Diagnostics {
     let mut findings = examine(block, config, across_fields);
     findings.malformed.0.append(&mut findings.rules.0);
     findings.malformed
@@ -39,7 +39,7 @@ pub fn examine(block: &Block, config: &Value, across_fields: Check) -> Findings 
 
 impl Findings {
     /// The cloud never sees a field that only steers the provider, so its rules are ours.
-    fn of_rules_for(&mut self, field: &Field) -> &mut Problems {
+    fn of_rules_for(&mut self, field: &Field) -> &mut Diagnostics {
         match field.rule.origin {
             Origin::Local => &mut self.malformed,
             _ => &mut self.rules,
@@ -57,7 +57,7 @@ fn object(block: &Block, parent: &Node, findings: &mut Findings) {
         if field.is_computed() {
             let advice = field.rule.instead.unwrap_or_default();
             let detail = format!("It is read-only: only the cloud sets it. Remove it. {advice}");
-            findings.malformed.refuse(&node, detail.trim_end());
+            findings.malformed.error_at(&node, detail.trim_end());
             continue;
         }
         if let Some(target) = field.rule.alias_of {
@@ -100,7 +100,7 @@ fn object(block: &Block, parent: &Node, findings: &mut Findings) {
 
 /// The CLI merges a set's equal elements, but not those that differ only in a blank. The cloud
 /// would show the two as one, and the plan would never be empty.
-fn twins(block: &Block, set: &Node, problems: &mut Problems) {
+fn twins(block: &Block, set: &Node, diagnostics: &mut Diagnostics) {
     let mut seen = BTreeSet::new();
     let mut known = set
         .value
@@ -108,32 +108,32 @@ fn twins(block: &Block, set: &Node, problems: &mut Problems) {
         .iter()
         .filter(|element| !element.has_unknown());
     if !known.all(|element| seen.insert(block.without(element, |_, value| value.is_empty()))) {
-        problems.refuse(
+        diagnostics.error_at(
             set,
             "Two of these blocks differ only in an empty value that means unset. Remove one.",
         );
     }
 }
 
-fn count(field: &Field, node: &Node, problems: &mut Problems) {
+fn count(field: &Field, node: &Node, diagnostics: &mut Diagnostics) {
     let limits = &field.rule.limits;
     let count = node.value.items().len() + node.value.entries().count();
     // Unknown parts of a set or map may turn out equal or null.
     let may_shrink = node.value.has_unknown() && (field.rule.set || node.value.items().is_empty());
     if let Some(most) = limits.max_items.filter(|most| count > *most && !may_shrink) {
-        too_many(node, count, most, problems);
+        too_many(node, count, most, diagnostics);
     }
     if count < limits.min_items {
         let least = limits.min_items;
-        problems.refuse(
+        diagnostics.error_at(
             node,
             format!("It has {count} entries, and needs at least {least}."),
         );
     }
 }
 
-fn too_many(node: &Node, count: usize, most: usize, problems: &mut Problems) {
-    problems.refuse(
+fn too_many(node: &Node, count: usize, most: usize, diagnostics: &mut Diagnostics) {
+    diagnostics.error_at(
         node,
         format!("It has {count} entries, and at most {most} are allowed. Remove some."),
     );
@@ -144,7 +144,7 @@ fn attribute(field: &Field, kind: &Type, node: &Node, findings: &mut Findings) {
         (Type::List(inner) | Type::Set(inner), _) => {
             for item in node.items() {
                 if item.value.is_null() {
-                    findings.malformed.refuse(
+                    findings.malformed.error_at(
                         &item,
                         "The list holds a null. Remove it, for example with compact().",
                     );
@@ -165,7 +165,7 @@ fn number(field: &Field, kind: &Type, node: &Node, findings: &mut Findings) {
     let (limits, number) = (&field.rule.limits, node.as_f64().unwrap_or_default());
     let too_low = limits.least.is_some_and(|least| number < least as f64);
     let too_high = limits.most.is_some_and(|most| number > most as f64);
-    let (wanted, problems) = match limits.range() {
+    let (wanted, diagnostics) = match limits.range() {
         _ if *kind == Type::Integer && node.as_i64().is_none() => {
             let wanted = "a whole number that fits in 64 bits";
             (wanted.into(), &mut findings.malformed)
@@ -174,10 +174,10 @@ fn number(field: &Field, kind: &Type, node: &Node, findings: &mut Findings) {
         Some(range) if too_low || too_high => (range, findings.of_rules_for(field)),
         _ => return,
     };
-    problems.refuse(node, format!("It is {}, and must be {wanted}.", node.value));
+    diagnostics.error_at(node, format!("It is {}, and must be {wanted}.", node.value));
 }
 
-fn text(field: &Field, written: &str, node: &Node, problems: &mut Problems) {
+fn text(field: &Field, written: &str, node: &Node, diagnostics: &mut Diagnostics) {
     if field.is_secret() {
         mask_from_now_on(written);
     }
@@ -187,7 +187,7 @@ fn text(field: &Field, written: &str, node: &Node, problems: &mut Problems) {
         .length
         .filter(|(least, most)| !(least..=most).contains(&&length))
     {
-        problems.refuse(
+        diagnostics.error_at(
             node,
             format!("It has {length} characters, and must have {least} to {most}."),
         );
@@ -198,14 +198,14 @@ fn text(field: &Field, written: &str, node: &Node, problems: &mut Problems) {
     }
     let choices = limits.choices.join(", ");
     if limits.choices_may_grow {
-        problems.doubt(
+        diagnostics.warn_at(
             node,
             format!(
                 "{written:?} is not one of the known values: {choices}. It is sent as written."
             ),
         );
     } else {
-        problems.refuse(
+        diagnostics.error_at(
             node,
             format!("{written:?} is not allowed. Use one of {choices}."),
         );

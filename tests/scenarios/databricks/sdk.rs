@@ -38,7 +38,7 @@ fn sent(block: &Block) -> Vec<(String, bool)> {
     let is_sent = |field: &&Field| {
         let rule = &field.rule;
         matches!(rule.origin, Origin::Setting | Origin::Unreadable)
-            && !rule.by_hand
+            && !rule.custom_mapping
             && rule.alias_of.is_none()
     };
     let mut paths = Vec::new();

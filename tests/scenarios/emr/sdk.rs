@@ -79,7 +79,7 @@ const LEFT_OUT: [(&str, &str); 1] = [("Context", "AWS documents it only as \"Res
 fn sent_members(block: &Block, parent: &str) -> BTreeSet<String> {
     let is_sent = |field: &&Field| {
         let rule = &field.rule;
-        !rule.by_hand
+        !rule.custom_mapping
             && rule.alias_of.is_none()
             && !matches!(rule.origin, Origin::Computed | Origin::Local)
     };

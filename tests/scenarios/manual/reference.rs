@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use sparkfleet::engine::{Configuration, ResourceType};
+use sparkfleet::engine::{Configuration, DynResource};
 use sparkfleet::model::{Block, Cost, Field, Nesting, Origin, Shape, Type, Unset};
 use sparkfleet::provider::PROVIDER;
 
@@ -81,7 +81,7 @@ fn page(name: &str, kind: &str, block: &Block, example: &str, cost: Option<Cost>
     )
 }
 
-fn resource_page(name: &str, resource: &dyn ResourceType) -> String {
+fn resource_page(name: &str, resource: &dyn DynResource) -> String {
     let block = resource.schema();
     let example = |file: &str| format!("resources/{name}/{file}");
     let mut page = page(
@@ -239,7 +239,7 @@ impl Conventions {
             // Provider settings need no such rule: the engine drops every empty one.
             sentences.push("To unset it, use `null`, not `\"\"`.".into());
         }
-        if field.rule.fixed && !field.description.contains("refused") {
+        if field.rule.change_refused && !field.description.contains("refused") {
             sentences.push("A change is refused at plan.".into());
         }
         let unusual = cost.filter(|_| cost != self.cost && !is_write_only);

@@ -206,7 +206,7 @@ fn no_text_panics_an_id_parser_and_what_it_accepts_is_plain() {
             let id = String::from_utf8_lossy(&damaged(&mut rng, id.into())).into_owned();
             let call = Call::default();
             let imported = resource.import(&call, &id, Value::NULL);
-            assert_eq!(imported.is_none(), call.take_problems().has_errors());
+            assert_eq!(imported.is_none(), call.take_diagnostics().has_errors());
             if imported.is_some() {
                 accepted += 1;
                 let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_/@.:".contains(c);

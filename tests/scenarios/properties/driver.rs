@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde_json::json;
-use sparkfleet::engine::{Call, Catalog, Configuration, Object, ResourceType, SCHEMA_VERSION};
-use sparkfleet::model::{Block, Path, Problems, Severity, Step, Value, json};
+use sparkfleet::engine::{Call, Catalog, Configuration, DynResource, Object, SCHEMA_VERSION};
+use sparkfleet::model::{Block, Diagnostics, Path, Severity, Step, Value, json};
 use sparkfleet::plugin::codec;
 use sparkfleet::provider::PROVIDER;
 use sparkfleet::sandbox::{Flavour, Options, Sandbox, databricks, dataproc, emr};
@@ -18,7 +18,7 @@ pub struct Driver {
     pub sandbox: Sandbox,
     pub stored: Object,
     kind: Kind,
-    resource: Arc<dyn ResourceType>,
+    resource: Arc<dyn DynResource>,
     runtime: Runtime,
 }
 
@@ -36,7 +36,7 @@ pub struct Plan {
 pub type Refusal = String;
 
 /// The resource as a newly started provider serves it.
-pub fn configured(kind: Kind, url: &str) -> Arc<dyn ResourceType> {
+pub fn configured(kind: Kind, url: &str) -> Arc<dyn DynResource> {
     catalog(url).resources[kind.name()].clone()
 }
 
@@ -102,7 +102,7 @@ impl Driver {
         let planned =
             self.runtime
                 .block_on(self.resource.plan(&call, self.stored.clone(), Value::NULL));
-        refusal(&call.take_problems()).map(|()| planned.object)
+        refusal(&call.take_diagnostics()).map(|()| planned.object)
     }
 
     pub fn destroy(&mut self) {
@@ -172,7 +172,7 @@ impl Driver {
         };
         let call = Call::default();
         let imported = self.resource.import(&call, &id, Value::NULL);
-        refusal(&call.take_problems()).unwrap();
+        refusal(&call.take_diagnostics()).unwrap();
         self.stored = imported.unwrap();
         self.refresh();
     }
@@ -186,8 +186,8 @@ impl Driver {
         let mut reply = self
             .runtime
             .block_on(self.resource.plan(&call, prior.clone(), config));
-        let problems = call.take_problems();
-        refusal(&problems)?;
+        let diagnostics = call.take_diagnostics();
+        refusal(&diagnostics)?;
         reply.object.state = self.wire(&reply.object.state);
         rules::assert_valid_plan(self.schema(), &prior.state, config, &reply.object.state);
         let action = match &prior.state {
@@ -195,11 +195,11 @@ impl Driver {
             state if *state == reply.object.state => Action::NoOp,
             _ => Action::Update,
         };
-        let restarts = problems
+        let restarts = diagnostics
             .0
             .iter()
             .any(|warning| warning.summary.contains(" restart "));
-        let mut details = problems.0.iter().map(|warning| &warning.detail);
+        let mut details = diagnostics.0.iter().map(|warning| &warning.detail);
         let may_stop = details.any(|detail| detail.contains("the apply stops before"));
         Ok((
             Plan {
@@ -222,7 +222,7 @@ impl Driver {
         let applied =
             self.runtime
                 .block_on(self.resource.apply(&call, prior.clone(), planned, &config));
-        refusal(&call.take_problems())
+        refusal(&call.take_diagnostics())
             .map_err(|errors| format!("{errors}\nfrom {prior}\nto   {config}"))?;
         rules::assert_keeps_promise(self.schema(), &promised, &self.wire(&applied.state));
         self.store(applied);
@@ -234,7 +234,7 @@ impl Driver {
         let read = self
             .runtime
             .block_on(self.resource.read(&call, self.stored.clone()));
-        refusal(&call.take_problems()).unwrap();
+        refusal(&call.take_diagnostics()).unwrap();
         self.store(read);
     }
 
@@ -259,8 +259,8 @@ impl Driver {
     }
 }
 
-fn refusal(problems: &Problems) -> Result<(), Refusal> {
-    let errors = problems
+fn refusal(diagnostics: &Diagnostics) -> Result<(), Refusal> {
+    let errors = diagnostics
         .0
         .iter()
         .filter(|problem| problem.severity == Severity::Error);

@@ -1,7 +1,7 @@
 //! Makes configs from a resource's schema.
 
 use fastrand::Rng;
-use sparkfleet::model::{Block, Field, Node, Problems, Shape, Type, Value};
+use sparkfleet::model::{Block, Diagnostics, Field, Node, Shape, Type, Value};
 use sparkfleet::sandbox::Flavour;
 
 use super::driver::Driver;
@@ -149,15 +149,15 @@ impl Generator {
     /// Draws until the field's own checks pass.
     fn checked(&mut self, field: &Field, draw: impl Fn(&mut Self) -> Value) -> Value {
         let passes = |value: &Value| {
-            let mut problems = Problems::default();
+            let mut diagnostics = Diagnostics::default();
             let node = match field.nested() {
                 Some(nested) => Node::root(&nested.block, value),
                 None => Node::root(field, value),
             };
             for check in &field.rule.limits.checks {
-                check(&node, &mut problems);
+                check(&node, &mut diagnostics);
             }
-            !problems.has_errors()
+            !diagnostics.has_errors()
         };
         let passing = (0..TRIES_FOR_ONE_FIELD).map(|_| draw(self)).find(passes);
         passing.unwrap_or_else(|| draw(self))

@@ -127,8 +127,8 @@ fn assert_is_listed(kind: Kind, driver: &Driver) {
         let found = resource.list(&call, &filter, usize::MAX, true).await;
         found.map(|it| it.state.get("id").clone()).collect().await
     });
-    let problems = call.take_problems();
-    assert!(!problems.has_errors(), "{problems:?}");
+    let diagnostics = call.take_diagnostics();
+    assert!(!diagnostics.has_errors(), "{diagnostics:?}");
     assert!(found.contains(driver.stored.state.get("id")), "{found:?}");
 }
 
@@ -204,7 +204,7 @@ fn ask(catalog: &Catalog, name: &str) -> serde_json::Value {
     let (source, call) = (&catalog.data_sources[name], Call::default());
     let query = json::from_state(source.schema(), &json!({"cluster": "etl"})).unwrap();
     let answer = block_on(source.answer(&call, &query));
-    let answer = answer.unwrap_or_else(|| panic!("{name}: {:?}", call.take_problems()));
+    let answer = answer.unwrap_or_else(|| panic!("{name}: {:?}", call.take_diagnostics()));
     (&answer).into()
 }
 

@@ -51,8 +51,8 @@ fn every_read_only_attribute_is_refused_when_written() {
         checked.extend(cases.map(|(path, config)| (path, source.check(&config))));
     }
     assert!(checked.len() > 40);
-    for (path, problems) in checked {
-        let mut about = problems
+    for (path, diagnostics) in checked {
+        let mut about = diagnostics
             .0
             .iter()
             .filter(|found| found.path.to_string() == path);

@@ -11,7 +11,7 @@ use sparkfleet::engine::{
     self, Attempt, Catalog, Created, Deleted, Listed, Live, Lost, Namesakes, Op, Provider,
     Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
-use sparkfleet::model::{Cost, Node, Problems, rule};
+use sparkfleet::model::{Cost, Diagnostics, Node, rule};
 use sparkfleet::provider::{PROVIDER, SOURCE};
 
 use crate::harness::World;
@@ -47,7 +47,7 @@ impl engine::Key for Key {
 }
 
 impl engine::Spec for Spec {
-    fn validate(config: &Node, _: &mut Problems) {
+    fn validate(config: &Node, _: &mut Diagnostics) {
         reach("validate", config.at("breaks_in").as_str().unwrap());
     }
 }
@@ -86,11 +86,11 @@ impl Resource for Fragile {
         Ok(Created::New(Key { id: "made".into() }))
     }
 
-    async fn recover(&self, _: &Op, _: &Spec, _: &Attempt) -> Result<Lost<Key>> {
+    async fn find_lost(&self, _: &Op, _: &Spec, _: &Attempt) -> Result<Lost<Key>> {
         Ok(Lost::among([Key { id: "found".into() }]))
     }
 
-    async fn settle(&self, _: &WriteOp, _: &Key, spec: &Spec) -> Result<()> {
+    async fn wait_until_ready(&self, _: &WriteOp, _: &Key, spec: &Spec) -> Result<()> {
         reach("settle", &spec.breaks_in);
         Ok(())
     }

@@ -181,7 +181,7 @@ async fn send(
 }
 
 /// Waits until `awaited` have finished installing, and fails if one of `added` could not.
-pub async fn settle(
+pub async fn wait_until_installed(
     api: &WriteApi<'_>,
     id: &str,
     awaited: &[Library],

@@ -2,12 +2,12 @@
 
 use crate::databricks::policy::{Policy, unmet};
 use crate::engine::Proposal;
-use crate::model::{Diagnostic, Node, Problems, Value};
+use crate::model::{Diagnostic, Diagnostics, Node, Value};
 
 /// These only warn, because the same apply may change the policy first.
-pub fn find(policy: &Policy, plan: &Proposal) -> Problems {
-    let is_new_policy = plan.changes.touch("policy_id");
-    let mut problems = Problems::default();
+pub fn find(policy: &Policy, plan: &Proposal) -> Diagnostics {
+    let is_new_policy = plan.changes.affects("policy_id");
+    let mut diagnostics = Diagnostics::default();
     for (path, rule) in &policy.0 {
         let (written, before) = (setting(&plan.config, path), setting(&plan.prior, path));
         let is_scalar = matches!(
@@ -22,10 +22,10 @@ pub fn find(policy: &Policy, plan: &Proposal) -> Problems {
                 "The policy {demand}. Unless it changes first, the apply fails and leaves the cluster as it is."
             );
             let summary = format!("The cluster's policy refuses this {path}");
-            problems.push(Diagnostic::warning(summary, detail).at(written.path));
+            diagnostics.push(Diagnostic::warning(summary, detail).at(written.path));
         }
     }
-    problems
+    diagnostics
 }
 
 /// The keys of a map may hold dots.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::databricks::policy::Policy;
-use crate::engine::{Access, Note, Op, Review};
+use crate::engine::{Access, Note, Op, PlanDraft};
 use crate::model::Value;
 
 /// The last read of the cluster could not read its policy.
@@ -31,14 +31,14 @@ pub fn note(op: &Op, cluster_id: &str, policy: Option<&Access<Policy>>) {
 }
 
 /// Adopted state holds the policy's values too, so what the config lacks of them is no change.
-pub fn review(plan: &mut Review) {
+pub fn modify_plan(plan: &mut PlanDraft) {
     if !matches!(plan.notes.get(), Ok(Some(Unread(true)))) {
         return;
     }
     plan.end_adoption();
     let changed: Vec<_> = plan
         .changes
-        .real()
+        .needing_requests()
         .map(|change| change.path.clone())
         .collect();
     for path in changed {

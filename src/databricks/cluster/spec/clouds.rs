@@ -13,19 +13,19 @@ const NOT_CONFIDENTIAL: &str = "CONFIDENTIAL_COMPUTE_TYPE_NONE";
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AwsAttributes {
     /// How the nodes after the first `first_on_demand` are bought.
-    #[schemars(transform = rule().assumed("SPOT_WITH_FALLBACK").unset_as("").one_of(AWS_AVAILABILITY))]
+    #[schemars(transform = rule().cloud_default("SPOT_WITH_FALLBACK").unset_as("").one_of(AWS_AVAILABILITY))]
     pub availability: Option<String>,
 
     /// How many nodes, counting from the driver, are always On-Demand.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub first_on_demand: Option<i64>,
 
     /// Highest Spot bid, as a percentage of the On-Demand price.
-    #[schemars(transform = rule().assumed(100).between(0, 10_000))]
+    #[schemars(transform = rule().cloud_default(100).between(0, 10_000))]
     pub spot_bid_price_percent: Option<i64>,
 
     /// Availability zone, such as `us-east-1a`. `auto` picks one with capacity at each start.
-    #[schemars(transform = rule().assumed("auto").unset_as("").same_text(str::eq_ignore_ascii_case))]
+    #[schemars(transform = rule().cloud_default("auto").unset_as("").same_text(str::eq_ignore_ascii_case))]
     pub zone_id: Option<String>,
 
     /// Instance profile of the nodes. It must be registered in the workspace.
@@ -37,7 +37,7 @@ pub struct AwsAttributes {
     pub ebs_volume_type: Option<String>,
 
     /// Extra EBS volumes on each node, for Spark's scratch data.
-    #[schemars(transform = rule().assumed(0).between(0, 10))]
+    #[schemars(transform = rule().cloud_default(0).between(0, 10))]
     pub ebs_volume_count: Option<i64>,
 
     /// Size of each volume in GiB. The documented sizes are 100 to 4096 for an SSD and 500 to 4096
@@ -57,15 +57,15 @@ pub struct AwsAttributes {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct AzureAttributes {
     /// Whether the nodes after the first `first_on_demand` are Spot virtual machines.
-    #[schemars(transform = rule().assumed("ON_DEMAND_AZURE").unset_as("").one_of(AZURE_AVAILABILITY))]
+    #[schemars(transform = rule().cloud_default("ON_DEMAND_AZURE").unset_as("").one_of(AZURE_AVAILABILITY))]
     pub availability: Option<String>,
 
     /// How many nodes, counting from the driver, are never Spot ones.
-    #[schemars(transform = rule().assumed(1).at_least(0))]
+    #[schemars(transform = rule().cloud_default(1).at_least(0))]
     pub first_on_demand: Option<i64>,
 
     /// Highest Spot price, in US dollars an hour. -1 pays up to the on-demand price.
-    #[schemars(transform = rule().assumed(-1).unset_as(0).check(check_azure_price))]
+    #[schemars(transform = rule().cloud_default(-1).unset_as(0).check(check_azure_price))]
     pub spot_bid_max_price: Option<f64>,
 
     /// Resource id of the capacity reservation group to launch the nodes in.
@@ -88,19 +88,19 @@ pub struct LogAnalytics {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GcpAttributes {
     /// Whether the nodes after the first `first_on_demand` are preemptible.
-    #[schemars(transform = rule().assumed("ON_DEMAND_GCP").unset_as("").one_of(GCP_AVAILABILITY))]
+    #[schemars(transform = rule().cloud_default("ON_DEMAND_GCP").unset_as("").one_of(GCP_AVAILABILITY))]
     pub availability: Option<String>,
 
     /// How many nodes, counting from the driver, are never preemptible.
-    #[schemars(transform = rule().assumed(1).at_least(0))]
+    #[schemars(transform = rule().cloud_default(1).at_least(0))]
     pub first_on_demand: Option<i64>,
 
     /// The older way to ask for preemptible workers. Prefer `availability`.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub use_preemptible_executors: Option<bool>,
 
     /// Zone, such as `us-central1-a`. `HA` spreads the nodes over the region, and `AUTO` picks one.
-    #[schemars(transform = rule().assumed("HA").unset_as("").same_text(str::eq_ignore_ascii_case))]
+    #[schemars(transform = rule().cloud_default("HA").unset_as("").same_text(str::eq_ignore_ascii_case))]
     pub zone_id: Option<String>,
 
     /// Service account that the nodes act as towards Google's services.
@@ -116,6 +116,6 @@ pub struct GcpAttributes {
     pub local_ssd_count: Option<i64>,
 
     /// The confidential computing technology of the nodes.
-    #[schemars(transform = rule().assumed(NOT_CONFIDENTIAL).unset_as("").usually(&[NOT_CONFIDENTIAL, "SEV_SNP"]))]
+    #[schemars(transform = rule().cloud_default(NOT_CONFIDENTIAL).unset_as("").known_values(&[NOT_CONFIDENTIAL, "SEV_SNP"]))]
     pub confidential_compute_type: Option<String>,
 }

@@ -37,7 +37,7 @@ const DEPENDENCY_MODES: &[&str] = &[
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Cluster {
     /// The cluster's id, which is also its import id.
-    #[schemars(transform = rule().computed().by_hand())]
+    #[schemars(transform = rule().computed().custom_mapping())]
     pub id: Option<String>,
 
     /// The same as `id`, under the API's name.
@@ -45,7 +45,7 @@ pub struct Cluster {
     pub cluster_id: Option<String>,
 
     /// Address of the cluster's page in the workspace.
-    #[schemars(transform = rule().computed().by_hand())]
+    #[schemars(transform = rule().computed().custom_mapping())]
     pub url: Option<String>,
 
     /// The state when the cluster was last read, such as `RUNNING` or `TERMINATED`.
@@ -58,7 +58,7 @@ pub struct Cluster {
 
     /// Libraries that have been uninstalled and stay loaded until the cluster next starts. Each
     /// is given as its kind and two digests, as its name may be sensitive. Adding another version of one restarts a running cluster.
-    #[schemars(transform = rule().computed().by_hand())]
+    #[schemars(transform = rule().computed().custom_mapping())]
     pub lingering_libraries: Option<Vec<String>>,
 
     /// The name that the workspace shows. Several clusters may have the same one.
@@ -69,11 +69,11 @@ pub struct Cluster {
     pub spark_version: String,
 
     /// Whether queries run on Photon. A runtime whose key has `-photon-` does unless this is set.
-    #[schemars(transform = rule().assumed("STANDARD").unset_as("").one_of(&["STANDARD", "PHOTON"]))]
+    #[schemars(transform = rule().cloud_default("STANDARD").unset_as("").one_of(&["STANDARD", "PHOTON"]))]
     pub runtime_engine: Option<String>,
 
     /// Fixed number of workers, beside the one driver. `autoscale` outranks it.
-    #[schemars(transform = rule().cost(Cost::InPlace).assumed(0).at_least(0))]
+    #[schemars(transform = rule().cost(Cost::InPlace).cloud_default(0).at_least(0))]
     pub num_workers: Option<i64>,
 
     /// Lets Databricks add and remove workers as the load changes.
@@ -82,15 +82,15 @@ pub struct Cluster {
 
     /// Idle minutes after which the cluster stops: 10 to 43200, or 0 for never. Unset means 60,
     /// unless the cluster's policy decides it.
-    #[schemars(transform = rule().derived().check(checks::autotermination))]
+    #[schemars(transform = rule().cloud_derives().check(checks::autotermination))]
     pub autotermination_minutes: Option<i64>,
 
     /// Type of the workers, such as `i3.xlarge`. Needed unless a pool or a policy gives it.
-    #[schemars(transform = rule().derived().unset_as(""))]
+    #[schemars(transform = rule().cloud_derives().unset_as(""))]
     pub node_type_id: Option<String>,
 
     /// Type of the driver. Unset, it follows `node_type_id`.
-    #[schemars(transform = rule().derived().unset_as(""))]
+    #[schemars(transform = rule().cloud_derives().unset_as(""))]
     pub driver_node_type_id: Option<String>,
 
     /// Other types for the workers, for when the cloud is out of the first choice.
@@ -104,7 +104,7 @@ pub struct Cluster {
     pub instance_pool_id: Option<String>,
 
     /// The pool that the driver comes from. Unset, it follows `instance_pool_id`.
-    #[schemars(transform = rule().derived().unset_as(""))]
+    #[schemars(transform = rule().cloud_derives().unset_as(""))]
     pub driver_instance_pool_id: Option<String>,
 
     /// The cluster policy to obey. What it fills in is never a diff.
@@ -113,35 +113,35 @@ pub struct Cluster {
 
     /// Whether the policy's default values fill what this resource leaves out. Its fixed values
     /// always do.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub apply_policy_default_values: Option<bool>,
 
     /// Who may use the cluster, and how users are isolated. `DATA_SECURITY_MODE_DEDICATED` is the
     /// same as `SINGLE_USER`, and `DATA_SECURITY_MODE_STANDARD` as `USER_ISOLATION`. Unset means the
     /// workspace's default security, and `NONE` turns security off.
-    #[schemars(transform = rule().unset_as("").usually(access_modes::KNOWN).same_text(access_modes::covers))]
+    #[schemars(transform = rule().unset_as("").known_values(access_modes::KNOWN).same_text(access_modes::covers))]
     pub data_security_mode: Option<String>,
 
     /// The user, group or service principal that a dedicated cluster is for. Unset, a new cluster
     /// is for whoever applies, and an edit keeps its user.
-    #[schemars(transform = rule().server_chooses().notable().unset_as("").same_text(str::eq_ignore_ascii_case))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as("").same_text(str::eq_ignore_ascii_case))]
     pub single_user_name: Option<String>,
 
     /// The generation of the cluster's settings. `is_single_node` and `use_ml_runtime` need
     /// `CLASSIC_PREVIEW`.
-    #[schemars(transform = rule().unset_as("").usually(&[checks::CLASSIC_PREVIEW]))]
+    #[schemars(transform = rule().unset_as("").known_values(&[checks::CLASSIC_PREVIEW]))]
     pub kind: Option<String>,
 
     /// Runs Spark on the driver alone. Databricks adds the Spark settings and the tag for that.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub is_single_node: Option<bool>,
 
     /// Runs the machine learning edition of `spark_version`.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub use_ml_runtime: Option<bool>,
 
     /// Whether dependencies come from cluster libraries or from environments.
-    #[schemars(transform = rule().unset_as("").usually(DEPENDENCY_MODES))]
+    #[schemars(transform = rule().unset_as("").known_values(DEPENDENCY_MODES))]
     pub dependency_mode: Option<String>,
 
     /// Spark properties, such as `spark.sql.shuffle.partitions`.
@@ -159,11 +159,11 @@ pub struct Cluster {
     pub ssh_public_keys: Option<Vec<String>>,
 
     /// Whether nodes get more disk when they run low. Unset, it is on for Azure and off elsewhere.
-    #[schemars(transform = rule().derived())]
+    #[schemars(transform = rule().cloud_derives())]
     pub enable_elastic_disk: Option<bool>,
 
     /// Whether the nodes' local disks are encrypted. Unset means no.
-    #[schemars(transform = rule().derived())]
+    #[schemars(transform = rule().cloud_derives())]
     pub enable_local_disk_encryption: Option<bool>,
 
     /// Throughput of each remote disk in MB a second, for Hyperdisk on GCP.
@@ -207,34 +207,34 @@ pub struct Cluster {
     /// A library to install. Each block holds one kind. Libraries that others install are left
     /// alone. Swapping one version for another restarts a running cluster; a library that is only
     /// removed stays loaded until the cluster next starts.
-    #[schemars(transform = rule().cost(Cost::InPlace).set_after_create().set().shared().by_hand().check(checks::library))]
+    #[schemars(transform = rule().cost(Cost::InPlace).set_after_create().set().others_add().custom_mapping().check(checks::library))]
     pub library: Vec<Library>,
 
     /// Keeps the cluster from being purged 30 days after it stops. Only an admin may pin, and at
     /// most 100 clusters.
-    #[schemars(transform = rule().cost(Cost::InPlace).assumed(false).set_after_create().by_hand())]
+    #[schemars(transform = rule().cost(Cost::InPlace).cloud_default(false).set_after_create().custom_mapping())]
     pub is_pinned: Option<bool>,
 
     /// If an active cluster was created with this token, create fails and names that cluster.
     /// Retries are safe without one. Adding or removing a token changes only state.
-    #[schemars(transform = rule().cost(Cost::Replace).unreadable().by_hand().unset_as("").length(1, 64))]
+    #[schemars(transform = rule().cost(Cost::Replace).unreadable().custom_mapping().unset_as("").length(1, 64))]
     pub idempotency_token: Option<String>,
 
     /// Ends the apply without waiting for the cluster to run or for its libraries to install.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     pub no_wait: Option<bool>,
 
     /// Accepted for configs written for the official provider. Removing a cloud's block always
     /// resets its settings.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     pub clear_cloud_attributes_on_remove: Option<bool>,
 
     /// Which workspace holds the cluster.
-    #[schemars(transform = rule().local())]
+    #[schemars(transform = rule().provider_only())]
     pub provider_config: Option<ProviderConfig>,
 
     /// Time limits, each 30 minutes unless set.
-    #[schemars(transform = rule().single().local())]
+    #[schemars(transform = rule().single().provider_only())]
     pub timeouts: Option<Timeouts>,
 }
 
@@ -264,11 +264,11 @@ impl Cluster {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Autoscale {
     /// Fewest workers, which is also how many the cluster starts with.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub min_workers: Option<i64>,
 
     /// Most workers.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub max_workers: Option<i64>,
 }
 

@@ -64,7 +64,7 @@ pub struct S3Location {
     pub endpoint: Option<String>,
 
     /// Whether S3 encrypts what the cluster writes.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub enable_encryption: Option<bool>,
 
     /// How S3 encrypts: `sse-s3` or `sse-kms`.

@@ -122,15 +122,15 @@ pub struct ClusterConfig {
     pub engine: Option<String>,
 
     /// Name of the bucket for job files and driver output, without `gs://`.
-    #[schemars(transform = chosen_text().notable().api("configBucket").check(checks::bucket))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().api("configBucket").check(checks::bucket))]
     pub staging_bucket: Option<String>,
 
     /// Name of the bucket for short-lived data such as job history, without `gs://`.
-    #[schemars(transform = chosen_text().notable().check(checks::bucket))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().check(checks::bucket))]
     pub temp_bucket: Option<String>,
 
     /// Name of the bucket for diagnostic checkpoints, without `gs://`, if not `temp_bucket`.
-    #[schemars(transform = chosen_text().notable().check(checks::bucket))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().check(checks::bucket))]
     pub diagnostic_bucket: Option<String>,
 
     /// The staging bucket in use, whether you or Dataproc chose it.
@@ -141,11 +141,11 @@ pub struct ClusterConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct SoftwareConfig {
     /// Version of the Dataproc image, such as `2.2` or `2.2-debian12`. Parts left out match any.
-    #[schemars(transform = chosen_text().notable().same_text(same_image_version))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().same_text(same_image_version))]
     pub image_version: Option<String>,
 
     /// Components to install beyond the standard ones.
-    #[schemars(transform = rule().set().usually(COMPONENTS))]
+    #[schemars(transform = rule().set().known_values(COMPONENTS))]
     pub optional_components: Option<Vec<String>>,
 
     /// Settings that replace the image's defaults, keyed `prefix:name`, such as
@@ -214,16 +214,16 @@ pub struct SchedulingConfig {
 
 fn chosen_duration() -> Rule {
     chosen_text()
-        .notable()
+        .keep_in_generated_config()
         .same_text(same_duration)
         .check(checks::duration)
 }
 
 fn choice(known: &'static [&'static str]) -> Rule {
     chosen_text()
-        .notable()
+        .keep_in_generated_config()
         .same_text(same_choice)
-        .usually(known)
+        .known_values(known)
 }
 
 fn idle_ttl() -> Rule {
@@ -248,7 +248,7 @@ pub struct EncryptionConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct EndpointConfig {
     /// Whether the pages are served through the Component Gateway.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub enable_http_port_access: Option<bool>,
 
     /// URL of each page, by its title.
@@ -266,7 +266,7 @@ pub struct MetricConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Metric {
     /// The component that gives the metrics.
-    #[schemars(transform = rule().usually(METRIC_SOURCES))]
+    #[schemars(transform = rule().known_values(METRIC_SOURCES))]
     pub metric_source: String,
 
     /// Metrics to collect in place of the source's usual ones.

@@ -11,7 +11,7 @@ use crate::model::rule;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct GceClusterConfig {
     /// Zone of the VMs, as a name or a URI. Required in the region `global`.
-    #[schemars(transform = chosen_text().notable().api("zoneUri").same_text(same_name))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().api("zoneUri").same_text(same_name))]
     pub zone: Option<String>,
 
     /// Zones that Dataproc may not pick. Excludes `zone`.
@@ -22,7 +22,7 @@ pub struct GceClusterConfig {
     pub multi_zone_config: Option<MultiZoneConfig>,
 
     /// VPC network of the VMs, as a name or a URI. Excludes `subnetwork`.
-    #[schemars(transform = chosen_text().notable().api("networkUri").same_text(same_resource))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().api("networkUri").same_text(same_resource))]
     pub network: Option<String>,
 
     /// Subnetwork of the VMs, as a name or a URI. Excludes `network`.
@@ -30,13 +30,13 @@ pub struct GceClusterConfig {
     pub subnetwork: Option<String>,
 
     /// Whether the VMs go without public IP addresses. Dataproc chooses true from image 2.2 on.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub internal_ip_only: Option<bool>,
 
     /// Which way IPv6 traffic may flow between the VMs and Google's services.
     #[schemars(transform = chosen_text()
-        .notable()
-        .usually(&["INHERIT_FROM_SUBNETWORK", "OUTBOUND", "BIDIRECTIONAL"]))]
+        .keep_in_generated_config()
+        .known_values(&["INHERIT_FROM_SUBNETWORK", "OUTBOUND", "BIDIRECTIONAL"]))]
     pub private_ipv6_google_access: Option<String>,
 
     /// Network tags of the VMs, which firewall rules can select.
@@ -49,7 +49,7 @@ pub struct GceClusterConfig {
 
     /// OAuth scopes of the VMs, as URLs or aliases such as `cloud-platform`. The three that
     /// Dataproc always adds need not be written.
-    #[schemars(transform = rule().set().server_chooses().notable().same_value(same_scopes))]
+    #[schemars(transform = rule().set().server_chooses().keep_in_generated_config().same_value(same_scopes))]
     pub service_account_scopes: Option<Vec<String>>,
 
     /// Metadata entries of the VMs. Entries that Dataproc adds are ignored.
@@ -76,40 +76,40 @@ pub struct GceClusterConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ShieldedInstanceConfig {
     /// Whether the VMs boot only signed software.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub enable_secure_boot: Option<bool>,
 
     /// Whether the VMs have a virtual TPM.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub enable_vtpm: Option<bool>,
 
     /// Whether each boot is compared with a known good one.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub enable_integrity_monitoring: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ConfidentialInstanceConfig {
     /// Whether the VMs are Confidential VMs.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub enable_confidential_compute: Option<bool>,
 
     /// Makes the VMs Confidential VMs with this technology. The flag alone means `SEV`.
-    #[schemars(transform = text().usually(&["SEV", "SEV_SNP", "TDX"]))]
+    #[schemars(transform = text().known_values(&["SEV", "SEV_SNP", "TDX"]))]
     pub confidential_instance_type: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct MultiZoneConfig {
     /// How the VMs are spread.
-    #[schemars(transform = rule().usually(&["ANY"]))]
+    #[schemars(transform = rule().known_values(&["ANY"]))]
     pub target_shape: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ReservationAffinity {
     /// Whether to use no reservation, any that fits, or the ones that `key` and `values` select.
-    #[schemars(transform = text().usually(&["NO_RESERVATION", "ANY_RESERVATION", "SPECIFIC_RESERVATION"]))]
+    #[schemars(transform = text().known_values(&["NO_RESERVATION", "ANY_RESERVATION", "SPECIFIC_RESERVATION"]))]
     pub consume_reservation_type: Option<String>,
 
     /// Label that selects reservations, such as `compute.googleapis.com/reservation-name`.

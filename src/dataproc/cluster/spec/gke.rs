@@ -12,7 +12,7 @@ use crate::model::rule;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct VirtualClusterConfig {
     /// Name of the bucket for the virtual cluster's job files and driver output, without `gs://`.
-    #[schemars(transform = chosen_text().notable().check(checks::bucket))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().check(checks::bucket))]
     pub staging_bucket: Option<String>,
 
     /// Services outside the cluster that it uses.
@@ -41,7 +41,7 @@ pub struct SparkHistoryServerConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct KubernetesClusterConfig {
     /// Kubernetes namespace to run in, which is made if it is missing.
-    #[schemars(transform = chosen_text().notable())]
+    #[schemars(transform = chosen_text().keep_in_generated_config())]
     pub kubernetes_namespace: Option<String>,
 
     /// The GKE cluster and its node pools.
@@ -69,7 +69,7 @@ pub struct GkeClusterConfig {
     pub gke_cluster_target: Option<String>,
 
     /// Node pools to run on. One of them needs the role `DEFAULT`.
-    #[schemars(transform = rule().server_chooses().notable().keyed_by(&["node_pool"]))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().keyed_by(&["node_pool"]))]
     pub node_pool_target: Vec<NodePoolTarget>,
 }
 
@@ -82,7 +82,7 @@ pub struct NodePoolTarget {
     /// What runs on the pool.
     #[schemars(transform = rule()
         .set()
-        .usually(&["DEFAULT", "CONTROLLER", "SPARK_DRIVER", "SPARK_EXECUTOR"]))]
+        .known_values(&["DEFAULT", "CONTROLLER", "SPARK_DRIVER", "SPARK_EXECUTOR"]))]
     pub roles: Vec<String>,
 
     /// Shape of the pool, if Dataproc has to make it. The API never returns this, so drift in it
@@ -107,7 +107,7 @@ pub struct NodePoolConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NodePoolAutoscaling {
     /// Fewest nodes in the pool.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub min_node_count: Option<i64>,
 
     /// Most nodes in the pool.
@@ -126,15 +126,15 @@ pub struct NodeConfig {
     pub min_cpu_platform: Option<String>,
 
     /// Number of local SSDs on each node.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub local_ssd_count: Option<i64>,
 
     /// Whether the nodes are preemptible VMs.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub preemptible: Option<bool>,
 
     /// Whether the nodes are Spot VMs.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub spot: Option<bool>,
 
     /// GPUs attached to each node.

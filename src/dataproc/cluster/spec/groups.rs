@@ -21,7 +21,7 @@ const ATTACHED_DISK_TYPES: &[&str] = &[
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct MasterConfig {
     /// Number of masters: 1, or 3 for high availability.
-    #[schemars(transform = rule().server_chooses().notable().check(checks::master_count))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().check(checks::master_count))]
     pub num_instances: Option<i64>,
 
     #[serde(flatten)]
@@ -36,7 +36,7 @@ pub struct WorkerConfig {
     /// Number of primary workers: at least 2, which is also the default, or 0 in a single-node or
     /// zero-scale cluster. With an autoscaling policy attached, only a change to the written
     /// number resizes the group.
-    #[schemars(transform = rule().cost(Cost::InPlace).derived().at_least(0))]
+    #[schemars(transform = rule().cost(Cost::InPlace).cloud_derives().at_least(0))]
     pub num_instances: Option<i64>,
 
     /// Fewest workers with which creating the cluster still succeeds.
@@ -55,28 +55,28 @@ pub struct WorkerConfig {
 pub struct SecondaryWorkerConfig {
     /// Number of secondary workers; none by default. With an autoscaling policy attached, only a
     /// change to the written number resizes the group.
-    #[schemars(transform = rule().cost(Cost::InPlace).derived().at_least(0))]
+    #[schemars(transform = rule().cost(Cost::InPlace).cloud_derives().at_least(0))]
     pub num_instances: Option<i64>,
 
     /// Whether Compute Engine may take these VMs back, and on which terms. Dataproc chooses
     /// `PREEMPTIBLE`, or `SPOT` for a group with an `instance_flexibility_policy`.
     #[schemars(transform = chosen_text()
-        .notable()
+        .keep_in_generated_config()
         .unreadable()
         .same_text(same_choice)
-        .usually(&["PREEMPTIBLE", "SPOT", "NON_PREEMPTIBLE"]))]
+        .known_values(&["PREEMPTIBLE", "SPOT", "NON_PREEMPTIBLE"]))]
     pub preemptibility: Option<String>,
 
     /// Machine type of each secondary worker, if not that of the primary ones.
-    #[schemars(transform = chosen_text().notable().unreadable().api("machineTypeUri").same_text(same_name))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().unreadable().api("machineTypeUri").same_text(same_name))]
     pub machine_type: Option<String>,
 
     /// Oldest CPU generation that the secondary workers may run on.
-    #[schemars(transform = chosen_text().notable().unreadable().same_text(str::eq_ignore_ascii_case))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().unreadable().same_text(str::eq_ignore_ascii_case))]
     pub min_cpu_platform: Option<String>,
 
     /// Custom image for the secondary workers, if not that of the primary ones.
-    #[schemars(transform = chosen_text().notable().unreadable().same_text(same_resource))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().unreadable().same_text(same_resource))]
     pub image_uri: Option<String>,
 
     /// GPUs attached to each secondary worker.
@@ -103,7 +103,7 @@ pub struct SecondaryWorkerConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct StartupConfig {
     /// Share of the secondary workers that must come up.
-    #[schemars(transform = rule().server_chooses().notable().between(0, 1))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().between(0, 1))]
     pub required_registration_fraction: Option<f64>,
 }
 
@@ -120,7 +120,7 @@ pub struct AuxiliaryNodeGroup {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NodeGroup {
     /// What runs on the group.
-    #[schemars(transform = rule().unordered().usually(&["DRIVER"]))]
+    #[schemars(transform = rule().unordered().known_values(&["DRIVER"]))]
     pub roles: Vec<String>,
 
     /// Labels of the group.
@@ -138,7 +138,7 @@ pub struct NodeGroup {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct NodeGroupConfig {
     /// Number of VMs in the group.
-    #[schemars(transform = rule().cost(Cost::InPlace).server_chooses().notable().unset_as(0).at_least(0))]
+    #[schemars(transform = rule().cost(Cost::InPlace).server_chooses().keep_in_generated_config().unset_as(0).at_least(0))]
     pub num_instances: Option<i64>,
 
     #[serde(flatten)]
@@ -152,11 +152,11 @@ pub struct NodeGroupConfig {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Machines {
     /// Machine type of each VM, as a name such as `n2-standard-4` or as a URI.
-    #[schemars(transform = chosen_text().notable().api("machineTypeUri").same_text(same_name))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().api("machineTypeUri").same_text(same_name))]
     pub machine_type: Option<String>,
 
     /// Oldest CPU generation that the VMs may run on, such as `Intel Ice Lake`.
-    #[schemars(transform = chosen_text().notable().same_text(str::eq_ignore_ascii_case))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().same_text(str::eq_ignore_ascii_case))]
     pub min_cpu_platform: Option<String>,
 
     /// GPUs attached to each VM.
@@ -177,7 +177,7 @@ pub struct Machines {
 pub struct Boot {
     /// Custom image to boot from. A family (`.../images/family/NAME`) is resolved once, when the
     /// cluster is created.
-    #[schemars(transform = chosen_text().notable().same_text(same_resource))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().same_text(same_resource))]
     pub image_uri: Option<String>,
 
     /// Machine types to choose from, in place of a single `machine_type`.
@@ -198,28 +198,28 @@ pub struct Accelerator {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct DiskConfig {
     /// Kind of boot disk.
-    #[schemars(transform = chosen_text().notable().usually(BOOT_DISK_TYPES))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().known_values(BOOT_DISK_TYPES))]
     pub boot_disk_type: Option<String>,
 
     /// Size of the boot disk, in GB.
-    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(10))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as(0).at_least(10))]
     pub boot_disk_size_gb: Option<i64>,
 
     /// Operations a second that a `hyperdisk-balanced` boot disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(1).quoted())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as(0).at_least(1).quoted())]
     pub boot_disk_provisioned_iops: Option<i64>,
 
     /// MB a second that a `hyperdisk-balanced` boot disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().unset_as(0).at_least(1).quoted())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().unset_as(0).at_least(1).quoted())]
     pub boot_disk_provisioned_throughput: Option<i64>,
 
     /// Number of local SSDs, usually at most 8. They take over HDFS and shuffle data.
-    #[schemars(transform = rule().server_chooses().notable().at_least(0))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().at_least(0))]
     pub num_local_ssds: Option<i64>,
 
     /// How the local SSDs are attached.
     #[schemars(transform = text()
-        .assumed("scsi")
+        .cloud_default("scsi")
         .one_of(&["scsi", "nvme"])
         .same_text(str::eq_ignore_ascii_case))]
     pub local_ssd_interface: Option<String>,
@@ -233,20 +233,20 @@ pub struct DiskConfig {
 pub struct AttachedDisk {
     /// Kind of disk.
     #[schemars(transform = chosen_text()
-        .notable()
-        .usually(ATTACHED_DISK_TYPES))]
+        .keep_in_generated_config()
+        .known_values(ATTACHED_DISK_TYPES))]
     pub disk_type: Option<String>,
 
     /// Size of the disk, in GB.
-    #[schemars(transform = rule().server_chooses().notable().at_least(1))]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().at_least(1))]
     pub disk_size_gb: Option<i64>,
 
     /// Operations a second that the disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().at_least(1).quoted())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().at_least(1).quoted())]
     pub provisioned_iops: Option<i64>,
 
     /// MB a second that the disk is provisioned for.
-    #[schemars(transform = rule().server_chooses().notable().at_least(1).quoted())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config().at_least(1).quoted())]
     pub provisioned_throughput: Option<i64>,
 }
 
@@ -277,7 +277,7 @@ pub struct InstanceSelection {
     pub machine_types: Option<Vec<String>>,
 
     /// Place of this tier: the lowest is tried first.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub rank: Option<i64>,
 
     /// Disks of the VMs from this tier. If one tier has it, all need it, and the group has none.
@@ -297,10 +297,10 @@ pub struct InstanceSelectionResult {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct ProvisioningModelMix {
     /// Number of VMs that are always standard ones.
-    #[schemars(transform = rule().assumed(0).at_least(0))]
+    #[schemars(transform = rule().cloud_default(0).at_least(0))]
     pub standard_capacity_base: Option<i64>,
 
     /// Percentage of standard VMs among those beyond the base.
-    #[schemars(transform = rule().assumed(0).between(0, 100))]
+    #[schemars(transform = rule().cloud_default(0).between(0, 100))]
     pub standard_capacity_percent_above_base: Option<i64>,
 }

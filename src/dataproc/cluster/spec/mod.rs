@@ -35,11 +35,11 @@ pub struct Cluster {
     pub name: String,
 
     /// Project of the cluster. A new cluster takes the provider's.
-    #[schemars(transform = chosen_text().notable().by_hand().check(names::check_project))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().custom_mapping().check(names::check_project))]
     pub project: Option<String>,
 
     /// Region of the cluster. A new cluster takes the provider's, or else `global`.
-    #[schemars(transform = chosen_text().notable().by_hand().check(names::check_region))]
+    #[schemars(transform = chosen_text().keep_in_generated_config().custom_mapping().check(names::check_region))]
     pub region: Option<String>,
 
     /// Labels of the cluster and its VMs. Labels that others set are left alone.
@@ -59,7 +59,7 @@ pub struct Cluster {
 
     /// How long workers that a resize removes may go on with their jobs: at most one day.
     #[schemars(transform = text()
-        .local()
+        .provider_only()
         .default_to("0s")
         .same_text(same_duration)
         .check(checks::decommission_timeout))]
@@ -67,15 +67,15 @@ pub struct Cluster {
 
     /// Whether destroying the resource deletes the cluster, fails (`PREVENT`), or only drops it
     /// from state (`ABANDON`). The default is the provider's `deletion_policy`, or else `DELETE`.
-    #[schemars(transform = text().local().derived().one_of(DELETION_POLICIES))]
+    #[schemars(transform = text().provider_only().cloud_derives().one_of(DELETION_POLICIES))]
     pub deletion_policy: Option<String>,
 
     /// Time limits, each 45 minutes by default.
-    #[schemars(transform = rule().single().local())]
+    #[schemars(transform = rule().single().provider_only())]
     pub timeouts: Option<Timeouts>,
 
     /// The cluster, as `projects/P/regions/R/clusters/N`.
-    #[schemars(transform = rule().computed().by_hand())]
+    #[schemars(transform = rule().computed().custom_mapping())]
     pub id: Option<String>,
 
     /// What tells this cluster from an earlier or later one of the same name.
@@ -86,12 +86,12 @@ pub struct Cluster {
     #[schemars(transform = rule()
         .computed()
         .volatile()
-        .by_hand()
+        .custom_mapping()
         .instead("To stop or start the cluster, use `gcloud dataproc clusters`."))]
     pub state: Option<String>,
 
     /// The labels that this resource manages: `labels` on top of the provider's `default_labels`.
-    #[schemars(transform = rule().computed().by_hand())]
+    #[schemars(transform = rule().computed().custom_mapping())]
     pub terraform_labels: Option<TextMap>,
 
     /// All labels on the cluster, whoever set them.

@@ -23,14 +23,14 @@ pub struct IdentityConfig {
     pub user_service_account_mapping: TextMap,
 
     /// Whether the VMs take SSH logins. Dataproc chooses false from image 3.1 on.
-    #[schemars(transform = rule().server_chooses().notable())]
+    #[schemars(transform = rule().server_chooses().keep_in_generated_config())]
     pub enable_ssh: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct KerberosConfig {
     /// Whether the cluster's services require Kerberos.
-    #[schemars(transform = rule().assumed(false))]
+    #[schemars(transform = rule().cloud_default(false))]
     pub enable_kerberos: Option<bool>,
 
     /// KMS key that decrypts the files named in this block.
@@ -46,7 +46,7 @@ pub struct KerberosConfig {
     pub realm: Option<String>,
 
     /// Hours for which a ticket-granting ticket is valid.
-    #[schemars(transform = rule().assumed(10).unset_as(0).at_least(1))]
+    #[schemars(transform = rule().cloud_default(10).unset_as(0).at_least(1))]
     pub tgt_lifetime_hours: Option<i64>,
 
     /// Encrypted file with the master key of the KDC's database.

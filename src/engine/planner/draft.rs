@@ -1,11 +1,11 @@
 use super::{Changes, Disruptions, Provenance};
 use crate::engine::Notes;
-use crate::model::{Block, Cost, Diagnostic, Node, Path, Problems, Value};
+use crate::model::{Block, Cost, Diagnostic, Diagnostics, Node, Path, Value};
 
 /// A plan, open for the resource to adjust. The trees are in canonical form. A debug build
 /// panics on a name that the schema lacks.
 #[derive(Debug)]
-pub struct Review<'a> {
+pub struct PlanDraft<'a> {
     /// With defaults, after `ignore_changes`.
     pub config: Node<'a>,
     /// This and the two below are null for a create.
@@ -14,14 +14,14 @@ pub struct Review<'a> {
     pub effective: Node<'a>,
     pub changes: Changes,
     pub disruptions: Disruptions,
-    pub problems: Problems,
+    pub diagnostics: Diagnostics,
     /// Edits reach `update` and state only if the plan is applied, which an empty one never is.
     /// A failed update takes them back, unless it has written that note itself.
     pub notes: Notes,
     pub(super) schema: &'static Block,
     pub(super) provenance: Provenance,
     pub(super) needs_apply: bool,
-    pub(super) foreseen: Vec<(String, Value)>,
+    pub(super) planned_values: Vec<(String, Value)>,
     pub(super) kept_sets: Vec<&'static str>,
     pub(super) kept_spellings: Vec<String>,
     pub(super) relies_on_state: bool,
@@ -29,7 +29,7 @@ pub struct Review<'a> {
     pub(super) lost: Vec<String>,
 }
 
-impl Review<'_> {
+impl PlanDraft<'_> {
     pub fn is_create(&self) -> bool {
         self.prior.value.is_null()
     }
@@ -45,14 +45,14 @@ impl Review<'_> {
     }
 
     /// Plans a value for the filled-in attribute at `a.b.c`, where the config leaves it out.
-    pub fn foresee(&mut self, dotted: &str, value: impl Into<Value>) {
+    pub fn plan_value(&mut self, dotted: &str, value: impl Into<Value>) {
         self.schema.assert_has(dotted);
-        self.foreseen.push((dotted.to_owned(), value.into()));
+        self.planned_values.push((dotted.to_owned(), value.into()));
     }
 
     /// Plans the filled-in attribute at `a.b.c` as "known after apply".
-    pub fn recompute(&mut self, dotted: &str) {
-        self.foresee(dotted, Value::Unknown);
+    pub fn plan_unknown(&mut self, dotted: &str) {
+        self.plan_value(dotted, Value::Unknown);
     }
 
     /// Leaves the top-level set block `name` as state spells it, if the plan is then empty. The CLI
@@ -88,10 +88,10 @@ impl Review<'_> {
     /// For a field in which the cloud cannot show whether the config describes the object.
     /// False if there is no such change, or if we have applied before: it is then a real edit.
     pub fn take_on_trust(&mut self, dotted: &str, why: &str) -> bool {
-        let is_trusted = self.changes.touch(dotted) && self.provenance.is_adopted();
+        let is_trusted = self.changes.affects(dotted) && self.provenance.is_adopted();
         if is_trusted {
-            self.changes.reprice(dotted, Cost::StateOnly);
-            self.problems.push(taken_on_trust(dotted.into(), why));
+            self.changes.set_cost(dotted, Cost::StateOnly);
+            self.diagnostics.push(taken_on_trust(dotted.into(), why));
         }
         is_trusted
     }

@@ -2,7 +2,7 @@ use super::diff::pair;
 use crate::model::{Block, Field, Value};
 
 /// Copies the fields that `wanted` picks from `source` to where `target` lacks them.
-pub fn graft(block: &Block, target: &mut Value, source: &Value, wanted: fn(&Field) -> bool) {
+pub fn copy_fields(block: &Block, target: &mut Value, source: &Value, wanted: fn(&Field) -> bool) {
     for field in &block.fields {
         let from = source.get(&field.name);
         if from.is_null() {
@@ -14,7 +14,7 @@ pub fn graft(block: &Block, target: &mut Value, source: &Value, wanted: fn(&Fiel
             let indexes = pair(field, &nested.block, from.items(), into.items());
             for (element, index) in from.items().iter().zip(indexes) {
                 if let Some(index) = index {
-                    graft(&nested.block, &mut into.items_mut()[index], element, wanted);
+                    copy_fields(&nested.block, &mut into.items_mut()[index], element, wanted);
                 }
             }
         }

@@ -5,14 +5,14 @@ use super::{
     adoption, checks, deletion, images, kept_counts, labels, sizes, status, takeover, unshown,
 };
 use crate::dataproc::settings::{NO_PROJECT, Settings};
-use crate::engine::{Disruption, Review, Setup};
+use crate::engine::{Disruption, PlanDraft, Setup};
 use crate::model::{Cost, Diagnostic};
 
-pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
-    labels::review(plan, setup);
-    deletion::review(plan, setup);
+pub fn modify_plan(plan: &mut PlanDraft, setup: &Setup<Settings>) {
+    labels::modify_plan(plan, setup);
+    deletion::modify_plan(plan, setup);
     if plan.is_create() {
-        checks::minimum_of_workers(&plan.config, &mut plan.problems);
+        checks::minimum_of_workers(&plan.config, &mut plan.diagnostics);
         return place_new_cluster(plan, setup);
     }
     plan.disruptions.explain(
@@ -20,29 +20,29 @@ pub fn review(plan: &mut Review, setup: &Setup<Settings>) {
         "Dataproc cannot change that in place. Running jobs end, and the cluster's local data is \
          lost: HDFS and everything else on its disks. Its buckets stay.",
     );
-    sizes::review(plan);
-    images::review(plan);
-    unshown::review(plan);
+    sizes::modify_plan(plan);
+    images::modify_plan(plan);
+    unshown::modify_plan(plan);
     modes(plan);
     if !has_dynamic_tenancy(&plan.live) {
-        plan.changes.reprice(USER_MAPPING, Cost::Replace);
+        plan.changes.set_cost(USER_MAPPING, Cost::Replace);
     }
-    adoption::review(plan);
-    takeover::review(plan);
-    kept_counts::review(plan);
-    status::review(plan);
+    adoption::modify_plan(plan);
+    takeover::modify_plan(plan);
+    kept_counts::modify_plan(plan);
+    status::modify_plan(plan);
     if plan.changes.cost() == Cost::Replace {
-        checks::minimum_of_workers(&plan.config, &mut plan.problems);
+        checks::minimum_of_workers(&plan.config, &mut plan.diagnostics);
         deletion::review_replacement(plan, &setup.settings);
         warn_of_move(plan, setup);
         warn_of_secure_tags(plan);
-    } else if plan.changes.touch(sizes::POLICY) {
+    } else if plan.changes.affects(sizes::POLICY) {
         let (project, region) = (plan.live.at("project"), plan.live.at("region"));
         checks::policy(
             &plan.config,
             project.as_str(),
             region.as_str(),
-            &mut plan.problems,
+            &mut plan.diagnostics,
         );
     }
 }
@@ -56,16 +56,16 @@ fn provider_place(setup: &Setup<Settings>) -> [(&'static str, Option<String>); 2
     place.map(|(field, value)| (field, value.filter(|_| !setup.is_unknown(field))))
 }
 
-fn place_new_cluster(plan: &mut Review, setup: &Setup<Settings>) {
+fn place_new_cluster(plan: &mut PlanDraft, setup: &Setup<Settings>) {
     let [project, region] = provider_place(setup).map(|(field, default)| {
         let written = plan.config.at(field);
         if !written.is_unset() {
             return written.as_str().map(String::from);
         }
         match &default {
-            Some(default) => plan.foresee(field, default.as_str()),
+            Some(default) => plan.plan_value(field, default.as_str()),
             None if setup.is_unknown(field) => {}
-            None => plan.problems.refuse(&written, NO_PROJECT),
+            None => plan.diagnostics.error_at(&written, NO_PROJECT),
         }
         default
     });
@@ -73,17 +73,17 @@ fn place_new_cluster(plan: &mut Review, setup: &Setup<Settings>) {
         &plan.config,
         project.as_deref(),
         region.as_deref(),
-        &mut plan.problems,
+        &mut plan.diagnostics,
     );
 }
 
-fn warn_of_move(plan: &mut Review, setup: &Setup<Settings>) {
+fn warn_of_move(plan: &mut PlanDraft, setup: &Setup<Settings>) {
     for (field, default) in provider_place(setup) {
         let current = plan.live.at(field).as_str().unwrap_or_default();
         if let Some(default) =
             default.filter(|default| plan.config.at(field).is_unset() && default != current)
         {
-            plan.problems.push(Diagnostic::warning(
+            plan.diagnostics.push(Diagnostic::warning(
                 format!(
                     "The replacement of cluster {} goes to another {field}",
                     plan.prior.at("name").value
@@ -98,7 +98,7 @@ fn warn_of_move(plan: &mut Review, setup: &Setup<Settings>) {
 }
 
 /// These blocks turn something on by being there, even with every value left to Dataproc.
-fn modes(plan: &mut Review) {
+fn modes(plan: &mut PlanDraft) {
     for block in FLEXIBLE_GROUPS
         .into_iter()
         .chain(["cluster_config.scheduling_config"])
@@ -112,7 +112,7 @@ fn modes(plan: &mut Review) {
 }
 
 /// Dataproc attaches one secure tag by itself, so only a second is sure to be someone's.
-fn warn_of_secure_tags(plan: &mut Review) {
+fn warn_of_secure_tags(plan: &mut PlanDraft) {
     let is_managed = [&plan.config, &plan.prior]
         .iter()
         .any(|tree| !tree.at(SECURE_TAGS).is_unset());
@@ -124,7 +124,7 @@ fn warn_of_secure_tags(plan: &mut Review) {
         .map(|(key, _)| key)
         .collect();
     if !is_managed && keys.len() > 1 {
-        plan.problems.push(Diagnostic::warning(
+        plan.diagnostics.push(Diagnostic::warning(
             format!("The replacement of cluster {} loses secure tags", plan.prior.at("name").value),
             format!(
                 "The old cluster has {}, of which one may be Dataproc's own. Write yours in {SECURE_TAGS}.",

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::patch::Patch;
-use crate::engine::planner::{Observed, Provenance, graft, resolve_aliases};
+use crate::engine::planner::{LiveValue, Provenance, copy_fields, resolve_aliases};
 use crate::engine::{Attempt, Error, Notes, Result};
 use crate::model::{Block, Field, Origin, Value};
 
@@ -12,7 +12,7 @@ const KEY: &str = "sparkfleet";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memo {
+pub struct PrivateData {
     #[serde(rename = "source")]
     pub provenance: Provenance,
     /// A create whose outcome is unknown. State then has no `id`.
@@ -34,10 +34,10 @@ pub struct Memo {
 
 #[derive(Serialize)]
 struct Envelope<'a> {
-    sparkfleet: &'a Memo,
+    sparkfleet: &'a PrivateData,
 }
 
-impl Memo {
+impl PrivateData {
     pub fn new(provenance: Provenance) -> Self {
         Self {
             provenance,
@@ -77,11 +77,11 @@ impl Memo {
         }
     }
 
-    pub fn with_live(self, block: &Block, state: &Value, live: &Observed) -> Self {
+    pub fn with_live(self, block: &Block, state: &Value, live: &LiveValue) -> Self {
         let live = live.map(|tree| public(block, tree));
         let patches = (
-            Patch::between(&public(block, state), &live.set),
-            Patch::between(&live.set, &live.effective),
+            Patch::between(&public(block, state), &live.configured),
+            Patch::between(&live.configured, &live.effective),
         );
         Self {
             live: Some(patches),
@@ -90,11 +90,18 @@ impl Memo {
     }
 
     /// The live object when `state` was written. State stands in for what the cloud does not show.
-    pub fn live(&self, block: &Block, state: &Value) -> Option<Observed> {
-        let (set, effective) = self.live.as_ref()?;
-        let set = set.applied_to(&public(block, state))?;
-        let effective = effective.applied_to(&set)?;
-        Some(with_unreadables(block, state, Observed { set, effective }))
+    pub fn live(&self, block: &Block, state: &Value) -> Option<LiveValue> {
+        let (configured, effective) = self.live.as_ref()?;
+        let configured = configured.applied_to(&public(block, state))?;
+        let effective = effective.applied_to(&configured)?;
+        Some(with_unreadables(
+            block,
+            state,
+            LiveValue {
+                configured,
+                effective,
+            },
+        ))
     }
 
     pub fn with_config(self, block: &Block, planned: &Value, config: &Value) -> Self {
@@ -110,21 +117,21 @@ impl Memo {
     /// The config that `planned` was made from. `raw` supplies the write-only values.
     pub fn config(&self, block: &Block, planned: &Value, raw: &Value) -> Option<Value> {
         let mut config = self.config.as_ref()?.applied_to(&public(block, planned))?;
-        graft(block, &mut config, planned, Field::is_secret);
-        graft(block, &mut config, raw, |field| {
+        copy_fields(block, &mut config, planned, Field::is_secret);
+        copy_fields(block, &mut config, raw, |field| {
             field.rule.origin == Origin::WriteOnly
         });
         Some(config)
     }
 }
 
-/// What [`Memo::live`] would give if `live` were stored beside `state`.
-pub fn as_remembered(block: &Block, state: &Value, live: &Observed) -> Observed {
+/// What [`PrivateData::live`] would give if `live` were stored beside `state`.
+pub fn as_remembered(block: &Block, state: &Value, live: &LiveValue) -> LiveValue {
     with_unreadables(block, state, live.map(|tree| public(block, tree)))
 }
 
-fn with_unreadables(block: &Block, state: &Value, mut live: Observed) -> Observed {
-    graft(block, &mut live.set, state, |field| {
+fn with_unreadables(block: &Block, state: &Value, mut live: LiveValue) -> LiveValue {
+    copy_fields(block, &mut live.configured, state, |field| {
         field.rule.origin == Origin::Unreadable
     });
     live

@@ -5,8 +5,8 @@ use crate::emr::capacity::checks;
 use crate::emr::capacity::ebs_optimized;
 use crate::emr::capacity::role::{CORE, MASTER, TASK};
 use crate::emr::capacity::spec::{Fleet, TARGETS};
-use crate::engine::{Disruption, Review};
-use crate::model::{Cost, Diagnostic, Node, Problems, Value, json};
+use crate::engine::{Disruption, PlanDraft};
+use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value, json};
 
 pub const RESTART_EFFECT: &str = "EMR restarts the affected applications node by node, which can fail running jobs, \
     and overwrites any edits made by hand to their configuration files.";
@@ -19,23 +19,23 @@ const RESIZE_BLOCKS: [&str; 2] = [
 ];
 const BLOCK_DURATION: &str = "launch_specifications.spot_specification.block_duration_minutes";
 
-pub fn create(plan: &mut Review, provider_region: Option<&str>) {
-    plan.foresee("instance_fleet_type", TASK);
+pub fn create(plan: &mut PlanDraft, provider_region: Option<&str>) {
+    plan.plan_value("instance_fleet_type", TASK);
     if let Some(region) = provider_region {
-        plan.foresee("region", region);
+        plan.plan_value("region", region);
     }
-    plan.foresee(BLOCK_DURATION, Value::Null);
+    plan.plan_value(BLOCK_DURATION, Value::Null);
     let fleet_type = plan.config.at("instance_fleet_type");
     if fleet_type.is_unset() || fleet_type.as_str() == Some(TASK) {
         addition(plan);
     }
 }
 
-fn addition(plan: &mut Review) {
+fn addition(plan: &mut PlanDraft) {
     let types = plan.config.at("instance_type_configs");
     if types.is_unset() {
         // An error would also stop the destroy of an imported fleet whose cluster has ended.
-        plan.problems.doubt(
+        plan.diagnostics.warn_at(
             &types,
             "A new TASK fleet needs instance types, so the apply fails unless the cluster has an \
              emptied one to adopt. Add an instance_type_configs block for each type.",
@@ -46,11 +46,11 @@ fn addition(plan: &mut Review) {
         plan.config.at("target_spot_capacity"),
     );
     if on_demand.as_i64() == Some(0) && spot.as_i64() == Some(0) {
-        plan.problems.doubt(&spot, "Both targets are 0. EMR asks for one above 0 when a fleet is added, and may refuse this one.");
+        plan.diagnostics.warn_at(&spot, "Both targets are 0. EMR asks for one above 0 when a fleet is added, and may refuse this one.");
     }
 }
 
-pub fn update(plan: &mut Review) {
+pub fn update(plan: &mut PlanDraft) {
     plan.disruptions
         .explain(Disruption::Restart, RESTART_EFFECT);
     plan.disruptions
@@ -59,7 +59,7 @@ pub fn update(plan: &mut Review) {
     if plan.changes.cost() == Cost::Replace {
         return;
     }
-    ebs_optimized::review(plan);
+    ebs_optimized::modify_plan(plan);
     fleet_type(plan);
     fixed_field(plan, "name", "");
     fixed_field(
@@ -69,7 +69,7 @@ pub fn update(plan: &mut Review) {
     );
     // Only the 0 that a takeover leaves there outlasts its removal from the config.
     if plan.prior.at(BLOCK_DURATION).is_set() {
-        plan.foresee(BLOCK_DURATION, Value::Null);
+        plan.plan_value(BLOCK_DURATION, Value::Null);
     }
     targets(plan);
     if plan.follows_takeover() {
@@ -84,11 +84,11 @@ pub fn update(plan: &mut Review) {
 }
 
 /// The plan shows the block going away, and the fleet keeps it.
-fn kept_block(plan: &mut Review, block: &str) {
+fn kept_block(plan: &mut PlanDraft, block: &str) {
     if !plan.follows_takeover() && plan.prior.at(block).is_set() && plan.config.at(block).is_unset()
     {
         let detail = "EMR has no way to remove these settings, so only state changes. To undo them, write the values that you want.";
-        plan.problems.push(Diagnostic::warning(
+        plan.diagnostics.push(Diagnostic::warning(
             format!("Fleet {} keeps its {block}", id(&plan.live)),
             detail,
         ));
@@ -96,14 +96,14 @@ fn kept_block(plan: &mut Review, block: &str) {
 }
 
 /// What a fleet does without a strategy depends on its release, so even the usual default is sent.
-fn first_strategy(plan: &mut Review, field: &str) {
+fn first_strategy(plan: &mut PlanDraft, field: &str) {
     let is_new = plan.config.at(field).is_set() && plan.prior.at(field).is_unset();
     if is_new && plan.effective.at(field).is_unset() {
         plan.changes.add(field, Cost::InPlace);
     }
 }
 
-fn targets(plan: &mut Review) {
+fn targets(plan: &mut PlanDraft) {
     let is_scaled = matches!(plan.notes.get::<LeftToScaler>(), Ok(Some(_)));
     for target in TARGETS.into_iter().filter(|_| is_scaled) {
         plan.take_on_trust(
@@ -117,10 +117,10 @@ fn targets(plan: &mut Review) {
     let live: Fleet = json::from_value(plan.live.value).unwrap_or_default();
     if live.fleet_type() == MASTER {
         return plan
-            .problems
-            .refuse(&plan.config.at(edited), master_is_fixed(&live));
+            .diagnostics
+            .error_at(&plan.config.at(edited), master_is_fixed(&live));
     }
-    checks::targets(&plan.config, live.fleet_type(), &mut plan.problems);
+    checks::targets(&plan.config, live.fleet_type(), &mut plan.diagnostics);
     if is_scaled {
         let effect = format!(
             "This overrides managed scaling. The plan shows the targets that were last written, and the fleet has {}. {SHRINK_EFFECT}",
@@ -143,25 +143,25 @@ pub fn master_is_fixed(live: &Fleet) -> String {
     )
 }
 
-pub fn destroy(state: &Node, problems: &mut Problems) {
+pub fn destroy(state: &Node, diagnostics: &mut Diagnostics) {
     if let Some(fleet_type @ (MASTER | CORE)) = state.at("instance_fleet_type").as_str() {
-        problems.push(Diagnostic::warning(
+        diagnostics.push(Diagnostic::warning(
             format!("Fleet {} will keep running", id(state)),
             format!("A {fleet_type} fleet lives as long as its cluster, so destroy only removes it from state."),
         ));
     }
 }
 
-fn fleet_type(plan: &mut Review) {
+fn fleet_type(plan: &mut PlanDraft) {
     let (written, live) = (
         plan.config.at("instance_fleet_type"),
         plan.live.at("instance_fleet_type"),
     );
     if written.is_unset() {
         // Validation could not know the role.
-        if plan.changes.touch("instance_type_configs") {
+        if plan.changes.affects("instance_type_configs") {
             let types = plan.config.at("instance_type_configs");
-            checks::types_for_role(&types, live.as_str(), &mut plan.problems);
+            checks::types_for_role(&types, live.as_str(), &mut plan.diagnostics);
         }
     } else if is_certain_change(plan, "instance_fleet_type") {
         let detail = format!(
@@ -170,13 +170,14 @@ fn fleet_type(plan: &mut Review) {
             live.value,
             written.value
         );
-        plan.problems.refuse(&written, detail);
+        plan.diagnostics.error_at(&written, detail);
     }
-    plan.changes.reprice("instance_fleet_type", Cost::StateOnly);
+    plan.changes
+        .set_cost("instance_fleet_type", Cost::StateOnly);
 }
 
 /// Replacing the fleet would drain it and get the same one back, so that is never planned.
-fn fixed_field(plan: &mut Review, field: &str, advice: &str) {
+fn fixed_field(plan: &mut PlanDraft, field: &str, advice: &str) {
     if is_certain_change(plan, field) {
         let (id, written) = (id(&plan.live), plan.config.at(field));
         let kept = format!(
@@ -184,7 +185,7 @@ fn fixed_field(plan: &mut Review, field: &str, advice: &str) {
         );
         if written.is_unset() {
             let summary = format!("Fleet {id} keeps its own {field}");
-            plan.problems
+            plan.diagnostics
                 .push(Diagnostic::warning(summary, kept).at(field));
         } else if !plan.take_on_trust(field, &kept) {
             let detail = format!(
@@ -192,16 +193,16 @@ fn fixed_field(plan: &mut Review, field: &str, advice: &str) {
                  Put the value back, add {field} to ignore_changes, or replace the cluster.{advice}"
             );
             let summary = format!("EMR cannot change the {field} of fleet {id}");
-            plan.problems
+            plan.diagnostics
                 .push(Diagnostic::error(summary, detail).at(field));
         }
     }
-    plan.changes.reprice(field, Cost::StateOnly);
+    plan.changes.set_cost(field, Cost::StateOnly);
 }
 
-fn is_certain_change(plan: &Review, field: &str) -> bool {
+fn is_certain_change(plan: &PlanDraft, field: &str) -> bool {
     plan.changes
-        .real()
+        .needing_requests()
         .any(|change| change.certain && change.path.is_within(field))
 }
 

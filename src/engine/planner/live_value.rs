@@ -2,70 +2,70 @@ use crate::model::Value;
 
 /// The live object: what someone set, and what the service filled in.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Observed {
-    pub set: Value,
+pub struct LiveValue {
+    pub configured: Value,
     /// Null if the resource draws no such line.
     pub effective: Value,
 }
 
-impl Observed {
-    pub fn new(set: Value) -> Self {
+impl LiveValue {
+    pub fn new(configured: Value) -> Self {
         Self {
-            set,
+            configured,
             effective: Value::Null,
         }
     }
 
     pub fn map(&self, change: impl Fn(&Value) -> Value) -> Self {
         Self {
-            set: change(&self.set),
+            configured: change(&self.configured),
             effective: change(&self.effective),
         }
     }
 
-    pub(super) fn seen(&self) -> Seen<'_> {
-        Seen {
-            set: &self.set,
+    pub(super) fn by_ref(&self) -> LiveRef<'_> {
+        LiveRef {
+            configured: &self.configured,
             effective: &self.effective,
         }
     }
 }
 
-/// One place in both trees of an [`Observed`].
+/// One place in both trees of an [`LiveValue`].
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Seen<'a> {
-    pub set: &'a Value,
+pub(super) struct LiveRef<'a> {
+    pub configured: &'a Value,
     pub effective: &'a Value,
 }
 
-impl<'a> Seen<'a> {
-    pub const NOTHING: Seen<'static> = Seen {
-        set: Value::NULL,
+impl<'a> LiveRef<'a> {
+    pub const NOTHING: LiveRef<'static> = LiveRef {
+        configured: Value::NULL,
         effective: Value::NULL,
     };
 
-    pub fn only(set: &'a Value) -> Self {
+    pub fn only(configured: &'a Value) -> Self {
         Self {
-            set,
+            configured,
             effective: Value::NULL,
         }
     }
 
     pub fn get(self, name: &str) -> Self {
         Self {
-            set: self.set.get(name),
+            configured: self.configured.get(name),
             effective: self.effective.get(name),
         }
     }
 
     pub fn first(self) -> Self {
         Self {
-            set: self.set.first(),
+            configured: self.configured.first(),
             effective: self.effective.first(),
         }
     }
 
     pub fn value(self) -> &'a Value {
-        self.set.or(self.effective)
+        self.configured.or(self.effective)
     }
 }

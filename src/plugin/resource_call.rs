@@ -8,15 +8,15 @@ use super::codec::{pack, unpack};
 use super::diagnostics::{wire_diagnostics, wire_path};
 use super::proto::diagnostic::Severity;
 use super::{module, proto};
-use crate::engine::{Call, Error, Found, Object, ResourceType, Result};
+use crate::engine::{Call, DynResource, Error, Found, Object, Result};
 use crate::model::{Value, json};
 
-pub struct Exchange {
-    pub resource: Arc<dyn ResourceType>,
+pub struct ResourceCall {
+    pub resource: Arc<dyn DynResource>,
     pub call: Call,
 }
 
-impl Exchange {
+impl ResourceCall {
     pub async fn validate(self, request: proto::ConfigRequest) -> Result<proto::DiagnosticsReply> {
         self.call
             .report(self.resource.check(&self.unpack(request.config)?));
@@ -30,9 +30,10 @@ impl Exchange {
         request: proto::ConfigRequest,
     ) -> Result<proto::DiagnosticsReply> {
         let block = self.resource.filter_schema();
-        let problems = crate::engine::validate(block, &unpack(block, request.config)?, |_, _| {});
+        let diagnostics =
+            crate::engine::validate(block, &unpack(block, request.config)?, |_, _| {});
         Ok(proto::DiagnosticsReply {
-            diagnostics: wire_diagnostics(Some(block), problems),
+            diagnostics: wire_diagnostics(Some(block), diagnostics),
         })
     }
 
@@ -188,7 +189,7 @@ impl Exchange {
             diagnostics: Vec::new(),
         };
         let mut events: Vec<_> = found.map(event).collect().await;
-        let mut diagnostics = wire_diagnostics(None, self.call.take_problems());
+        let mut diagnostics = wire_diagnostics(None, self.call.take_diagnostics());
         if let Some(first) = events.first_mut() {
             let is_warning = |it: &mut proto::Diagnostic| it.severity() == Severity::Warning;
             first.diagnostics = diagnostics.extract_if(.., is_warning).collect();
@@ -219,6 +220,6 @@ impl Exchange {
     }
 
     fn diagnostics(&self) -> Vec<proto::Diagnostic> {
-        wire_diagnostics(Some(self.resource.schema()), self.call.take_problems())
+        wire_diagnostics(Some(self.resource.schema()), self.call.take_diagnostics())
     }
 }
