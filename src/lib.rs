@@ -1,8 +1,10 @@
 //! A Terraform provider for Spark compute on Databricks, Amazon EMR and Google Dataproc.
+//!
+//! This library is no API. It is public so that the tests can reach it, and it changes freely.
 
 pub mod cli;
-pub mod databricks;
-pub mod dataproc;
+mod databricks;
+mod dataproc;
 pub mod emr;
 pub mod engine;
 mod google_files;
@@ -10,4 +12,4 @@ pub mod model;
 pub mod plugin;
 pub mod provider;
 pub mod sandbox;
-pub mod transport;
+mod transport;

@@ -1,9 +1,10 @@
 //! Keeps polls within the quota of `ListInstanceFleets`, which a whole account shares in each region.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep};
 
 const BURST: f64 = 5.0;
@@ -19,7 +20,7 @@ pub struct Quotas(Mutex<BTreeMap<String, Arc<Quota>>>);
 
 impl Quotas {
     pub fn of(&self, region: &str) -> Arc<Quota> {
-        let mut regions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut regions = self.0.lock();
         regions.entry(region.to_owned()).or_default().clone()
     }
 }
@@ -59,7 +60,7 @@ impl Quota {
     }
 
     fn bucket(&self) -> MutexGuard<'_, Bucket> {
-        let mut bucket = self.bucket.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bucket = self.bucket.lock();
         bucket.refill(Instant::now());
         bucket
     }

@@ -2,10 +2,11 @@
 
 use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
@@ -53,25 +54,21 @@ impl Call {
     }
 
     pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
-        locked(&self.diagnostics).0.extend(diagnostics.into().0);
+        self.diagnostics.lock().0.extend(diagnostics.into().0);
     }
 
     pub fn take_diagnostics(&self) -> Diagnostics {
-        std::mem::take(&mut locked(&self.diagnostics))
+        std::mem::take(&mut self.diagnostics.lock())
     }
 
     /// Puts the object's id into each summary so far. The CLI shows equal diagnostics only once,
     /// and two objects may have one name.
     pub(super) fn identify(&self, id: &str) {
-        let diagnostics = &mut locked(&self.diagnostics).0;
+        let diagnostics = &mut self.diagnostics.lock().0;
         for diagnostic in diagnostics.iter_mut().filter(|it| !it.summary.contains(id)) {
             diagnostic.summary += &format!(" ({id})");
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// One create, read, update or delete. Every wait goes through it, so that Ctrl-C and the time
@@ -95,16 +92,16 @@ pub struct Op {
 /// read cannot send a write:
 ///
 /// ```compile_fail,E0308
-/// # use sparkfleet::{engine::Op, transport::*};
-/// async fn read(op: &Op, http: &Http, api: &dyn Dialect, request: Request) {
-///     http.write(op, api, Repeat::Safe, request).await;
+/// # use sparkfleet::engine::*;
+/// async fn read<R: Resource>(resource: &R, op: &Op, key: &R::Key, prior: &R::Spec) {
+///     resource.delete(op, key, prior).await;
 /// }
 /// ```
 ///
 /// ```
-/// # use sparkfleet::{engine::WriteOp, transport::*};
-/// async fn update(op: &WriteOp, http: &Http, api: &dyn Dialect, request: Request) {
-///     http.write(op, api, Repeat::Safe, request).await;
+/// # use sparkfleet::engine::*;
+/// async fn apply<R: Resource>(resource: &R, op: &WriteOp, key: &R::Key, prior: &R::Spec) {
+///     resource.delete(op, key, prior).await;
 /// }
 /// ```
 #[derive(Debug)]
@@ -151,12 +148,12 @@ impl Op {
     }
 
     pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
-        locked(&self.notes)
+        self.notes.lock()
     }
 
     /// Takes back the plan's edits of each note that this operation has not written since.
     pub(super) fn undo_planned_notes(&self) {
-        *self.notes() = locked(&self.unplanned_notes).clone();
+        *self.notes() = self.unplanned_notes.lock().clone();
     }
 
     /// What an earlier operation or plan noted about the object.
@@ -167,12 +164,12 @@ impl Op {
     /// Keeps a note with the object, even if this create or update then fails.
     pub fn remember<N: Note>(&self, note: &N) {
         self.notes().set(note);
-        locked(&self.unplanned_notes).set(note);
+        self.unplanned_notes.lock().set(note);
     }
 
     pub fn forget<N: Note>(&self) {
         self.notes().remove::<N>();
-        locked(&self.unplanned_notes).remove::<N>();
+        self.unplanned_notes.lock().remove::<N>();
     }
 
     /// Whether state is the official provider's, and no read of ours has found the object yet.

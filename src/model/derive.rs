@@ -6,9 +6,9 @@
 use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::Transform;
@@ -54,7 +54,7 @@ impl Block {
     /// `Vec` of structs a repeated one. Numbers are `i64` or `f64`.
     pub fn of<T: JsonSchema + 'static>() -> &'static Self {
         static BUILT: Mutex<BTreeMap<TypeId, &'static Block>> = Mutex::new(BTreeMap::new());
-        let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut built = BUILT.lock();
         built.entry(TypeId::of::<T>()).or_insert_with(|| {
             let settings = SchemaSettings::default().with(|with| with.inline_subschemas = true);
             let schema = settings.into_generator().into_root_schema_for::<T>();

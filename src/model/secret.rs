@@ -2,8 +2,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
-use std::sync::{PoisonError, RwLock};
 
+use parking_lot::RwLock;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -43,15 +43,13 @@ pub fn mask_from_now_on(secret: &str) {
     }
     let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
     let encoded: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    SEEN.write()
-        .unwrap_or_else(PoisonError::into_inner)
-        .extend([
-            secret.to_owned(),
-            unquoted(serde_json::Value::from(secret).to_string()),
-            unquoted(format!("{secret:?}")),
-            encoded.replace('+', "%20"),
-            encoded,
-        ]);
+    SEEN.write().extend([
+        secret.to_owned(),
+        unquoted(serde_json::Value::from(secret).to_string()),
+        unquoted(format!("{secret:?}")),
+        encoded.replace('+', "%20"),
+        encoded,
+    ]);
 }
 
 /// Masks every secret that this process has seen, and every JSON web token.
@@ -80,7 +78,7 @@ pub fn redact_except(text: &str, is_ours: impl Fn(&Range<usize>) -> bool) -> Str
 }
 
 fn known_secrets(text: &str) -> Vec<Range<usize>> {
-    let seen = SEEN.read().unwrap_or_else(PoisonError::into_inner);
+    let seen = SEEN.read();
     let found = seen.iter().flat_map(|secret| text.match_indices(secret));
     found.map(|(at, secret)| at..at + secret.len()).collect()
 }

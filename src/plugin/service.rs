@@ -1,9 +1,10 @@
 //! The gRPC service: routes each call, and keeps a failure or panic inside its reply.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::stream::{self, BoxStream};
+use parking_lot::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status};
 
@@ -71,7 +72,7 @@ impl Service {
     }
 
     fn session(&self) -> MutexGuard<'_, Session> {
-        self.session.lock().unwrap_or_else(PoisonError::into_inner)
+        self.session.lock()
     }
 
     async fn on_resource<Q, T, F>(
@@ -238,8 +239,7 @@ impl proto::provider_server::Provider for Service {
                 value: unpack((provider.settings)(), config)?,
                 cli_version,
             };
-            *session.lock().unwrap_or_else(PoisonError::into_inner) =
-                Session::new(provider, Some(configuration))?;
+            *session.lock() = Session::new(provider, Some(configuration))?;
             Ok(proto::DiagnosticsReply::default())
         })
         .await

@@ -1,7 +1,8 @@
 //! One login that serves many requests.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::engine::{ErrorKind, Op, Result};
 
@@ -74,7 +75,7 @@ impl<T: Clone> TokenCache<T> {
     }
 
     fn latest(&self) -> MutexGuard<'_, Option<Entry<T>>> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+        self.latest.lock()
     }
 }
 
