@@ -18,8 +18,6 @@ pub const PACE: Pace = Pace {
     // A new operation may not be found at first.
     lag: Duration::from_secs(120),
 };
-/// No operation ends sooner.
-const BEFORE_FIRST_POLL: Duration = Duration::from_millis(100);
 
 /// A region's list may be far longer than what one config manages, so a few reads go without it.
 const READS_BEFORE_LISTING: usize = 4;
@@ -257,21 +255,25 @@ impl Api {
     ) -> Result<()> {
         let id = started.name().rsplit('/').next().unwrap_or_default();
         let url = self.url(place, &["operations", id])?;
-        let (what, mut latest) = (format!("Dataproc to {doing}"), started.0.clone());
-        if latest["done"] != true {
-            let poll = || {
-                self.client
-                    .read(op, &place.project, Request::get(url.clone()))
-            };
-            let classify = |reply| match (is_not_found(&reply), accepted(reply)) {
-                (_, Ok(operation)) if operation["done"] == true => Ok(Poll::Done(operation)),
-                (_, Ok(_)) => Ok(Poll::Pending(format!("Operation {id} was still running."))),
-                (true, Err(refusal)) => Ok(Poll::Lagging(refusal)),
-                (false, Err(refusal)) => Err(refusal),
-            };
-            op.sleep(&what, BEFORE_FIRST_POLL).await?;
-            latest = op.wait_for(&what, PACE, poll, classify).await?;
-        }
+        let mut in_hand = Some(started.0.clone());
+        let fetch = || {
+            let (in_hand, request) = (in_hand.take(), Request::get(url.clone()));
+            async move {
+                if let Some(operation) = in_hand {
+                    return Ok((false, Ok(operation)));
+                }
+                let reply = self.client.read(op, &place.project, request).await?;
+                Ok((is_not_found(&reply), accepted(reply)))
+            }
+        };
+        let classify = |fetched: (bool, Result<Json>)| match fetched {
+            (_, Ok(operation)) if operation["done"] == true => Ok(Poll::Done(operation)),
+            (_, Ok(_)) => Ok(Poll::Pending(format!("Operation {id} was still running."))),
+            (true, Err(refusal)) => Ok(Poll::Lagging(refusal)),
+            (false, Err(refusal)) => Err(refusal),
+        };
+        let what = format!("Dataproc to {doing}");
+        let latest = op.wait_for(&what, PACE, fetch, classify).await?;
         report_warnings(op, &latest["metadata"]);
         match latest.get("error") {
             None => Ok(()),

@@ -142,13 +142,12 @@ fn a_cluster_started_since_the_plan_is_not_restarted() {
 
     apply.errors().expect(&[
         ETL,
-        "stopped when the plan was made",
-        "spark_env_vars",
+        "stopped when the plan to change spark_env_vars was made",
         "Plan again",
     ]);
     apply
         .errors()
-        .expect(&["swapped", "stopped when the plan was made", "library"]);
+        .expect(&["swapped", "stopped when the plan to change library"]);
     assert_eq!(apply.write_operations(), ["clusters/resize"]);
     assert_eq!(names.map(|name| world.restarts(name)), [0, 0, 0]);
 

@@ -14,7 +14,8 @@ fn check(cases: &[(String, &str, &str)], pick: impl Fn(&Step) -> Diagnostics) {
         .map(|(index, (body, ..))| bare(&name(index), body))
         .collect();
     let step = workspace().step(&config, &["plan", "-json"]);
-    assert!(step.requests().is_empty());
+    // A plan that stands looks for twins.
+    assert!(step.errors().is_empty() || step.requests().is_empty());
     assert_eq!(
         step.errors().len() + step.warnings().len(),
         cases.len(),

@@ -84,18 +84,18 @@ fn every_field_reaches_the_request() {
 fn each_fixed_field_replaces_the_pool_and_is_blamed() {
     let edits = [
         ("\"i3.xlarge\"", "\"i3.2xlarge\"", "node_type_id"),
-        ("enable_elastic_disk = false", "", "enable_elastic_disk"),
+        (
+            "elastic_disk = false",
+            "elastic_disk = true",
+            "enable_elastic_disk",
+        ),
         ("16.4.x", "15.4.x", "preloaded_spark_versions"),
         (
             "i4i.xlarge",
             "i4i.large",
             "node_type_flexibility.0.alternate_node_type_ids",
         ),
-        (
-            "availability = \"ON_DEMAND\"",
-            "",
-            "aws_attributes.0.availability",
-        ),
+        ("ON_DEMAND", "SPOT", "aws_attributes.0.availability"),
         ("us-east-1a", "us-east-1c", "aws_attributes.0.zone_id"),
         (
             "percent = 80",
