@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 
-use crate::engine::{Catalog, Configuration, Provider, Result};
+use crate::engine::{Catalog, Configuration, Provider, Result, SafeguardSettings};
 use crate::model::{Block, rule};
 use crate::{databricks, dataproc, emr};
 
@@ -10,7 +10,7 @@ use crate::{databricks, dataproc, emr};
 pub const SOURCE: &str = "terraform.local/local/sparkfleet";
 
 pub const PROVIDER: Provider = Provider {
-    settings: Block::of::<Settings>,
+    settings: Block::joined::<Settings, SafeguardSettings>,
     catalog,
 };
 
@@ -28,7 +28,7 @@ pub struct Settings {
 }
 
 fn catalog(configuration: &Configuration) -> Result<Catalog> {
-    let catalog = Catalog::default();
+    let catalog = Catalog::new(configuration)?;
     let catalog = databricks::register(catalog, configuration)?;
     let catalog = emr::register(catalog, configuration)?;
     let catalog = dataproc::register(catalog, configuration)?;

@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::lifecycle::ResourceDriver;
-use super::{Configuration, DataSource, DataSourceType, DynResource, Resource, Result};
+use super::lifecycle::Guarded;
+use super::{Configuration, DataSource, DataSourceType, DynResource, Resource, Result, Safeguards};
 use crate::model::Block;
 
 /// Everything that the plugin serves.
@@ -18,12 +18,20 @@ pub struct Provider {
 pub struct Catalog {
     pub resources: BTreeMap<&'static str, Arc<dyn DynResource>>,
     pub data_sources: BTreeMap<&'static str, Arc<dyn DataSourceType>>,
+    safeguards: Safeguards,
 }
 
 impl Catalog {
+    pub fn new(configuration: &Configuration) -> Result<Self> {
+        Ok(Self {
+            safeguards: Safeguards::of(configuration)?,
+            ..Self::default()
+        })
+    }
+
     pub fn resource<R: Resource>(mut self, resource: R) -> Self {
-        self.resources
-            .insert(R::INFO.name, Arc::new(ResourceDriver::new(resource)));
+        let guarded = Guarded::new(resource, self.safeguards.clone());
+        self.resources.insert(R::INFO.name, Arc::new(guarded));
         self
     }
 

@@ -13,6 +13,8 @@ pub enum ErrorKind {
     Unavailable,
     /// A write may or may not have taken effect.
     Uncertain,
+    /// A write was not sent, because the provider is read-only.
+    ReadOnly,
     Interrupted,
     TimedOut,
 }

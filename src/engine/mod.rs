@@ -18,6 +18,7 @@ mod op;
 mod planner;
 mod proposal;
 mod resource;
+mod safeguards;
 mod setup;
 mod timeouts;
 mod wait;
@@ -40,6 +41,7 @@ pub use proposal::Proposal;
 pub use resource::{
     Candidate, Created, Deleted, Key, Listed, Lost, Namesakes, Resource, ResourceInfo, Spec, Update,
 };
+pub use safeguards::{SafeguardSettings, Safeguards};
 pub use setup::{Configuration, Setup, Source};
 pub use timeouts::{Timeouts, parse_duration};
 pub use wait::{Pace, Poll};

@@ -22,6 +22,8 @@ pub struct Call {
     stop: CancellationToken,
     diagnostics: Arc<Mutex<Diagnostics>>,
     module: Arc<str>,
+    /// The setting that forbids writes.
+    read_only: Option<Arc<str>>,
 }
 
 impl Call {
@@ -30,6 +32,7 @@ impl Call {
             stop,
             diagnostics: Arc::default(),
             module: Arc::default(),
+            read_only: None,
         }
     }
 
@@ -37,6 +40,11 @@ impl Call {
     pub fn for_module(self, module: &str) -> Self {
         let module = module.into();
         Self { module, ..self }
+    }
+
+    pub(super) fn read_only_by(self, setting: Option<&str>) -> Self {
+        let read_only = setting.map(Arc::from);
+        Self { read_only, ..self }
     }
 
     pub fn op(&self, limit: Duration) -> Op {
@@ -55,6 +63,10 @@ impl Call {
 
     pub fn report(&self, diagnostics: impl Into<Diagnostics>) {
         self.diagnostics.lock().0.extend(diagnostics.into().0);
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.diagnostics.lock().has_errors()
     }
 
     pub fn take_diagnostics(&self) -> Diagnostics {
@@ -115,7 +127,19 @@ impl WriteOp {
         Self { op, planned }
     }
 
-    /// Call just before a request that disrupts. It fails if the plan did not announce as much.
+    /// The transport calls this before each write.
+    pub fn require_writable(&self) -> Result<()> {
+        let Some(setting) = &self.op.call.read_only else {
+            return Ok(());
+        };
+        let detail = format!(
+            "{setting} is true, so the provider sends no request that changes anything. \
+             To make the change, turn that setting off."
+        );
+        Err(Error::new(ErrorKind::ReadOnly, detail))
+    }
+
+    /// Call before the first write of an update that would disrupt. It fails if the plan did not announce as much.
     /// `cause` says how the object has changed since the plan.
     pub fn permit(&self, kind: Disruption, cause: &str) -> Result<()> {
         if Some(kind) <= self.planned {

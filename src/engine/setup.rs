@@ -57,7 +57,18 @@ impl fmt::Display for Source {
 
 impl Configuration {
     pub fn block<T: Typed + Default>(&self, name: &'static str) -> Result<Setup<T>> {
-        let mut values = self.value.get(name).first().or(&Value::object()).clone();
+        self.setup(name, self.value.get(name).first())
+    }
+
+    /// The settings that stand beside the clouds' blocks.
+    pub(super) fn top_level<T: Typed + Default>(&self) -> Result<Setup<T>> {
+        let own = Block::of::<T>().fields.iter();
+        let own = own.map(|field| (field.name.as_str(), self.value.get(&field.name).clone()));
+        self.setup("", &own.filter(|(_, value)| !value.is_null()).collect())
+    }
+
+    fn setup<T: Typed + Default>(&self, name: &'static str, values: &Value) -> Result<Setup<T>> {
+        let mut values = values.or(&Value::object()).clone();
         Block::of::<T>().each_object(&mut values, &mut trim_texts);
         let mut setup = Setup {
             settings: T::default(),
@@ -131,8 +142,11 @@ impl<T> Setup<T> {
 
     /// Where the user set `a.b`, for a message: a variable, a key in a file, or `block.a.b`.
     pub fn source(&self, setting: &str) -> String {
-        let source = self.sources.get(setting);
-        source.map_or_else(|| format!("{}.{setting}", self.name), Source::to_string)
+        match (self.sources.get(setting), self.name) {
+            (Some(source), _) => source.to_string(),
+            (None, "") => format!("The provider's {setting}"),
+            (None, block) => format!("{block}.{setting}"),
+        }
     }
 
     /// Text of the wrong type leaves its setting unset. It is an error only from this call on, so

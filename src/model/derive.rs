@@ -53,14 +53,28 @@ impl Block {
     /// `Option` makes a field optional. A struct is a block that appears at most once, and a
     /// `Vec` of structs a repeated one. Numbers are `i64` or `f64`.
     pub fn of<T: JsonSchema + 'static>() -> &'static Self {
-        static BUILT: Mutex<BTreeMap<TypeId, &'static Block>> = Mutex::new(BTreeMap::new());
-        let mut built = BUILT.lock();
-        built.entry(TypeId::of::<T>()).or_insert_with(|| {
+        built_once::<T>(|| {
             let settings = SchemaSettings::default().with(|with| with.inline_subschemas = true);
             let schema = settings.into_generator().into_root_schema_for::<T>();
-            Box::leak(Box::new(block(schema.as_value(), &RULES.take())))
+            block(schema.as_value(), &RULES.take())
         })
     }
+
+    /// The schema of `T`, with the fields of `More` too.
+    pub fn joined<T: JsonSchema + 'static, More: JsonSchema + 'static>() -> &'static Self {
+        let (own, more) = (Self::of::<T>(), Self::of::<More>());
+        built_once::<(T, More)>(|| Self {
+            description: own.description.clone(),
+            fields: own.fields.iter().chain(&more.fields).cloned().collect(),
+        })
+    }
+}
+
+fn built_once<Key: 'static>(build: impl FnOnce() -> Block) -> &'static Block {
+    static BUILT: Mutex<BTreeMap<TypeId, &'static Block>> = Mutex::new(BTreeMap::new());
+    let mut built = BUILT.lock();
+    let entry = built.entry(TypeId::of::<Key>());
+    entry.or_insert_with(|| Box::leak(Box::new(build())))
 }
 
 impl<'a> Node<'a> {

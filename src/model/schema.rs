@@ -2,13 +2,13 @@ use super::node::Outline;
 use super::{Cost, Origin, Rule, Unset, Value};
 
 /// The fields of a resource, or of one of its blocks. [`Block::of`] makes one from a struct.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Block {
     pub description: String,
     pub fields: Vec<Field>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
     pub(super) camel_name: String,
@@ -21,7 +21,7 @@ pub struct Field {
     pub rule: Rule,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Shape {
     Attribute(Type),
     Block(Nested),
@@ -38,7 +38,7 @@ pub enum Type {
     Map(Box<Type>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Nested {
     pub block: Block,
     pub nesting: Nesting,

@@ -116,6 +116,7 @@ impl Http {
         repeat: Repeat,
         request: Request,
     ) -> Result<Reply> {
+        op.require_writable()?;
         let mut delivery = Delivery::new(request, Some(repeat));
         let sent = self.persist(op, protocol, &mut delivery).await;
         sent.map_err(|mut error| {

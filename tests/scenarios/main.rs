@@ -7,6 +7,7 @@ mod compatibility;
 mod databricks;
 mod dataproc;
 mod emr;
+mod guard;
 pub mod harness;
 mod harness_checks;
 mod manual;

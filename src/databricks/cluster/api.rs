@@ -81,6 +81,12 @@ impl Details {
         State::named(self.0["state"].as_str())
     }
 
+    /// The most workers that the cluster may have.
+    pub fn size(&self) -> i64 {
+        let range = self.0["autoscale"]["max_workers"].as_i64();
+        range.or(self.0["num_workers"].as_i64()).unwrap_or(0)
+    }
+
     /// Values that change when the cluster has started anew.
     pub fn boot_marks(&self) -> [&Json; 2] {
         [&self.0["last_restarted_time"], &self.0["spark_context_id"]]

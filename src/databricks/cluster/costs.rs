@@ -68,7 +68,25 @@ pub fn modify_plan(plan: &mut PlanDraft) {
             .iter_mut()
             .filter(|change| change.cost == Cost::Restart);
         restarts.for_each(|change| change.cost = Cost::InPlace);
+    } else if touch_any(&plan.changes, &SIZE) && !desired.leaves_size_to_policy() {
+        note_shrink(plan);
     }
+}
+
+/// A cluster's size is the most workers that it may have.
+fn note_shrink(plan: &mut PlanDraft) {
+    let size_field = |cluster: &Node| match cluster.at("autoscale").is_unset() {
+        true => "num_workers",
+        false => "autoscale.max_workers",
+    };
+    let present = plan.effective.at(size_field(&plan.effective)).as_i64();
+    let field = size_field(&plan.config);
+    let wanted = match plan.config.at(field).value {
+        // The policy supplies it.
+        Value::Null if field != "num_workers" => &Value::Unknown,
+        written => written,
+    };
+    plan.disruptions.resizes(field, present, wanted);
 }
 
 /// Whether some change has no route of its own, and so takes an edit of the whole cluster.

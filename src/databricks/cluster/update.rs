@@ -100,7 +100,7 @@ impl<'a> Updater<'a> {
         }
     }
 
-    /// Waits until the cluster can be changed, and refuses a restart that the plan did not announce.
+    /// Waits until the cluster can be changed, and refuses a disruption that the plan did not announce.
     async fn ready(&self) -> Result<Details> {
         if self.update.changes.cost() < Cost::Restart {
             // There is no point in sitting through a start only to refuse.
@@ -112,7 +112,20 @@ impl<'a> Updater<'a> {
     }
 
     fn permit(&self, cluster: &Details) -> Result<()> {
-        if !self.step(cluster.state()).restarts(cluster) {
+        let (step, desired) = (self.step(cluster.state()), &self.update.desired);
+        let wanted = match &desired.autoscale {
+            Some(range) => range.max_workers,
+            None => desired.num_workers.or(Some(0)),
+        };
+        if let Some(wanted) = wanted.filter(|size| step == Step::Resize && *size < cluster.size()) {
+            let cause = format!(
+                "Cluster {} now runs with up to {} workers, and the plan gives it {wanted}.",
+                self.id,
+                cluster.size()
+            );
+            return self.api.permit(Disruption::Shrink, &cause);
+        }
+        if !step.restarts(cluster) {
             return Ok(());
         }
         let cause = format!(

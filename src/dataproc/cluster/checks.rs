@@ -1,8 +1,9 @@
 //! What Dataproc is sure to refuse, caught before anything is made or destroyed.
 
 use super::paths::{FLEXIBLE_GROUPS, GCE, MASTERS, SECONDARY_WORKERS, WORKERS};
-use super::sizes::{ALLOW_ZERO_WORKERS, Group, POLICY, may_have_no_workers};
+use super::sizes::{ALLOW_ZERO_WORKERS, may_have_no_workers};
 use super::spelling::is_project_number;
+use super::workers::{Group, POLICY};
 use crate::model::{Diagnostics, Node};
 
 /// The rules that span several fields.

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::sizes::{self, Group};
 use super::spec::Cluster;
-use super::{images, paths};
+use super::workers::{Group, is_autoscaled};
+use super::{image_names, paths};
 use crate::engine::{FixedSettings, Result, describes};
 use crate::model::{Block, Cost, Node, Value};
 
@@ -15,7 +15,7 @@ static FIXED: LazyLock<FixedSettings> =
 pub fn ignored(prior: &Value, live: &Value) -> Vec<&'static str> {
     let (prior, live) = (Node::of::<Cluster>(prior), Node::of::<Cluster>(live));
     let mut ignored = FIXED.standing(&prior, &live);
-    ignored.extend(images::written_as_family(&prior));
+    ignored.extend(image_names::written_as_family(&prior));
     if !paths::has_dynamic_tenancy(&live) {
         ignored.push(paths::USER_MAPPING);
     }
@@ -36,7 +36,7 @@ pub fn is_absent(prior: &Cluster, live: &Cluster) -> Result<bool> {
         config.engine.take_if(|_| actual.engine.is_none());
         for group in Group::BOTH {
             let count = group.count_mut(config);
-            if count.is_none() || sizes::is_autoscaled(actual) {
+            if count.is_none() || is_autoscaled(actual) {
                 *count = group.count(actual);
             }
         }

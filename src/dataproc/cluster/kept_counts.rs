@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::sizes::{Group, POLICY, is_autoscaled};
 use super::spec::ClusterConfig;
 use super::takeover;
+use super::workers::{Group, POLICY, is_autoscaled};
 use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::{Cost, Diagnostic};
 

@@ -6,6 +6,7 @@ mod deletion;
 mod drift;
 mod entries;
 mod hooks;
+mod image_names;
 mod images;
 mod kept_counts;
 mod key;
@@ -15,6 +16,7 @@ mod observe;
 mod patches;
 mod paths;
 mod query;
+mod shrinks;
 mod sizes;
 mod spec;
 mod spelling;
@@ -23,6 +25,7 @@ mod takeover;
 mod unserved;
 mod unshown;
 mod wire;
+mod workers;
 mod written_blocks;
 
 use std::sync::Arc;
@@ -168,18 +171,21 @@ impl Resource for Clusters {
 
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Cluster>) -> Result<()> {
         let place = self.place(key)?;
-        for edit in [
+        let edits = [
             patches::for_config(update)?,
             patches::for_node_groups(update)?,
         ]
-        .concat()
-        {
-            self.edit(op, &place, key, |_| edit.clone()).await?;
+        .concat();
+        for (sent, edit) in edits.iter().enumerate() {
+            let permitted = |live: &Json| {
+                shrinks::require_permit(op, &edits[sent..], live).map(|()| edit.clone())
+            };
+            self.edit(op, &place, key, permitted).await?;
         }
         if labels::is_changed(&update.changes) {
             let (settings, inherited) =
                 (&self.api.setup().settings, takeover::inherited_labels(op)?);
-            let patch = |live: &Json| patches::for_labels(update, settings, live, &inherited);
+            let patch = |live: &Json| Ok(patches::for_labels(update, settings, live, &inherited));
             self.edit(op, &place, key, patch).await?;
         }
         Ok(())
@@ -281,14 +287,14 @@ impl Clusters {
         op: &WriteOp,
         place: &Place,
         key: &Key,
-        edit_for: impl Fn(&Json) -> Edit,
+        edit_for: impl Fn(&Json) -> Result<Edit>,
     ) -> Result<()> {
         let (mut sends, edit_for) = (0, &edit_for);
         let send = || {
             sends += 1;
             let is_last = sends == MOST_SENDS;
             async move {
-                let edit = edit_for(&self.await_changeable(op, place, key).await?);
+                let edit = edit_for(&self.await_changeable(op, place, key).await?)?;
                 match self.api.edit(op, place, &key.name, &edit).await? {
                     Editing::Started(operation) => Ok(Poll::Done((operation, edit.change.doing()))),
                     Editing::Busy(refusal) if is_last => Err(refusal),

@@ -1,8 +1,10 @@
 //! What a plan costs, where that depends on the live cluster or on the provider's settings.
 
 use super::paths::{FLEXIBLE_GROUPS, SECURE_TAGS, USER_MAPPING, has_dynamic_tenancy};
+use super::workers::POLICY;
 use super::{
-    adoption, checks, deletion, images, kept_counts, labels, sizes, status, takeover, unshown,
+    adoption, checks, deletion, images, kept_counts, labels, shrinks, sizes, status, takeover,
+    unshown,
 };
 use crate::dataproc::settings::{NO_PROJECT, Settings};
 use crate::engine::{Disruption, PlanDraft, Setup};
@@ -31,12 +33,13 @@ pub fn modify_plan(plan: &mut PlanDraft, setup: &Setup<Settings>) {
     takeover::modify_plan(plan);
     kept_counts::modify_plan(plan);
     status::modify_plan(plan);
+    shrinks::modify_plan(plan);
     if plan.changes.cost() == Cost::Replace {
         checks::minimum_of_workers(&plan.config, &mut plan.diagnostics);
         deletion::review_replacement(plan, &setup.settings);
         warn_of_move(plan, setup);
         warn_of_secure_tags(plan);
-    } else if plan.changes.affects(sizes::POLICY) {
+    } else if plan.changes.affects(POLICY) {
         let (project, region) = (plan.live.at("project"), plan.live.at("region"));
         checks::policy(
             &plan.config,

@@ -4,9 +4,9 @@ use heck::ToLowerCamelCase;
 use serde_json::{Value as Json, json};
 
 use super::paths::USER_MAPPING;
-use super::sizes::{FLEXIBLE_COUNTS, Group, NODE_GROUP_COUNT, POLICY};
 use super::spec::Cluster;
 use super::spelling::{in_seconds, last_segment};
+use super::workers::{FLEXIBLE_COUNTS, Group, NODE_GROUP_COUNT, POLICY};
 use super::{labels, wire};
 use crate::dataproc::Settings;
 use crate::dataproc::api::{Edit, UpdateRequest};

@@ -10,7 +10,8 @@ use super::entries::{
 };
 use super::paths::{GKE_PROPERTIES, GROUPS, METADATA, SECURE_TAGS, remove_if, rewrite};
 use super::spec::{Cluster, TextMap};
-use super::{images, sizes, written_blocks};
+use super::workers::POLICY;
+use super::{image_names, written_blocks};
 use crate::dataproc::Settings;
 use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::{Block, Cost, Diagnostic, Path, Step, Value};
@@ -138,9 +139,9 @@ fn needs_an_update(plan: &PlanDraft) -> bool {
     };
     FEATURES.into_iter().any(has)
         || GROUPS.into_iter().any(group_has)
-        || has(sizes::POLICY)
+        || has(POLICY)
         || has(GKE_PROPERTIES)
-        || images::may_have_other_names(&plan.prior)
+        || image_names::may_have_other_names(&plan.prior)
 }
 
 /// Like [`PlanDraft::take_on_trust`], but never for an edit after a move that changed nothing.

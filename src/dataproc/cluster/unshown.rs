@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::sizes::is_without_workers;
 use super::spec::ClusterConfig;
 use super::spelling::is_unspecified;
+use super::workers::is_without_workers;
 use crate::engine::{Note, Op, PlanDraft, Result};
 use crate::model::{Cost, Node};
 

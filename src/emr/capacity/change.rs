@@ -10,7 +10,7 @@ use super::progress::Progress;
 use super::reading::{FleetStatus, Phase};
 use super::spec::{Fleet, Units};
 use super::strategy::Resize;
-use crate::engine::{Result, Update};
+use crate::engine::{Disruption, Result, Update, WriteOp};
 use crate::model::json::{Case, carry_unknown, to_api};
 
 /// What is `None` or empty is not sent, and stays as it is.
@@ -79,6 +79,21 @@ impl ModifyRequest {
 
     pub fn is_empty(&self) -> bool {
         self.targets.is_none() && self.types.is_empty() && self.resize.is_none()
+    }
+
+    /// Fails if the fleet has so changed since the plan that this would disrupt it more.
+    pub fn require_permit(&self, op: &WriteOp, before: &FleetStatus) -> Result<()> {
+        let (id, present) = (&before.id, before.fleet.targets());
+        if self.reconfigures(before)? {
+            let cause =
+                format!("The configurations of fleet {id} are not those that the plan saw.");
+            op.permit(Disruption::Restart, &cause)?;
+        }
+        if let Some(wanted) = self.targets.filter(|it| it.falls_below(present)) {
+            let cause = format!("Fleet {id} now has {present}, and the plan gives it {wanted}.");
+            op.permit(Disruption::Shrink, &cause)?;
+        }
+        Ok(())
     }
 
     pub fn body(&self, before: &FleetStatus) -> Result<Json> {

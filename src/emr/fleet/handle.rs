@@ -118,6 +118,7 @@ impl<'a> Handle<'a> {
         change: &ModifyRequest,
         before: &FleetStatus,
     ) -> Result<()> {
+        change.require_permit(op, before)?;
         DefaultVolumes::expect(op, change.new_types(before))?;
         if !change.is_empty() && !self.send(op, change, before).await? {
             return Err(cluster_ended(&self.cluster));

@@ -111,6 +111,12 @@ fn targets(plan: &mut PlanDraft) {
             "Adopting the fleet leaves its targets to managed scaling, so this is recorded and not sent.",
         );
     }
+    for target in TARGETS {
+        if plan.changes.affects(target) {
+            let (present, wanted) = (plan.live.at(target).as_i64(), plan.config.at(target).value);
+            plan.disruptions.resizes(target, present, wanted);
+        }
+    }
     let Some(edited) = TARGETS.iter().find(|name| is_certain_change(plan, name)) else {
         return;
     };
@@ -126,10 +132,9 @@ fn targets(plan: &mut PlanDraft) {
             "This overrides managed scaling. The plan shows the targets that were last written, and the fleet has {}. {SHRINK_EFFECT}",
             live.targets()
         );
-        let written: Fleet = json::from_value(plan.config.value).unwrap_or_default();
-        match written.targets().falls_below(live.targets()) {
-            true => plan.disruptions.will(Disruption::Shrink, edited, effect),
-            false => plan.disruptions.may(Disruption::Shrink, edited, effect),
+        match plan.disruptions.worst() {
+            Some(_) => plan.disruptions.explain(Disruption::Shrink, effect),
+            None => plan.diagnostics.warn_at(&plan.config.at(edited), effect),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::engine::planner::{
     Existing, LiveValue, Provenance, claim_shared, disclaim_shared, fill,
 };
 use crate::engine::{
-    Changes, Disruption, Error, Op, Pace, Poll, Resource, Result, Update, WriteOp,
+    Changes, Disruption, Error, ErrorKind, Op, Pace, Poll, Resource, Result, Update, WriteOp,
 };
 use crate::model::json::{self, Mismatch};
 use crate::model::{Cost, Value};
@@ -105,6 +105,9 @@ impl<R: Resource> ResourceDriver<R> {
             Err(error) => {
                 // The config may be put back, and must then mean what it did.
                 op.undo_planned_notes();
+                if error.kind == ErrorKind::ReadOnly {
+                    return Err(error.into());
+                }
                 let mut ours = prior.clone();
                 claim_shared(block, &mut ours, &planned.state);
                 let left = match self.observe(&op.with_grace(), &key, Some(&ours)).await {

@@ -9,7 +9,7 @@ use super::{DynResource, ResourceDriver, Stored};
 use crate::engine::journal::Record;
 use crate::engine::op::guarded;
 use crate::engine::planner::{LiveValue, Provenance, fill};
-use crate::engine::{Attempt, Error, Notes, Op, Resource, Result, WriteOp};
+use crate::engine::{Attempt, Error, ErrorKind, Namesakes, Notes, Op, Resource, Result, WriteOp};
 use crate::model::Value;
 
 impl<R: Resource> ResourceDriver<R> {
@@ -17,6 +17,10 @@ impl<R: Resource> ResourceDriver<R> {
         // Any notes are those of the object that this one replaces.
         *op.notes() = Notes::default();
         let body = self.body(self.planned_config(planned, config)?)?;
+        // Before the journal is touched: it may hold the only trace of a killed run's object.
+        if R::INFO.namesakes != Namesakes::Adopted {
+            op.require_writable()?;
+        }
         let mut record = None;
         let sent = self.obtain(op, &body, &mut record).await;
         let sent = sent.inspect_err(|_| record.take().into_iter().for_each(Record::discard))?;
@@ -46,7 +50,10 @@ impl<R: Resource> ResourceDriver<R> {
             }
             Sent::Existing(key) => {
                 let adoption = self.plan_adoption(op, &key, &body.config).await?;
-                (self.adopt(op, &key, &body.config, adoption).await, key)
+                match self.adopt(op, &key, &body.config, adoption).await {
+                    Err(error) if error.kind == ErrorKind::ReadOnly => return Err(error.into()),
+                    adopted => (adopted, key),
+                }
             }
             Sent::Unconfirmed(error, attempt) => {
                 return Err(self.unconfirmed(planned, error, attempt));

@@ -4,6 +4,7 @@ mod adopt;
 mod apply;
 mod create;
 mod delete;
+mod guard;
 mod list;
 mod patch;
 mod pending;
@@ -24,11 +25,14 @@ use futures_util::stream::BoxStream;
 
 use super::ledger::Ledger;
 use super::planner::{self, Model, Provenance};
-use super::{Call, Error, Key, Op, Resource, ResourceInfo, Result, Spec, WriteOp, timeouts};
+use super::{
+    Call, Disruptions, Error, Key, Op, Resource, ResourceInfo, Result, Spec, WriteOp, timeouts,
+};
 use crate::model::json;
 use crate::model::{Block, Diagnostics, Path, Value};
 use private_data::PrivateData;
 
+pub(super) use guard::Guarded;
 pub use upgrade::SCHEMA_VERSION;
 
 /// Long enough to sit out throttling. Other failures end a read much sooner.
@@ -83,6 +87,10 @@ impl Stored {
 pub struct Planned {
     pub object: Object,
     pub replace: Vec<Path>,
+    /// As the planner found them, which is without asking the cloud.
+    disruptions: Option<Disruptions>,
+    /// Whether to plan an update even if no value changes.
+    needs_apply: bool,
 }
 
 /// One result of a query.
@@ -121,7 +129,7 @@ pub trait DynResource: Send + Sync {
     ) -> BoxStream<'a, Found>;
 }
 
-pub(super) struct ResourceDriver<R> {
+struct ResourceDriver<R> {
     resource: R,
     ledger: Ledger,
     twins: twins::Twins,
@@ -226,7 +234,7 @@ impl<R: Resource> DynResource for ResourceDriver<R> {
 }
 
 impl<R: Resource> ResourceDriver<R> {
-    pub fn new(resource: R) -> Self {
+    fn new(resource: R) -> Self {
         Self {
             resource,
             ledger: Ledger::default(),

@@ -11,7 +11,7 @@ use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value};
 /// A plan can do without its check, so it does not sit out an outage for it.
 const CHECK_LIMIT: Duration = Duration::from_secs(30);
 
-const PAST_DESTROY: &str = "A destroy makes this plan first. To destroy the object as it is, run \
+pub(super) const PAST_DESTROY: &str = "A destroy makes this plan first. To destroy the object as it is, run \
     `terraform destroy -refresh=false`.";
 
 impl<R: Resource> ResourceDriver<R> {
@@ -31,7 +31,7 @@ impl<R: Resource> ResourceDriver<R> {
             };
             return Ok(Planned {
                 object,
-                replace: Vec::new(),
+                ..Planned::default()
             });
         }
         let (mut plan, private_data) = match prior.state.is_null() {
@@ -48,6 +48,7 @@ impl<R: Resource> ResourceDriver<R> {
         };
         let mut diagnostics = self.broken_rules(config, &prior.state, &plan.changes);
         diagnostics.0.append(&mut plan.diagnostics.0);
+        let disruptions = Some(plan.disruptions.clone());
         if !diagnostics.has_errors() {
             self.check_with_cloud(call, &prior.state, config, &mut plan, &mut diagnostics)
                 .await;
@@ -74,6 +75,8 @@ impl<R: Resource> ResourceDriver<R> {
                 private,
             },
             replace: plan.replace,
+            disruptions,
+            needs_apply: plan.needs_apply,
         })
     }
 

@@ -1,7 +1,7 @@
 //! What a plan does to running work.
 
 use super::Changes;
-use crate::model::{Block, Cost, Diagnostic, Path};
+use crate::model::{Block, Cost, Diagnostic, Path, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Disruption {
@@ -11,6 +11,13 @@ pub enum Disruption {
 }
 
 impl Disruption {
+    pub const ALL: [Self; 3] = [Self::Shrink, Self::Restart, Self::Replace];
+
+    /// As `disruption` and `max_disruption` spell it.
+    pub fn name(kind: Option<Self>) -> &'static str {
+        kind.map_or("none", Self::verb)
+    }
+
     pub fn verb(self) -> &'static str {
         match self {
             Self::Shrink => "shrink",
@@ -27,7 +34,7 @@ struct Cause {
     certain: bool,
 }
 
-/// Every warning of a shrink, a restart or a replacement is printed from this.
+/// `disruption`, the guard, and every warning of a shrink, a restart or a replacement come from this.
 #[derive(Clone, Debug)]
 pub struct Disruptions {
     schema: &'static Block,
@@ -59,7 +66,7 @@ impl Disruptions {
         self.explain(kind, effect);
     }
 
-    /// `effect` says what it depends on.
+    /// For what depends on an unknown value. `effect` says how.
     pub fn may(&mut self, kind: Disruption, dotted: &str, effect: impl Into<String>) {
         self.schema.assert_has(dotted);
         self.add(kind, dotted.into(), false);
@@ -68,6 +75,33 @@ impl Disruptions {
 
     pub fn worst(&self) -> Option<Disruption> {
         self.causes.iter().map(|cause| cause.kind).max()
+    }
+
+    /// Notes a shrink if the size at `a.b.c` goes below `present`, or may once it is known. The diff
+    /// shows a new size, so this alone earns no warning.
+    pub fn resizes(&mut self, dotted: &str, present: Option<i64>, wanted: &Value) {
+        self.schema.assert_has(dotted);
+        if wanted.as_i64().unwrap_or(0) < present.unwrap_or(0) {
+            self.add(Disruption::Shrink, dotted.into(), !wanted.is_unknown());
+        }
+    }
+
+    /// The worst that happens however the unknown values turn out.
+    pub(in crate::engine) fn worst_certain(&self) -> Option<Disruption> {
+        let certain = self.causes.iter().filter(|cause| cause.certain);
+        certain.map(|cause| cause.kind).max()
+    }
+
+    pub(in crate::engine) fn fields_beyond(&self, limit: Option<Disruption>) -> Vec<String> {
+        self.fields(|kind| Some(kind) > limit)
+    }
+
+    fn fields(&self, is_wanted: impl Fn(Disruption) -> bool) -> Vec<String> {
+        let causes = self.causes.iter().filter(|cause| is_wanted(cause.kind));
+        let mut fields: Vec<_> = causes.map(|cause| cause.field.to_string()).collect();
+        fields.sort();
+        fields.dedup();
+        fields
     }
 
     pub(super) fn add_costs(&mut self, changes: &Changes) {
@@ -106,9 +140,7 @@ impl Disruptions {
         let causes = || self.causes.iter().filter(|cause| cause.kind == kind);
         let effects = self.effects.iter().filter(|(of, _)| *of == kind);
         let effects: Vec<_> = effects.map(|(_, effect)| effect.as_str()).collect();
-        let mut fields: Vec<_> = causes().map(|cause| cause.field.to_string()).collect();
-        fields.sort();
-        fields.dedup();
+        let fields = self.fields(|other| other == kind);
         let will = if causes().any(|cause| cause.certain) {
             "will"
         } else {

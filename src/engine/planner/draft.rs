@@ -98,7 +98,7 @@ impl PlanDraft<'_> {
 
     /// Call this whenever the object has a field that some config could have taken on trust.
     /// The plan after an import or a takeover is then at least an update of state, so that a later
-    /// edit of that field is known for one. The resource needs a `volatile` attribute.
+    /// edit of that field is known for one.
     pub fn end_adoption(&mut self) {
         self.needs_apply |= self.provenance.is_adopted();
     }

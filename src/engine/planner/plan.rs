@@ -27,6 +27,8 @@ pub struct Plan {
     pub replace: Vec<Path>,
     pub diagnostics: Diagnostics,
     pub notes: Notes,
+    /// Whether even an empty plan must be applied, to end an adoption.
+    pub needs_apply: bool,
     /// For a replacement: the old object's settings that go without showing in the diff.
     pub losses: Vec<String>,
 }
@@ -126,9 +128,6 @@ pub fn plan(
     if draft.changes.is_empty() && differs_only_in(&draft.kept_sets, &planned, state) {
         planned = state.clone();
     }
-    if draft.needs_apply && planned == *state {
-        unsettle(block, &mut planned);
-    }
     draft.disruptions.add_costs(&draft.changes);
     Plan {
         disruptions: draft.disruptions,
@@ -137,6 +136,7 @@ pub fn plan(
         changes: draft.changes,
         diagnostics: draft.diagnostics,
         notes: draft.notes,
+        needs_apply: draft.needs_apply,
         losses: match replaces {
             true => [
                 losses(block, &desired, prior, &canonical.configured),
@@ -187,14 +187,6 @@ fn differs_only_in(blocks: &[&str], planned: &Value, state: &Value) -> bool {
         }
     }
     respelled == *state
-}
-
-/// Turns an empty plan into an update. An unknown `id` would replace whatever refers to it.
-fn unsettle(block: &Block, planned: &mut Value) {
-    let mut fields = block.fields.iter();
-    if let Some(field) = fields.find(|field| field.rule.volatile && field.is_computed()) {
-        planned.set(&field.name, Value::Unknown);
-    }
 }
 
 /// The CLI ignores a path whose value stays the same, so each is cut back to where it differs.

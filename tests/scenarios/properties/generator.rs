@@ -23,7 +23,7 @@ pub fn settable_fields(kind: Kind) -> Vec<String> {
         settable.flat_map(paths).collect()
     }
     let mut fields = within(kind.schema(), "");
-    fields.retain(|path| !hints::is_assigned_by_cloud(kind, path));
+    fields.retain(|path| !hints::is_left_out(kind, path));
     fields
 }
 
@@ -117,7 +117,7 @@ impl Generator {
 
     fn may_set(&self, field: &Field, path: &str) -> bool {
         !field.is_computed()
-            && !hints::is_assigned_by_cloud(self.kind, path)
+            && !hints::is_left_out(self.kind, path)
             && hints::suits(self.flavour, path)
     }
 

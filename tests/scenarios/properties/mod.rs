@@ -7,6 +7,7 @@ mod adoption;
 mod blanks;
 mod codec;
 mod corners;
+mod disruption;
 mod driver;
 mod generator;
 mod hints;

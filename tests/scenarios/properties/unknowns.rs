@@ -33,7 +33,12 @@ fn a_plan_with_unknowns_agrees_with_the_final_one(kind: Kind) {
         };
         assert_agreement(&driver, &a);
         driver.apply(&a).unwrap();
-        [&a, &b].map(|config| assert_agreement(&driver, config))
+        let planned = [&a, &b].map(|config| assert_agreement(&driver, config));
+        // After an update, `disruption` has a value that a plan which turns out empty must keep.
+        if driver.apply(&b).is_ok() {
+            assert_agreement(&driver, &b);
+        }
+        planned
     });
     // A planner that replaced at every unknown would never be contradicted.
     let planned = planned.concat().concat();
