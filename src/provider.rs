@@ -24,6 +24,10 @@ pub struct Settings {
     #[schemars(transform = rule().check(emr::Settings::check))]
     pub aws: Option<emr::Settings>,
     /// How to reach Google Dataproc.
+    #[schemars(transform = rule().also_accepts(
+        dataproc::Settings::OTHER_ENDPOINTS,
+        dataproc::Settings::OTHER_SERVICE,
+    ))]
     pub google: Option<dataproc::Settings>,
 }
 

@@ -11,7 +11,7 @@ use tokio::sync::OnceCell;
 use super::Settings;
 use super::auth::Connection;
 use super::error::{ApiError, Refusal};
-use crate::engine::{Disruption, Note, Op, Result, Setup, WriteOp};
+use crate::engine::{Disruption, Error, Note, Op, Result, Setup, WriteOp};
 use crate::transport::{ApiProtocol, Repeat, Reply, ReplyClass, Request};
 
 /// The workspace in the official provider's state, which has the block even where no config does.
@@ -102,10 +102,18 @@ impl Api<'_> {
     }
 
     fn accepted(&self, reply: Reply) -> Result<Reply, ApiError> {
-        match self.is_refusal(&reply) {
-            true => Err(ApiError::Refused(Refusal::of(&reply))),
-            false => Ok(reply),
+        if !self.is_refusal(&reply) {
+            return Ok(reply);
         }
+        let refusal = Refusal::of(&reply);
+        Err(match refusal.verdict() {
+            ReplyClass::Expired => ApiError::Other(
+                Error::failed(format!("{refusal}."))
+                    .and("Check that the credentials are current, and are for this workspace.")
+                    .and(self.connection.describe()),
+            ),
+            _ => ApiError::Refused(refusal),
+        })
     }
 }
 

@@ -174,10 +174,6 @@ impl From<ApiError> for engine::Error {
     fn from(error: ApiError) -> Self {
         match error {
             ApiError::Other(error) => error,
-            ApiError::Refused(refusal) if refusal.verdict() == ReplyClass::Expired => {
-                Self::failed(format!("{refusal}."))
-                    .and("Check that the credentials are current, and are for this workspace.")
-            }
             ApiError::Refused(refusal) => Self::failed(format!("{refusal}.")),
         }
     }

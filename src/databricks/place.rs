@@ -46,9 +46,29 @@ pub fn accept_absence(api: &Api<'_>, url: Option<&str>) -> Result<()> {
         seen_in => {
             let seen_in = seen_in.map(|place| place.to_string());
             api.op
-                .accept_absence(&searched.to_string(), seen_in.as_deref())
+                .accept_absence(&searched.to_string(), seen_in.as_deref())?;
+            if api.op.is_refresh() {
+                warn_if_unproven(api)?;
+            }
+            Ok(())
         }
     }
+}
+
+/// For an object that is taken for gone. State from before places were noted may have none.
+pub fn warn_if_unproven(api: &Api<'_>) -> Result<()> {
+    if !is_remembered(api.op)? {
+        api.op.warn(
+            "An object is taken for gone",
+            format!(
+                "It is not in {}, and state does not say where it was. If it is in another \
+                 workspace, it is still there: point the provider at that one, and import it if \
+                 it has left state.",
+                Place::of(api)
+            ),
+        );
+    }
+    Ok(())
 }
 
 impl Place {

@@ -5,23 +5,37 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Result;
+use crate::engine::environment::non_blank;
 use crate::model::{Secret, rule};
 use crate::transport::base_url;
 
 pub const RATE_LIMIT: i64 = 15;
 pub const HTTP_TIMEOUT_SECONDS: i64 = 60;
 
+const NO_BODIES: &str = "Logs never hold headers or bodies, because secrets are in them.";
+const NO_COMMANDS: &str = "The provider runs no commands or SQL on a cluster or a warehouse.";
+const NO_BROWSER: &str = "The provider opens no browser. `databricks auth login` does that.";
+
 /// How to reach a Databricks workspace. What is left out comes from the environment, and then
 /// from a profile in `~/.databrickscfg`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Settings {
-    /// The workspace's URL. `https://` may be left out, and a path is ignored.
+    /// The workspace's URL. `https://` may be left out, and a path is ignored. A query such as
+    /// `?o=123` gives `workspace_id`.
     #[schemars(transform = rule().env(&["DATABRICKS_HOST"]))]
     pub host: Option<String>,
 
-    /// The workspace's numeric id, for a host that serves several workspaces.
+    /// The workspace's id, for a host that serves several workspaces. `none` means unset.
     #[schemars(transform = rule().env(&["DATABRICKS_WORKSPACE_ID"]))]
     pub workspace_id: Option<String>,
+
+    /// The account's id, which OAuth may need on such a host.
+    #[schemars(transform = rule().env(&["DATABRICKS_ACCOUNT_ID"]))]
+    pub account_id: Option<String>,
+
+    /// `aws`, `azure` or `gcp`, for a host whose name does not tell.
+    #[schemars(transform = rule().env(&["DATABRICKS_CLOUD"]))]
+    pub cloud: Option<String>,
 
     /// The one way of logging in to use, such as `oauth-m2m` or `azure-cli`. Without it, the first
     /// that is set up is used.
@@ -48,6 +62,17 @@ pub struct Settings {
     #[schemars(transform = rule().env(&["DATABRICKS_CLIENT_SECRET"]))]
     pub client_secret: Option<Secret>,
 
+    /// The scopes to ask for with a secret or an OIDC token, by default `all-apis`.
+    pub scopes: Option<Vec<String>>,
+
+    /// A group whose role to take on, with a secret or an OIDC token.
+    #[schemars(transform = rule().env(&["DATABRICKS_GROUP_ID"]))]
+    pub group_id: Option<String>,
+
+    /// The URL of the OAuth server's metadata. By default the host is asked for it.
+    #[schemars(transform = rule().env(&["DATABRICKS_DISCOVERY_URL"]))]
+    pub discovery_url: Option<String>,
+
     /// The name of the variable that holds an OIDC token, by default `DATABRICKS_OIDC_TOKEN`.
     #[schemars(transform = rule().env(&["DATABRICKS_OIDC_TOKEN_ENV"]))]
     pub oidc_token_env: Option<String>,
@@ -59,9 +84,18 @@ pub struct Settings {
     ]))]
     pub databricks_id_token_filepath: Option<String>,
 
-    /// The audience to ask GitHub Actions for, by default the workspace's token endpoint.
+    /// The audience to ask GitHub Actions for, by default the one that the host names, or else its
+    /// token endpoint.
     #[schemars(transform = rule().env(&["DATABRICKS_TOKEN_AUDIENCE"]))]
     pub audience: Option<String>,
+
+    /// Where a GitHub Actions job asks for its OIDC token.
+    #[schemars(transform = rule().env(&["ACTIONS_ID_TOKEN_REQUEST_URL"]))]
+    pub actions_id_token_request_url: Option<String>,
+
+    /// The token with which it asks.
+    #[schemars(transform = rule().env(&["ACTIONS_ID_TOKEN_REQUEST_TOKEN"]))]
+    pub actions_id_token_request_token: Option<Secret>,
 
     /// The Databricks CLI to run for a token, by default `databricks` on `PATH`.
     #[schemars(transform = rule().env(&["DATABRICKS_CLI_PATH"]))]
@@ -121,6 +155,42 @@ pub struct Settings {
     /// Accepts any TLS certificate, which lets others read your credentials. For testing only.
     #[schemars(transform = rule().cloud_default(false))]
     pub skip_verify: Option<bool>,
+
+    /// With `password`, asks for a login that is not supported.
+    #[schemars(transform = rule().env(&["DATABRICKS_USERNAME"]))]
+    pub username: Option<String>,
+
+    /// With `username`, asks for a login that is not supported.
+    #[schemars(transform = rule().env(&["DATABRICKS_PASSWORD"]))]
+    pub password: Option<Secret>,
+
+    /// Asks for the login of Databricks' editor extension, which is not supported.
+    #[schemars(transform = rule().env(&["DATABRICKS_METADATA_SERVICE_URL"]))]
+    pub metadata_service_url: Option<Secret>,
+
+    #[schemars(transform = rule().no_effect(NO_BODIES))]
+    pub debug_headers: Option<bool>,
+
+    #[schemars(transform = rule().no_effect(NO_BODIES))]
+    pub debug_truncate_bytes: Option<i64>,
+
+    #[schemars(transform = rule().no_effect(NO_COMMANDS))]
+    pub cluster_id: Option<String>,
+
+    #[schemars(transform = rule().no_effect(NO_COMMANDS))]
+    pub warehouse_id: Option<String>,
+
+    #[schemars(transform = rule().no_effect(NO_COMMANDS))]
+    pub serverless_compute_id: Option<String>,
+
+    #[schemars(transform = rule().no_effect(NO_BROWSER))]
+    pub oauth_callback_port: Option<i64>,
+
+    #[schemars(transform = rule().no_effect(NO_BROWSER))]
+    pub disable_oauth_refresh_token: Option<bool>,
+
+    #[schemars(transform = rule().no_effect("The host itself is asked how to log in to it."))]
+    pub experimental_is_unified_host: Option<bool>,
 }
 
 impl Settings {
@@ -158,6 +228,29 @@ impl Settings {
             url.set_fragment(None);
             url
         }))
+    }
+
+    /// What the query of a URL copied from a browser gives for a setting.
+    pub(super) fn in_host_query(&self, setting: &str) -> Option<String> {
+        let (_, query) = self.host.as_deref()?.split('#').next()?.split_once('?')?;
+        let get = |name: &str| {
+            let mut pairs = url::form_urlencoded::parse(query.as_bytes());
+            non_blank(&pairs.find(|(key, _)| key == name)?.1)
+        };
+        let number = |name: &str| get(name).filter(|id| id.bytes().all(|it| it.is_ascii_digit()));
+        match setting {
+            "workspace_id" => get("w").or(number("o")).or(number("workspace_id")),
+            "account_id" => get("a").or(get("account_id")),
+            _ => None,
+        }
+    }
+
+    /// Whether `cloud` is this one, or is unset while the host has one of its domains.
+    pub(super) fn is_on(&self, cloud: &str, domains: &[&str]) -> bool {
+        match &self.cloud {
+            Some(named) => named.eq_ignore_ascii_case(cloud),
+            None => domains.iter().any(|domain| self.host_ends_with(domain)),
+        }
     }
 
     pub(super) fn host_ends_with(&self, suffix: &str) -> bool {

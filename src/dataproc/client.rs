@@ -2,16 +2,15 @@
 
 use async_trait::async_trait;
 use http::StatusCode;
-use jiff::Timestamp;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use super::login::{Login, SCOPE};
-use super::settings::{Settings, iam_credentials_url};
+use super::login::Login;
+use super::settings::{Settings, impersonation_url, quota_project};
 use crate::engine::{Error, Op, Result, Setup, WriteOp};
+use crate::google_files::impersonation;
 use crate::model::Secret;
 use crate::transport::{
     ApiProtocol, Http, Issued, Options, Repeat, Reply, ReplyClass, Request, TokenCache,
-    with_segments,
 };
 
 pub struct Client {
@@ -22,40 +21,52 @@ pub struct Client {
     borrowed: TokenCache<Secret>,
 }
 
-/// The client, as it sends requests about one project.
+/// The client, as it sends requests under one identity.
 struct Caller<'a> {
     client: &'a Client,
-    project: &'a str,
     /// The account to act as, in place of the login's own.
     impersonating: Option<&'a str>,
 }
 
 impl Client {
     pub fn new(setup: Setup<Settings>) -> Self {
+        let mut options = Options::new(&setup.user_agent);
+        options.timeout = setup.settings.request_timeout().unwrap_or(options.timeout);
         Self {
-            http: Http::new(Options::new(&setup.user_agent)),
+            http: Http::new(options),
             setup,
             login: Login::default(),
             borrowed: TokenCache::default(),
         }
     }
 
-    pub async fn read(&self, op: &Op, project: &str, request: Request) -> Result<Reply> {
-        self.http.read(op, &self.caller(project), request).await
+    pub async fn read(&self, op: &Op, _project: &str, request: Request) -> Result<Reply> {
+        self.within_quota_project(self.http.read(op, &self.caller(), request).await?)
     }
 
     /// The request must carry a request id, which makes its repeat harmless.
-    pub async fn write(&self, op: &WriteOp, project: &str, request: Request) -> Result<Reply> {
-        self.http
-            .write(op, &self.caller(project), Repeat::Safe, request)
-            .await
+    pub async fn write(&self, op: &WriteOp, _project: &str, request: Request) -> Result<Reply> {
+        let caller = self.caller();
+        self.within_quota_project(self.http.write(op, &caller, Repeat::Safe, request).await?)
     }
 
-    fn caller<'a>(&'a self, project: &'a str) -> Caller<'a> {
+    fn caller(&self) -> Caller<'_> {
         Caller {
             client: self,
-            project,
             impersonating: self.setup.settings.impersonate_service_account.as_deref(),
+        }
+    }
+
+    /// Google's refusal names a project that the user may never have written down.
+    fn within_quota_project(&self, reply: Reply) -> Result<Reply> {
+        let is_refused =
+            reply.status == StatusCode::FORBIDDEN && message(&reply).contains("serviceusage");
+        match quota_project(&self.setup).filter(|_| is_refused) {
+            Some((project, source)) => Err(refused(&reply).and(format!(
+                "Requests use the quota of project {project}, which {source} names. Grant \
+                 serviceusage.services.use there, or remove that setting."
+            ))),
+            None => Ok(reply),
         }
     }
 }
@@ -70,57 +81,35 @@ impl Caller<'_> {
 
     /// google-cloud-auth can do this too, but only through Google's public endpoint.
     async fn impersonate(&self, op: &Op, account: &str) -> Result<Issued<Secret>> {
-        let delegates = self
-            .client
-            .setup
-            .settings
-            .impersonate_service_account_delegates
-            .iter()
-            .flatten();
-        let full_name = |email: &String| {
-            format!(
-                "projects/-/serviceAccounts/{}",
-                email.rsplit('/').next().unwrap_or(email)
-            )
-        };
-        let body =
-            json!({"scope": [SCOPE], "delegates": delegates.map(full_name).collect::<Json>()});
-        let call = format!("{account}:generateAccessToken");
-        let url = with_segments(
-            &iam_credentials_url()?,
-            &["v1", "projects", "-", "serviceAccounts", &call],
-        )?;
-
+        let (client, settings) = (self.client, &self.client.setup.settings);
+        let delegates = settings.impersonate_service_account_delegates.as_deref();
+        let url = impersonation_url(&client.setup, account)?;
+        let request =
+            impersonation::request(url, &settings.scopes(), delegates.unwrap_or_default(), None);
         let as_oneself = Caller {
+            client,
             impersonating: None,
-            ..*self
         };
-        let request = Request::post(url).json(&body);
-        let granted = accepted(self.client.http.read(op, &as_oneself, request).await?)?;
-        let token = granted["accessToken"].as_str().map(Secret::new);
-        let expires = granted["expireTime"]
-            .as_str()
-            .and_then(|time| time.parse::<Timestamp>().ok()?.try_into().ok());
-        let (token, expires) = token
-            .zip(expires)
-            .ok_or_else(|| Error::failed("The reply holds no access token."))?;
-        Ok(Issued {
-            token,
-            expires: Some(expires),
-        })
+        let reply = client.http.read(op, &as_oneself, request).await?;
+        impersonation::granted(&accepted(client.within_quota_project(reply)?)?)
     }
 }
 
 #[async_trait]
 impl ApiProtocol for Caller<'_> {
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
-        let setup = &self.client.setup;
-        match self.impersonating {
-            Some(account) => request.set_bearer(&self.borrowed_token(op, account).await?)?,
-            None => self.client.login.authorize(op, setup, request).await?,
+        let Client {
+            setup, http, login, ..
+        } = self.client;
+        request.set_bearer(&match self.impersonating {
+            Some(account) => self.borrowed_token(op, account).await?,
+            None => login.token(op, http, setup).await?,
+        })?;
+        if let Some(reason) = &setup.settings.request_reason {
+            request.set_header("x-goog-request-reason", reason)?;
         }
-        match setup.settings.quota_project(self.project) {
-            Some(project) => request.set_header("x-goog-user-project", &project),
+        match quota_project(setup) {
+            Some((project, _)) => request.set_header("x-goog-user-project", &project),
             None => Ok(()),
         }
     }
@@ -177,6 +166,11 @@ fn explanation(reply: &Reply) -> String {
     }
 }
 
+fn refused(reply: &Reply) -> Error {
+    let reason = explanation(reply);
+    Error::failed(format!("Google Cloud refused the request: {reason}."))
+}
+
 /// Only Google's own word counts: a proxy's 404 says nothing about the object.
 pub fn is_not_found(reply: &Reply) -> bool {
     reply.status == StatusCode::NOT_FOUND && reply.json["error"]["status"] == "NOT_FOUND"
@@ -187,10 +181,7 @@ pub fn accepted(reply: Reply) -> Result<Json> {
     if !is_refusal(&reply) {
         return Ok(reply.json);
     }
-    let error = Error::failed(format!(
-        "Google Cloud refused the request: {}.",
-        explanation(&reply)
-    ));
+    let error = refused(&reply);
     Err(match reply.status {
         StatusCode::UNAUTHORIZED => error.and(
             "Check the provider's google login. \

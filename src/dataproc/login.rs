@@ -1,174 +1,134 @@
-//! Finds the user's credentials, and turns them into request headers.
+//! Which credentials win, and the token that they give.
 
-use std::time::Duration;
+use serde_json::json;
 
-use google_cloud_auth::credentials::service_account::AccessSpecifier;
-use google_cloud_auth::credentials::{self, CacheableResource, Credentials};
-use google_cloud_auth::errors::CredentialsError;
-use http::HeaderMap;
-use http::header::AUTHORIZATION;
-use serde_json::Value as Json;
-
-use super::settings::Settings;
+use super::settings::{self, ExternalCredentials, Settings};
+use crate::engine::environment::{expand_home, read_text};
 use crate::engine::{Error, Op, Result, Setup};
-use crate::google_files;
-use crate::model::{Secret, mask_from_now_on};
-use crate::transport::{Issued, Request, TokenCache};
-
-pub const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
-
-const MOST_ATTEMPTS: u32 = 4;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-/// The library sets no limit of its own.
-const TOKEN_TIMEOUT: Duration = Duration::from_secs(30);
+use crate::google_files::{self, Identity};
+use crate::model::Secret;
+use crate::transport::Http;
 
 #[derive(Default)]
-pub struct Login {
-    /// They cache their token, and renew it before it expires.
-    credentials: TokenCache<Credentials>,
-}
+pub struct Login(google_files::Login);
 
-enum Source {
-    Token(Secret),
-    /// A path or JSON, and the setting that gave it.
-    File(Secret, String),
+enum Source<'a> {
+    External(&'a ExternalCredentials),
+    /// A token or a path.
+    Token(&'a Secret),
+    /// JSON or a path.
+    File(&'a Secret),
     /// gcloud's file, or else the metadata server.
     Default,
 }
 
 impl Login {
-    pub async fn authorize(
-        &self,
-        op: &Op,
-        setup: &Setup<Settings>,
-        request: &mut Request,
-    ) -> Result<()> {
+    /// The credentials that win, in words, such as `GOOGLE_CREDENTIALS`.
+    pub fn method(setup: &Setup<Settings>) -> String {
         match Source::of(setup) {
-            Source::Token(token) => request.set_bearer(&token),
-            source => {
-                request.headers.extend(self.headers(op, &source).await?);
-                Ok(())
-            }
+            Source::External(_) => setup.source("external_credentials"),
+            Source::Token(_) => setup.source("access_token"),
+            Source::File(_) => setup.source("credentials"),
+            Source::Default => match google_files::gcloud_file() {
+                Some(file) => format!("application default credentials ({})", file.display()),
+                None => "application default credentials (the metadata server)".into(),
+            },
         }
+    }
+
+    pub async fn token(&self, op: &Op, http: &Http, setup: &Setup<Settings>) -> Result<Secret> {
+        let (source, scopes) = (Source::of(setup), setup.settings.scopes());
+        let token = match source {
+            Source::Token(token) => given_token(token),
+            Source::External(external) => {
+                let find = || federated(external, setup).map_err(|error| error.detail);
+                self.0.token(op, http, &scopes, &find).await
+            }
+            Source::File(file) => {
+                let read = || google_files::read(file.expose()).map(Identity::File);
+                let find = || in_universe(read()?, &setup.settings);
+                self.0.token(op, http, &scopes, &find).await
+            }
+            Source::Default => {
+                let find = || in_universe(Identity::application_default()?, &setup.settings);
+                self.0.token(op, http, &scopes, &find).await
+            }
+        };
+        token.map_err(|error| {
+            let (method, cause) = (Self::method(setup), error.detail.trim_end_matches('.'));
+            let detail = format!("Could not log in to Google Cloud with {method}: {cause}.");
+            match source {
+                Source::Default => Error::new(error.kind, detail).and(
+                    "Run `gcloud auth application-default login`, or set credentials or \
+                     access_token in the provider's google block.",
+                ),
+                _ => Error::new(error.kind, detail),
+            }
+        })
     }
 
     pub fn forget(&self) {
-        self.credentials.forget();
-    }
-
-    async fn headers(&self, op: &Op, source: &Source) -> Result<HeaderMap> {
-        let credentials = self.credentials.get(op, log_in(op, source)).await?;
-        if let Ok(headers) = fetch_headers(&credentials).await {
-            return Ok(headers);
-        }
-        // A renewal has failed, and the library would repeat that error from memory.
-        self.forget();
-        let credentials = self.credentials.get(op, log_in(op, source)).await?;
-        let headers = fetch_headers(&credentials).await;
-        headers.map_err(|error| source.failure(causes(error)))
+        self.0.forget();
     }
 }
 
-/// Credentials that have given a token. Each attempt builds them anew, as they remember an error.
-async fn log_in(op: &Op, source: &Source) -> Result<Issued<Credentials>> {
-    let mut attempts = 0;
-    loop {
-        attempts += 1;
-        let credentials = source
-            .credentials()
-            .map_err(|cause| source.failure(cause))?;
-        match fetch_headers(&credentials).await {
-            Ok(_) => {
-                return Ok(Issued {
-                    token: credentials,
-                    expires: None,
-                });
-            }
-            Err(error) if error.is_transient() && attempts < MOST_ATTEMPTS => {}
-            Err(error) => return Err(source.failure(causes(error))),
-        }
-        op.sleep("a Google access token", FIRST_PAUSE * attempts)
-            .await?;
-    }
-}
-
-async fn fetch_headers(credentials: &Credentials) -> Result<HeaderMap, CredentialsError> {
-    let fetched =
-        tokio::time::timeout(TOKEN_TIMEOUT, credentials.headers(Default::default())).await;
-    let fetched =
-        fetched.map_err(|_| CredentialsError::from_msg(false, "no token came within 30s"))?;
-    let CacheableResource::New { data: headers, .. } = fetched? else {
-        return Err(CredentialsError::from_msg(true, "the login gave no token"));
-    };
-    let bearer = headers
-        .get(AUTHORIZATION)
-        .and_then(|value| value.to_str().ok());
-    mask_from_now_on(bearer.unwrap_or_default().trim_start_matches("Bearer "));
-    Ok(headers)
-}
-
-impl Source {
+impl<'a> Source<'a> {
     /// The official provider's order: the block, then the environment.
-    fn of(setup: &Setup<Settings>) -> Self {
+    fn of(setup: &'a Setup<Settings>) -> Self {
+        let settings = &setup.settings;
+        if let Some(external) = &settings.external_credentials {
+            return Self::External(external);
+        }
         let is_outranked = setup.is_filled_in("access_token") && !setup.is_filled_in("credentials");
-        match (&setup.settings.access_token, &setup.settings.credentials) {
-            (Some(token), None) => Self::Token(token.clone()),
-            (Some(token), Some(_)) if !is_outranked => Self::Token(token.clone()),
-            (_, Some(file)) => Self::File(file.clone(), setup.source("credentials")),
+        match (&settings.access_token, &settings.credentials) {
+            (Some(token), None) => Self::Token(token),
+            (Some(token), Some(_)) if !is_outranked => Self::Token(token),
+            (_, Some(file)) => Self::File(file),
             (None, None) => Self::Default,
         }
     }
-
-    fn credentials(&self) -> Result<Credentials, String> {
-        match self {
-            Self::File(path_or_json, _) => from_file(google_files::read(path_or_json.expose())?),
-            _ => google_files::application_default()
-                .with_scopes([SCOPE])
-                .build()
-                .map_err(causes),
-        }
-    }
-
-    fn failure(&self, cause: String) -> Error {
-        let cause = cause.trim_end_matches('.');
-        Error::failed(match self {
-            Self::File(_, setting) => {
-                format!("Could not log in to Google Cloud with {setting}: {cause}.")
-            }
-            _ => format!(
-                "Could not log in to Google Cloud with application default credentials: {cause}.\n\n\
-                 Run `gcloud auth application-default login`, or set credentials or access_token in \
-                 the provider's google block."
-            ),
-        })
-    }
 }
 
-fn from_file(file: Json) -> Result<Credentials, String> {
-    let built = match file["type"].as_str().unwrap_or_default() {
-        "service_account" => credentials::service_account::Builder::new(file)
-            .with_access_specifier(AccessSpecifier::from_scopes([SCOPE]))
-            .build(),
-        "authorized_user" => credentials::user_account::Builder::new(file).build(),
-        "external_account" => credentials::external_account::Builder::new(file)
-            .with_scopes([SCOPE])
-            .build(),
-        "external_account_authorized_user" => {
-            credentials::external_account_authorized_user::Builder::new(file).build()
-        }
-        "impersonated_service_account" => credentials::impersonated::Builder::new(file)
-            .with_scopes([SCOPE])
-            .build(),
-        other => {
-            return Err(format!(
-                "its type is {other:?}. Use a service account key, or a file that gcloud made \
-                     for an application"
-            ));
-        }
+/// A file is read for each request, so whatever renews it is heeded.
+fn given_token(token_or_path: &Secret) -> Result<Secret> {
+    let path = expand_home(token_or_path.expose());
+    if !path.is_file() {
+        return Ok(token_or_path.clone());
+    }
+    let text = read_text(&path);
+    let text = text.map_err(|cause| Error::failed(format!("its file cannot be read: {cause}")))?;
+    Ok(Secret::new(text.trim()))
+}
+
+fn federated(external: &ExternalCredentials, setup: &Setup<Settings>) -> Result<Identity> {
+    let impersonation = settings::impersonation_url(setup, &external.service_account_email)?;
+    let account = json!({
+        "audience": external.audience,
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": settings::token_exchange_url(setup)?.as_str(),
+        "service_account_impersonation_url": impersonation.as_str(),
+    });
+    Ok(Identity::Federated(
+        account,
+        external.identity_token.clone(),
+    ))
+}
+
+/// One universe's token must not go to another's hosts.
+fn in_universe(identity: Identity, settings: &Settings) -> Result<Identity, String> {
+    let Identity::File(file) = &identity else {
+        return Ok(identity);
     };
-    built.map_err(causes)
-}
-
-fn causes(error: impl Into<anyhow::Error>) -> String {
-    format!("{:#}", error.into())
+    let theirs = file["universe_domain"].as_str().filter(|it| !it.is_empty());
+    let (theirs, ours) = (theirs.unwrap_or(settings::UNIVERSE), settings.universe());
+    let names_every_host = settings.endpoint.is_some()
+        && (settings.impersonate_service_account.is_none()
+            || settings.iam_credentials_custom_endpoint.is_some());
+    if theirs == ours || (settings.universe_domain.is_none() && names_every_host) {
+        return Ok(identity);
+    }
+    Err(format!(
+        "they are for the universe {theirs:?}, and the provider works in {ours:?}. Set \
+         universe_domain = {theirs:?}, or use other credentials"
+    ))
 }

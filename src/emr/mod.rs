@@ -18,6 +18,6 @@ use std::sync::Arc;
 use crate::engine::{Catalog, Configuration, Result};
 
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
-    let client = Arc::new(client::Client::new(configuration.block("aws")?));
+    let client = Arc::new(client::Client::new(Settings::of(configuration)?));
     Ok(catalog.resource(fleet::Fleets::new(client)))
 }

@@ -7,7 +7,6 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use aws_config::SdkConfig;
-use aws_config::retry::RetryConfig;
 use aws_credential_types::Credentials;
 use aws_sdk_sts::config::{Builder, IdentityCache};
 use aws_sdk_sts::types::{PolicyDescriptorType, Tag};
@@ -23,12 +22,16 @@ pub async fn assume(
     caller: Credentials,
     sdk: &SdkConfig,
 ) -> Result<Credentials> {
+    // Modules write the block with an optional variable.
+    let Some(role_arn) = &role.role_arn else {
+        return Ok(caller);
+    };
     let config = Builder::from(sdk)
         .credentials_provider(caller)
         .identity_cache(IdentityCache::no_cache());
     let mut request = aws_sdk_sts::Client::from_conf(config.build())
         .assume_role()
-        .role_arn(&role.role_arn)
+        .role_arn(role_arn)
         .role_session_name(role.session_name.as_deref().unwrap_or(SESSION_NAME))
         .set_duration_seconds(role.duration.as_deref().and_then(session_seconds))
         .set_external_id(role.external_id.clone())
@@ -42,7 +45,7 @@ pub async fn assume(
     let reply = request.send().await.map_err(aws_sdk_sts::Error::from);
     credentials(
         reply
-            .with_context(|| format!("cannot assume role {}", role.role_arn))?
+            .with_context(|| format!("cannot assume role {role_arn}"))?
             .credentials,
     )
 }
@@ -54,7 +57,7 @@ pub async fn assume_with_web_identity(
     let role_arn = identity
         .role_arn
         .as_deref()
-        .context("assume_role_with_web_identity needs role_arn, or AWS_ROLE_ARN")?;
+        .context("a web identity needs role_arn, or AWS_ROLE_ARN")?;
     let reply = aws_sdk_sts::Client::new(sdk)
         .assume_role_with_web_identity()
         .role_arn(role_arn)
@@ -73,19 +76,26 @@ pub async fn assume_with_web_identity(
     )
 }
 
+pub struct Caller {
+    pub account: String,
+    pub arn: String,
+}
+
 /// This call needs no permission.
-pub async fn account_of(caller: Credentials, sdk: &SdkConfig) -> Result<String> {
+pub async fn identify(caller: Credentials, sdk: &SdkConfig) -> Result<Caller> {
     let config = Builder::from(sdk)
         .credentials_provider(caller)
-        .identity_cache(IdentityCache::no_cache())
-        .retry_config(RetryConfig::disabled());
+        .identity_cache(IdentityCache::no_cache());
     let reply = aws_sdk_sts::Client::from_conf(config.build())
         .get_caller_identity()
         .send()
         .await
         .map_err(aws_sdk_sts::Error::from)?;
     let account = reply.account.filter(|account| !account.is_empty());
-    account.context("STS replied without an account")
+    Ok(Caller {
+        account: account.context("STS replied without an account")?,
+        arn: reply.arn.unwrap_or_default(),
+    })
 }
 
 fn token(identity: &WebIdentity) -> Result<Secret> {

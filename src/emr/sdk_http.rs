@@ -10,12 +10,15 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
+use url::Url;
 
 use crate::transport::{BodyError, Http, bounded_body};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+const SSO_ROUTE: &str = "/federation/credentials";
 
-pub fn client(http: Arc<Http>) -> SharedHttpClient {
+/// aws-config's single sign-on takes no endpoint, so its request is sent on to `sso` from here.
+pub fn client(http: Arc<Http>, sso: Option<Url>) -> SharedHttpClient {
     http_client_fn(move |settings, _| {
         // The metadata services ask for short limits, so that a machine without them fails fast.
         let timeout = match (settings.connect_timeout(), settings.read_timeout()) {
@@ -25,6 +28,7 @@ pub fn client(http: Arc<Http>) -> SharedHttpClient {
         SharedHttpConnector::new(Connector {
             http: http.clone(),
             timeout,
+            sso: sso.clone(),
         })
     })
 }
@@ -33,6 +37,7 @@ pub fn client(http: Arc<Http>) -> SharedHttpClient {
 struct Connector {
     http: Arc<Http>,
     timeout: Duration,
+    sso: Option<Url>,
 }
 
 impl fmt::Debug for Connector {
@@ -55,6 +60,14 @@ impl Connector {
         let request = request.map(|body| body.bytes().unwrap_or_default().to_vec());
         let mut request = reqwest::Request::try_from(request).map_err(failure)?;
         *request.timeout_mut() = Some(self.timeout);
+        if let Some(mut url) = self
+            .sso
+            .filter(|_| request.url().path().ends_with(SSO_ROUTE))
+        {
+            url.set_path(&format!("{}{SSO_ROUTE}", url.path().trim_end_matches('/')));
+            url.set_query(request.url().query());
+            *request.url_mut() = url;
+        }
 
         let client = self
             .http

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::environment::{non_blank, variable};
+use super::planner::resolve_aliases;
 use super::{Error, Result};
 use crate::model::json::{self, Typed};
-use crate::model::{Block, Field, Path, Shape, Type, Value};
+use crate::model::{Block, Field, Origin, Path, Shape, Type, Value};
 
 /// Variables and files are shared with other tools, so they may hold more than the block allows.
 const LARGEST_NUMBER: i64 = 1_000_000;
@@ -24,6 +25,7 @@ pub struct Setup<T> {
     pub settings: T,
     pub user_agent: String,
     name: &'static str,
+    block: &'static Block,
     values: Value,
     /// Of the settings that the block left out, by their names as `a.b`.
     sources: BTreeMap<String, Source>,
@@ -68,12 +70,16 @@ impl Configuration {
     }
 
     fn setup<T: Typed + Default>(&self, name: &'static str, values: &Value) -> Result<Setup<T>> {
-        let mut values = values.or(&Value::object()).clone();
-        Block::of::<T>().each_object(&mut values, &mut trim_texts);
+        let (block, empty) = (Block::of::<T>(), Value::object());
+        let written = values.or(&empty);
+        let mut values = block.without(written, |field, _| field.rule.no_effect.is_some());
+        block.each_object(&mut values, &mut trim_texts);
+        block.each_object(&mut values, &mut resolve_aliases);
         let mut setup = Setup {
             settings: T::default(),
             user_agent: self.user_agent(),
             name,
+            block,
             values,
             sources: BTreeMap::new(),
             malformed: None,
@@ -96,7 +102,7 @@ impl<T: Typed> Setup<T> {
     /// is not unset, and a nested block that is not written stays out.
     pub fn fill(&mut self, find: impl Fn(&Field) -> Option<(String, Source)>) -> Result<()> {
         let mut values = std::mem::take(&mut self.values);
-        self.fill_object(Block::of::<T>(), &mut values, &Path::default(), &find);
+        self.fill_object(self.block, &mut values, &Path::default(), &find);
         self.values = values;
         self.settings = json::from_value(&self.values)?;
         Ok(())
@@ -111,6 +117,9 @@ impl<T: Typed> Setup<T> {
     ) {
         for field in &block.fields {
             let path = path.name(&field.name);
+            if field.rule.no_effect.is_some() {
+                continue;
+            }
             if let Some(nested) = field.nested() {
                 let elements = object.get_mut(&field.name).into_iter();
                 for element in elements.flat_map(Value::items_mut) {
@@ -161,10 +170,15 @@ impl<T> Setup<T> {
 
     /// Call before any request: falling back on the environment could reach the wrong account.
     pub fn require_known(&self) -> Result<()> {
+        let is_for_plans = |field: &Field, _: &Value| field.rule.origin == Origin::Local;
         if !self.values.has_unknown() {
             return Ok(());
         }
-        let unknown = self.values.entries().find(|(_, value)| value.has_unknown());
+        let needed = self.block.without(&self.values, is_for_plans);
+        if !needed.has_unknown() {
+            return Ok(());
+        }
+        let unknown = needed.entries().find(|(_, value)| value.has_unknown());
         let setting = unknown
             .map(|(name, _)| format!(".{name}"))
             .unwrap_or_default();
@@ -200,6 +214,10 @@ fn parse(field: &Field, text: &str) -> Result<Value, String> {
                 Ok(number) if (least..=LARGEST_NUMBER).contains(&number) => Ok(number.into()),
                 _ => Err(format!("a whole number from {least} to {LARGEST_NUMBER}")),
             }
+        }
+        Shape::Attribute(Type::List(_)) => {
+            let items = text.split(',').filter_map(non_blank);
+            Ok(Value::List(items.map(Value::from).collect()))
         }
         _ => Ok(text.into()),
     }

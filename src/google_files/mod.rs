@@ -1,15 +1,23 @@
 //! Google's credential files, which Dataproc and Databricks on Google Cloud both log in with.
 
+mod federation;
+mod identity;
+pub mod impersonation;
+mod login;
+
 use std::path::PathBuf;
 
-use google_cloud_auth::credentials::Builder;
 use serde_json::Value as Json;
 
-use crate::engine::environment::{expand_home, read_text};
+use crate::engine::environment::{expand_home, read_text, variable};
 use crate::model::mask_from_now_on;
+pub use identity::Identity;
+pub use login::Login;
+
+pub const SCOPE: &str = "https://www.googleapis.com/auth/cloud-platform";
 
 const SECRET_FIELDS: [&str; 3] = ["private_key", "refresh_token", "client_secret"];
-const GCLOUD_FILE: &str = "gcloud/application_default_credentials.json";
+const GCLOUD_FILE: &str = "application_default_credentials.json";
 
 /// The error is a clause that starts with "it".
 pub fn read(path_or_json: &str) -> Result<Json, String> {
@@ -31,19 +39,24 @@ pub fn read(path_or_json: &str) -> Result<Json, String> {
     Ok(file)
 }
 
-/// The library finds the file itself, and its errors quote the token service. So the file is also
-/// read here, for its secrets to be masked. What is wrong with it is the library's to report.
-pub fn application_default() -> Builder {
-    if let Some(path) = default_path() {
-        let _ = read(&path.to_string_lossy());
+impl Identity {
+    /// The file in `GOOGLE_APPLICATION_CREDENTIALS`, or else gcloud's, or else the machine.
+    pub fn application_default() -> Result<Self, String> {
+        let path = variable("GOOGLE_APPLICATION_CREDENTIALS")
+            .or_else(|| Some(gcloud_file()?.to_string_lossy().into_owned()));
+        match path {
+            Some(path) => read(&path).map(Self::File),
+            None => Ok(Self::Machine),
+        }
     }
-    Builder::default()
 }
 
-fn default_path() -> Option<PathBuf> {
-    let path = |name| std::env::var_os(name).map(PathBuf::from);
-    path("GOOGLE_APPLICATION_CREDENTIALS").or_else(|| match cfg!(windows) {
-        true => Some(path("APPDATA")?.join(GCLOUD_FILE)),
-        false => Some(path("HOME")?.join(".config").join(GCLOUD_FILE)),
-    })
+/// What `gcloud auth application-default login` wrote, if it has been run.
+pub fn gcloud_file() -> Option<PathBuf> {
+    let usual = || match cfg!(windows) {
+        true => Some(PathBuf::from(variable("APPDATA")?).join("gcloud")),
+        false => Some(expand_home("~/.config/gcloud")),
+    };
+    let moved = variable("CLOUDSDK_CONFIG").map(|folder| expand_home(&folder));
+    Some(moved.or_else(usual)?.join(GCLOUD_FILE)).filter(|file| file.exists())
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::Transform;
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::{Block, Field, Nested, Nesting, Node, Origin, Rule, Shape, Type, Unset, Value, secret};
 
@@ -123,7 +123,14 @@ fn field(name: &str, schema: &Json, required: bool, rules: &[Rule]) -> Field {
     if sensitive && rule.origin == Origin::Setting {
         rule.origin = Origin::Unreadable;
     }
-    let shape = shape(name, schema, &rule, rules);
+    let mut shape = shape(name, schema, &rule, rules);
+    if let Shape::Block(nested) = &mut shape {
+        let (names, reason) = rule.also_accepts;
+        let idle = [Rule::default().no_effect(reason)];
+        let text = json!({"type": "string", RULE: 0});
+        let fields = names.iter().map(|name| field(name, &text, false, &idle));
+        nested.block.fields.extend(fields);
+    }
     if matches!(&shape, Shape::Block(nested) if !nested.repeats()) {
         rule.limits.min_items = required.into();
         rule.limits.max_items = Some(1);
@@ -132,7 +139,10 @@ fn field(name: &str, schema: &Json, required: bool, rules: &[Rule]) -> Field {
         name: name.to_owned(),
         camel_name: name.to_lower_camel_case(),
         pascal_name: name.to_upper_camel_case(),
-        description: description(schema),
+        description: match rule.no_effect {
+            Some(reason) => format!("Has no effect. {reason}"),
+            None => description(schema),
+        },
         required: required
             && matches!(shape, Shape::Attribute(_))
             && rule.origin != Origin::Computed,

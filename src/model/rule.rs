@@ -94,6 +94,9 @@ pub struct Rule {
     pub keep_in_generated_config: bool,
     pub instead: Option<&'static str>,
     pub env: &'static [&'static str],
+    pub no_effect: Option<&'static str>,
+    /// Names, and why each has no effect.
+    pub also_accepts: (&'static [&'static str], &'static str),
 }
 
 /// Starts a field's rule. It goes on the field, never on the struct.
@@ -151,7 +154,8 @@ impl Rule {
         }
     }
 
-    /// Steers the provider, and is no part of the cloud's object. A change is state-only.
+    /// Steers the provider, and is no part of the cloud's object. A change is state-only. A
+    /// provider setting with this rule may be unknown while requests are sent.
     pub fn provider_only(self) -> Self {
         Self {
             origin: Origin::Local,
@@ -222,7 +226,18 @@ impl Rule {
         }
     }
 
-    /// A provider setting that is left out takes the first of these variables that is not blank.
+    /// Keeps a value that the cloud could choose in generated config, as people expect it there.
+    pub fn keep_in_generated_config(self) -> Self {
+        Self {
+            keep_in_generated_config: true,
+            ..self
+        }
+    }
+}
+
+/// Provider settings.
+impl Rule {
+    /// A setting that is left out takes the first of these variables that is not blank.
     pub fn env(self, variables: &'static [&'static str]) -> Self {
         Self {
             env: variables,
@@ -230,10 +245,19 @@ impl Rule {
         }
     }
 
-    /// Keeps a value that the cloud could choose in generated config, as people expect it there.
-    pub fn keep_in_generated_config(self) -> Self {
+    /// An official provider's setting that means nothing here. It is dropped with a warning, and
+    /// `reason` is its documentation.
+    pub fn no_effect(self, reason: &'static str) -> Self {
         Self {
-            keep_in_generated_config: true,
+            no_effect: Some(reason),
+            ..self
+        }
+    }
+
+    /// Adds strings with these names to a block, each with `no_effect(reason)`.
+    pub fn also_accepts(self, names: &'static [&'static str], reason: &'static str) -> Self {
+        Self {
+            also_accepts: (names, reason),
             ..self
         }
     }

@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use reqwest::redirect::{Action, Attempt, Policy};
-use reqwest::{Certificate, Client, Response, StatusCode, Url};
+use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy, Response, StatusCode, Url};
 use url::Host;
 
 use super::{Reply, Request};
 use crate::engine::{Error, Result};
+use crate::model::Secret;
 
 /// Several times the largest real reply, which is a list of thousands of objects.
 const LARGEST_REPLY: usize = 32 << 20;
@@ -32,6 +33,17 @@ pub struct Options {
     /// A PEM file of roots to trust beside the system's.
     pub ca_bundle: Option<PathBuf>,
     pub skip_verify: bool,
+    /// In place of the environment's.
+    pub proxies: Option<Proxies>,
+}
+
+/// A proxy's URL may hold a password.
+#[derive(Clone, Debug)]
+pub struct Proxies {
+    pub http: Option<Secret>,
+    pub https: Option<Secret>,
+    /// Hosts to reach directly, as in `NO_PROXY`.
+    pub except: Option<String>,
 }
 
 impl Options {
@@ -43,6 +55,7 @@ impl Options {
             rate_limit: None,
             ca_bundle: None,
             skip_verify: false,
+            proxies: None,
         }
     }
 }
@@ -126,6 +139,8 @@ impl Http {
             .tls_danger_accept_invalid_certs(self.options.skip_verify);
         if route != Route::Remote {
             builder = builder.no_proxy();
+        } else if let Some(proxies) = &self.options.proxies {
+            builder = proxies.add_to(builder.no_proxy())?;
         }
         if route == Route::LocalWithoutTls {
             builder = builder.tls_certs_only([]);
@@ -177,6 +192,24 @@ impl Http {
             request.target()
         );
         reply
+    }
+}
+
+impl Proxies {
+    fn add_to(&self, mut builder: ClientBuilder) -> Result<ClientBuilder> {
+        let http = self.http.as_ref().map(|url| Proxy::http(url.expose()));
+        let https = self.https.as_ref().map(|url| Proxy::https(url.expose()));
+        for (setting, proxy) in [("http_proxy", http), ("https_proxy", https)] {
+            let Some(proxy) = proxy else { continue };
+            let proxy = proxy.map_err(|_| {
+                Error::failed(format!(
+                    "{setting} is not a usable URL. Write it like http://proxy:3128."
+                ))
+            })?;
+            let except = self.except.as_deref().and_then(NoProxy::from_string);
+            builder = builder.proxy(proxy.no_proxy(except));
+        }
+        Ok(builder)
     }
 }
 

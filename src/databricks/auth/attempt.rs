@@ -4,23 +4,31 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use reqwest::Url;
+use serde_json::Value as Json;
+use tokio::sync::OnceCell;
 
 use crate::databricks::settings::Settings;
 use crate::engine::{Error, Op, Result};
 use crate::model::Secret;
-use crate::transport::Http;
+use crate::transport::{Http, Reply, Request, token_service};
 
 pub struct Context<'a> {
     pub op: &'a Op,
     pub http: &'a Arc<Http>,
     pub host: &'a Url,
     pub settings: &'a Settings,
+    pub host_facts: &'a OnceCell<Json>,
 }
 
 impl Context<'_> {
     /// The host without a closing slash, as tools and tokens spell it.
     pub fn origin(&self) -> String {
         self.host.origin().ascii_serialization()
+    }
+
+    /// A token service's successful reply.
+    pub async fn send(&self, request: Request) -> Result<Reply> {
+        token_service::send(self.op, self.http, request).await
     }
 }
 

@@ -12,12 +12,12 @@ use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
 use super::attempt::{Context, Grant, Outcome, needs};
-use super::token_service::{field, post};
 use crate::engine::environment::variable;
 use crate::engine::{Error, Result};
-use crate::google_files;
+use crate::google_files::{self, Identity, Login, SCOPE};
 use crate::model::Secret;
-use crate::transport::{Reply, base_url, with_segments};
+use crate::transport::token_service::field;
+use crate::transport::{Reply, Request, base_url, with_segments};
 
 /// Google gives every ID token this lifetime.
 const LIFETIME: Duration = Duration::from_secs(3600);
@@ -31,7 +31,7 @@ pub async fn key(context: &Context<'_>) -> Outcome {
     let token_uri = key["token_uri"].as_str().unwrap_or(TOKEN_URI);
     let assertion = assertion(&key, token_uri, &context.origin()).await?;
 
-    let request = post(base_url("The key's token_uri", token_uri)?).form(&[
+    let request = Request::post(base_url("The key's token_uri", token_uri)?).form(&[
         ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"),
         ("assertion", assertion.expose()),
     ]);
@@ -48,8 +48,9 @@ pub async fn impersonation(context: &Context<'_>) -> Outcome {
     let call = format!("{account}:generateIdToken");
     let url = with_segments(&service, &["projects", "-", "serviceAccounts", &call])?;
 
-    let mut request = post(url).json(&json!({"audience": context.origin(), "includeEmail": true}));
-    request.set_bearer(&default_access_token().await?)?;
+    let mut request =
+        Request::post(url).json(&json!({"audience": context.origin(), "includeEmail": true}));
+    request.set_bearer(&default_access_token(context).await?)?;
     let advice =
         format!("The caller needs roles/iam.serviceAccountOpenIdTokenCreator on {account}.");
     let reply = context
@@ -101,15 +102,19 @@ fn unusable_key(cause: impl Display) -> Error {
     ))
 }
 
-async fn default_access_token() -> Result<Secret> {
-    let fetch = async {
-        let source = google_files::application_default().build_access_token_credentials()?;
-        anyhow::Ok(source.access_token().await?.token)
-    };
-    fetch.await.map(Secret::new).map_err(|error| {
-        Error::failed(format!(
-            "Google's application default credentials gave no token: {error:#}."
-        ))
-        .and("Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS.")
+async fn default_access_token(context: &Context<'_>) -> Result<Secret> {
+    let (login, scopes) = (Login::default(), [SCOPE.to_owned()]);
+    let token = login.token(
+        context.op,
+        context.http,
+        &scopes,
+        &Identity::application_default,
+    );
+    token.await.map_err(|error| {
+        let cause = error.detail.trim_end_matches('.');
+        let detail = format!("Google's application default credentials gave no token: {cause}.");
+        Error::new(error.kind, detail).and(
+            "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS.",
+        )
     })
 }

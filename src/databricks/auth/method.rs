@@ -1,6 +1,6 @@
 //! The ways of logging in, and the order in which they are tried.
 
-use super::attempt::{Context, Grant, Outcome, needs};
+use super::attempt::{Context, Grant, Miss, Outcome, needs};
 use super::{azure, cli, google, oauth};
 use crate::databricks::settings::Settings;
 use crate::engine::{Error, Result, Setup};
@@ -8,33 +8,40 @@ use crate::engine::{Error, Result, Setup};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
     Pat,
+    Basic,
     OauthM2m,
+    DatabricksCli,
+    MetadataService,
     EnvOidc,
     FileOidc,
     GithubOidc,
-    AzureClientSecret,
+    AzureDevopsOidc,
     GithubOidcAzure,
-    AzureWorkloadIdentity,
     AzureMsi,
+    AzureClientSecret,
+    AzureWorkloadIdentity,
     AzureCli,
-    DatabricksCli,
     GoogleCredentials,
     GoogleId,
 }
 
 impl Method {
-    const IN_ORDER: [Self; 13] = [
+    /// As in Databricks' Go SDK, and so in the official provider.
+    const IN_ORDER: [Self; 16] = [
         Self::Pat,
+        Self::Basic,
         Self::OauthM2m,
+        Self::DatabricksCli,
+        Self::MetadataService,
         Self::EnvOidc,
         Self::FileOidc,
         Self::GithubOidc,
-        Self::AzureClientSecret,
+        Self::AzureDevopsOidc,
         Self::GithubOidcAzure,
-        Self::AzureWorkloadIdentity,
         Self::AzureMsi,
+        Self::AzureClientSecret,
+        Self::AzureWorkloadIdentity,
         Self::AzureCli,
-        Self::DatabricksCli,
         Self::GoogleCredentials,
         Self::GoogleId,
     ];
@@ -43,7 +50,10 @@ impl Method {
     pub fn name(self) -> &'static str {
         match self {
             Self::Pat => "pat",
+            Self::Basic => "basic",
             Self::OauthM2m => "oauth-m2m",
+            Self::MetadataService => "metadata-service",
+            Self::AzureDevopsOidc => "azure-devops-oidc",
             Self::EnvOidc => "env-oidc",
             Self::FileOidc => "file-oidc",
             Self::GithubOidc => "github-oidc",
@@ -58,12 +68,45 @@ impl Method {
         }
     }
 
-    /// The one that `auth_type` names, or else all of them.
-    pub fn candidates(setup: &Setup<Settings>) -> Result<Vec<Self>> {
-        if let Some(name) = &setup.settings.auth_type {
-            return Ok(vec![Self::named(name, &setup.source("auth_type"))?]);
+    pub fn is_chosen(self, settings: &Settings) -> bool {
+        let name = settings.auth_type.as_deref();
+        name.is_some_and(|name| name.eq_ignore_ascii_case(self.name()))
+    }
+
+    /// The setting that says who logs in, where one does.
+    pub fn setting(self) -> Option<&'static str> {
+        match self {
+            Self::Pat => Some("token"),
+            Self::OauthM2m | Self::GithubOidc | Self::AzureDevopsOidc => Some("client_id"),
+            Self::FileOidc => Some("databricks_id_token_filepath"),
+            Self::AzureClientSecret | Self::GithubOidcAzure => Some("azure_client_id"),
+            Self::GoogleCredentials => Some("google_credentials"),
+            Self::GoogleId => Some("google_service_account"),
+            _ => None,
         }
-        let credentials = setup.settings.credentials();
+    }
+
+    fn is_supported(self) -> bool {
+        !matches!(self, Self::Basic | Self::MetadataService)
+    }
+
+    /// The one that `auth_type` names, or else all that are supported or set up.
+    pub fn candidates(setup: &Setup<Settings>) -> Result<Vec<Self>> {
+        let settings = &setup.settings;
+        if let Some(name) = &settings.auth_type {
+            let mut methods = Self::IN_ORDER.into_iter();
+            let chosen = methods.find(|method| method.is_chosen(settings));
+            return Ok(vec![chosen.ok_or_else(|| {
+                Error::failed(format!(
+                    "The Databricks auth_type {name:?} is not one of {}. It comes from {}.",
+                    Self::supported(),
+                    setup.source("auth_type")
+                ))
+            })?]);
+        }
+        let mut credentials = settings.credentials();
+        // The variables are often set for azurerm.
+        credentials.retain(|name| !name.starts_with("azure_") || azure::is_named(settings));
         if credentials.len() > 1 {
             let sources: Vec<_> = credentials.iter().map(|name| setup.source(name)).collect();
             return Err(Error::failed(format!(
@@ -73,25 +116,50 @@ impl Method {
                 sources.join(" and ")
             )));
         }
-        Ok(Self::IN_ORDER.into())
+        let is_candidate = |method: &Self| match method {
+            Self::Basic => settings.username.is_some() && settings.password.is_some(),
+            Self::MetadataService => settings.metadata_service_url.is_some(),
+            _ => true,
+        };
+        Ok(Self::IN_ORDER.into_iter().filter(is_candidate).collect())
     }
 
-    fn named(name: &str, source: &str) -> Result<Self> {
-        let mut methods = Self::IN_ORDER.into_iter();
-        methods.find(|method| method.name() == name).ok_or_else(|| {
-            let names = Self::IN_ORDER.map(Self::name).join(", ");
-            Error::failed(format!(
-                "The Databricks auth_type {name:?} is not one of {names}. It comes from {source}."
-            ))
-        })
+    fn supported() -> String {
+        let methods = Self::IN_ORDER.into_iter().filter(|it| it.is_supported());
+        methods.map(Self::name).collect::<Vec<_>>().join(", ")
+    }
+
+    fn takes_a_group(self) -> bool {
+        matches!(
+            self,
+            Self::OauthM2m
+                | Self::EnvOidc
+                | Self::FileOidc
+                | Self::GithubOidc
+                | Self::AzureDevopsOidc
+        )
     }
 
     pub(super) async fn log_in(self, context: &Context<'_>) -> Outcome {
+        if context.settings.group_id.is_some() && !self.takes_a_group() {
+            return Err(Miss::NotSetUp("cannot take on the role of group_id".into()));
+        }
         match self {
             Self::Pat => {
                 let token = needs(context.settings.token.as_ref(), "token (DATABRICKS_TOKEN)")?;
                 Ok(Grant::new(token.expose(), None))
             }
+            Self::Basic | Self::MetadataService => Err(Miss::Failed(Error::failed(format!(
+                "The way of logging in {} is not supported. Remove its settings ({}), and use one of {}.",
+                self.name(),
+                if self == Self::Basic {
+                    "username, password"
+                } else {
+                    "metadata_service_url"
+                },
+                Self::supported()
+            )))),
+            Self::AzureDevopsOidc => oauth::from_azure_devops(context).await,
             Self::OauthM2m => oauth::client_secret(context).await,
             Self::EnvOidc => oauth::from_variable(context).await,
             Self::FileOidc => oauth::from_file(context).await,

@@ -3,18 +3,20 @@
 mod attempt;
 mod azure;
 mod cli;
+mod discovery;
 mod google;
 mod method;
 mod oauth;
 mod profile;
 mod sources;
-mod token_service;
 
 use std::num::NonZeroU32;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use reqwest::Url;
+use serde_json::Value as Json;
+use tokio::sync::OnceCell;
 
 use super::settings::{HTTP_TIMEOUT_SECONDS, RATE_LIMIT, Settings};
 use crate::engine::environment::variable;
@@ -27,7 +29,7 @@ const NO_LOGIN: &str = "No Databricks credentials were found";
 const NO_HOST: &str = "No workspace is named, so no way of logging in was tried. Set host in the \
     provider's databricks block, in DATABRICKS_HOST or in a profile. Then give a token \
     (DATABRICKS_TOKEN), or a client_id and client_secret, or use another way that the guide to \
-    logging in lists.";
+    logging in lists. azure_workspace_resource_id does not replace host.";
 
 /// A workspace, and the credentials for it. Nothing is fetched before the first request.
 pub struct Connection {
@@ -38,6 +40,7 @@ pub struct Connection {
     profile_note: String,
     /// Once a method has worked, renewals keep to it, and so to the same identity.
     method: OnceLock<Method>,
+    host_facts: OnceCell<Json>,
     grant: TokenCache<Grant>,
 }
 
@@ -47,6 +50,7 @@ impl Connection {
         let Some(host) = setup.settings.host_url() else {
             return Err(Error::failed(NO_HOST).and(profile_note).summary(NO_LOGIN));
         };
+        let host = host.and_then(workspace_only);
         Ok(Self {
             host: host
                 .map_err(|error| error.and(format!("It comes from {}.", setup.source("host"))))?,
@@ -54,6 +58,7 @@ impl Connection {
             setup,
             profile_note,
             method: OnceLock::new(),
+            host_facts: OnceCell::new(),
             grant: TokenCache::default(),
         })
     }
@@ -73,6 +78,34 @@ impl Connection {
         self.setup.settings.workspace_id.as_deref()
     }
 
+    pub fn setup(&self) -> &Setup<Settings> {
+        &self.setup
+    }
+
+    /// A sentence on which profile was read, or why none was.
+    pub fn profile_note(&self) -> &str {
+        &self.profile_note
+    }
+
+    /// The `auth_type` that has given a token.
+    pub fn method(&self) -> Option<&'static str> {
+        self.method.get().map(|method| method.name())
+    }
+
+    /// For credentials that the workspace refuses: where the request went, as whom, and why.
+    pub fn describe(&self) -> String {
+        let from = |setting| format!(" (from {})", self.setup().source(setting));
+        let setting = self.method.get().and_then(|method| method.setting());
+        format!(
+            "The host is {}{}, and the login is {}{}. {}",
+            self.host.origin().ascii_serialization(),
+            from("host"),
+            self.method().unwrap_or("not known"),
+            setting.map(from).unwrap_or_default(),
+            self.profile_note()
+        )
+    }
+
     /// Drops the token, after the workspace has refused it.
     pub fn forget_credentials(&self) {
         self.grant.forget();
@@ -84,6 +117,7 @@ impl Connection {
             http: &self.http,
             host: &self.host,
             settings: &self.setup.settings,
+            host_facts: &self.host_facts,
         };
         let candidates = match self.method.get() {
             Some(method) => vec![*method],
@@ -113,6 +147,16 @@ impl Connection {
         Err(Error::failed(tried)
             .and(&self.profile_note)
             .summary(NO_LOGIN))
+    }
+}
+
+fn workspace_only(host: Url) -> Result<Url> {
+    let label = host.domain().and_then(|name| name.split('.').next());
+    match label {
+        Some("accounts" | "accounts-dod") => Err(Error::failed(format!(
+            "The Databricks host {host} is an account's console, which has no compute. Use the workspace's URL."
+        ))),
+        _ => Ok(host),
     }
 }
 

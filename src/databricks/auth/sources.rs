@@ -11,7 +11,7 @@ const PROFILE_NOT_NAMED: &str = "No profile was read: with a host or credentials
 /// The settings, and a sentence on which profile was read or why none was.
 pub fn complete(mut setup: Setup<Settings>) -> Result<(Setup<Settings>, String)> {
     setup.require_well_formed()?;
-    let (profile, note) = find_profile(&setup.settings)?;
+    let (profile, note) = find_profile(&setup)?;
     if let Some(profile) = &profile {
         setup.fill(|field| from_profile(profile, &field.name))?;
         setup.require_well_formed()?;
@@ -22,22 +22,40 @@ pub fn complete(mut setup: Setup<Settings>) -> Result<(Setup<Settings>, String)>
             _ => None,
         })?;
     }
+    let (settings, host) = (setup.settings.clone(), setup.source("host"));
+    setup.fill(|field| {
+        let text = settings.in_host_query(&field.name)?;
+        Some((text, Source::File(format!("the query in {host}"))))
+    })?;
+    // The Databricks CLI writes this word for a login that has no workspace.
+    let is_none = |id: &mut String| id.eq_ignore_ascii_case("none");
+    setup.settings.workspace_id.take_if(is_none);
     setup.settings.profile = profile.and_then(|profile| profile.chosen_name());
     Ok((setup, note))
 }
 
 /// A profile that nobody named must not lend its token to another host, nor its host to another
 /// token.
-fn find_profile(settings: &Settings) -> Result<(Option<Profile>, String)> {
+fn find_profile(setup: &Setup<Settings>) -> Result<(Option<Profile>, String)> {
+    let settings = &setup.settings;
     let names_a_login = settings.host.is_some()
         || settings.azure_workspace_resource_id.is_some()
         || settings.client_id.is_some()
         || settings.azure_client_id.is_some()
+        || settings.password.is_some()
+        || settings.metadata_service_url.is_some()
         || !settings.credentials().is_empty();
     if settings.profile.is_none() && names_a_login {
         return Ok((None, PROFILE_NOT_NAMED.into()));
     }
-    let found = Profile::find(settings.config_file.as_deref(), settings.profile.as_deref())?;
+    let found = Profile::find(settings.config_file.as_deref(), settings.profile.as_deref());
+    let found = found.map_err(|error| match &settings.profile {
+        Some(name) => error.and(format!(
+            "{} names the profile {name:?}.",
+            setup.source("profile")
+        )),
+        None => error,
+    })?;
     let note = match &found {
         Ok(profile) => format!("Settings were read from {profile}."),
         Err(absence) => format!("No profile was read: {absence}."),
@@ -64,7 +82,7 @@ fn from_profile(profile: &Profile, setting: &str) -> Option<(String, Source)> {
 
 /// The variable is often set for Dataproc, so it must not clash with a Databricks login.
 fn wants_google_variable(settings: &Settings) -> bool {
-    let is_chosen = settings.auth_type.as_deref() == Some(Method::GoogleCredentials.name());
+    let is_chosen = Method::GoogleCredentials.is_chosen(settings);
     is_chosen
-        || (settings.credentials().is_empty() && settings.host_ends_with(".gcp.databricks.com"))
+        || (settings.credentials().is_empty() && settings.is_on("gcp", &[".gcp.databricks.com"]))
 }

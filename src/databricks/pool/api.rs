@@ -82,7 +82,10 @@ pub async fn delete(api: &WriteApi<'_>, id: &str) -> Result<()> {
         .await
     {
         Ok(_) => place::remember(api),
-        Err(error) if error.is_pool_gone() => place::accept_absence(api, None)?,
+        Err(error) if error.is_pool_gone() => {
+            place::accept_absence(api, None)?;
+            place::warn_if_unproven(api)?;
+        }
         Err(error) => return Err(error.into()),
     }
     Ok(())

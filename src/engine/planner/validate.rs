@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::meaning::same;
 use super::normalize::without_blanks;
 use crate::model::{
-    Block, Check, Diagnostics, Field, Node, Origin, Shape, Type, Value, mask_from_now_on,
+    Block, Check, Diagnostic, Diagnostics, Field, Node, Origin, Shape, Type, Value,
+    mask_from_now_on,
 };
 
 /// More elements than any API here takes in one block. Pairing them is quadratic.
@@ -58,6 +59,14 @@ fn object(block: &Block, parent: &Node, findings: &mut Findings) {
             let advice = field.rule.instead.unwrap_or_default();
             let detail = format!("It is read-only: only the cloud sets it. Remove it. {advice}");
             findings.malformed.error_at(&node, detail.trim_end());
+            continue;
+        }
+        if let Some(reason) = field.rule.no_effect {
+            if node.is_set() && node.as_str() != Some("") {
+                let summary = format!("{} has no effect", node.path);
+                let warning = Diagnostic::warning(summary, format!("{reason} Remove the setting."));
+                findings.rules.push(warning.at(node.path));
+            }
             continue;
         }
         if let Some(target) = field.rule.alias_of {

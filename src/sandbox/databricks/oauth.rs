@@ -14,18 +14,30 @@ pub const OIDC_TOKEN: &str = "sandbox-oidc-token";
 /// The Entra ID tenant of an Azure workspace.
 pub const TENANT: &str = "sandbox-tenant";
 
+const HOST_FACTS: &str = "/.well-known/databricks-config";
+const SCOPES: [&str; 5] = ["all-apis", "clusters", "jobs", "libraries", "scim"];
 const LIFETIME_SECONDS: u64 = 3600;
 const TOKEN_EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
 const JWT: &str = "urn:ietf:params:oauth:token-type:jwt";
 
 pub fn claims(request: &Request) -> bool {
-    request.path.starts_with("/oidc/") || request.path == "/aad/auth"
+    request.path.starts_with("/oidc/") || ["/aad/auth", HOST_FACTS].contains(&request.path.as_str())
 }
 
 impl Databricks {
     pub(super) fn serve_oauth(&mut self, request: &Request, context: &Context) -> Reply {
         let url = context.url;
         match (request.method.as_str(), request.path.as_str()) {
+            ("GET", HOST_FACTS) => Reply::ok(json!({
+                "oidc_endpoint": format!("{url}/oidc"),
+                "account_id": "sandbox-account",
+                "workspace_id": "1000",
+                "cloud": match context.options.flavour {
+                    Flavour::Aws => "AWS",
+                    Flavour::Azure => "AZURE",
+                    Flavour::Gcp => "GCP",
+                },
+            })),
             ("GET", "/oidc/.well-known/oauth-authorization-server") => Reply::ok(json!({
                 "issuer": format!("{url}/oidc"),
                 "authorization_endpoint": format!("{url}/oidc/v1/authorize"),
@@ -90,7 +102,9 @@ fn check_grant(request: &Request) -> Result<(), Reply> {
         _ => require(false, 400, "unsupported_grant_type", "Unknown grant type")?,
     }
     require(
-        field("scope") == "all-apis",
+        field("scope")
+            .split(' ')
+            .all(|scope| SCOPES.contains(&scope)),
         400,
         "invalid_scope",
         "Unknown scope",

@@ -47,7 +47,12 @@ impl Cloud for Dataproc {
     const NAME: &'static str = "dataproc";
 
     fn claims(request: &Request) -> bool {
-        let prefixes = ["/v1/projects/", "/google/", "/computeMetadata/"];
+        let prefixes = [
+            "/v1/projects/",
+            "/v1/token",
+            "/google/",
+            "/computeMetadata/",
+        ];
         prefixes
             .iter()
             .any(|prefix| request.path.starts_with(prefix))

@@ -65,7 +65,9 @@ impl Route {
                 "generateAccessToken",
             ) => Self::Login(Grant::Impersonation(account.to_string())),
             ("POST", ["google", "oauth2", "token"], "") => Self::Login(Grant::RefreshToken),
-            ("POST", ["google", "sts", "token"], "") => Self::Login(Grant::TokenExchange),
+            ("POST", ["google", "sts", "token"] | ["v1", "token"], "") => {
+                Self::Login(Grant::TokenExchange)
+            }
             (
                 "GET",
                 [

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use sparkfleet::sandbox::dataproc::{REFRESH_TOKEN, SUBJECT_TOKEN, TOKEN};
-use sparkfleet::sandbox::{Fault, When};
+use sparkfleet::sandbox::{Fault, Reply, When};
 
 use super::{cluster, count, create_outside, outside, within};
 use crate::harness::{Step, World};
@@ -78,7 +78,7 @@ fn each_source_of_credentials_wins_over_the_one_before() {
     );
     assert_eq!(
         header(&assert_reads_as(&world, "ya29.user"), "x-goog-user-project"),
-        "users-quota"
+        ""
     );
 
     let external = json!({
@@ -212,7 +212,20 @@ fn the_quota_project_is_sent_only_with_the_override() {
     world.set_env("USER_PROJECT_OVERRIDE", "T");
     assert_eq!(quota_project(), "billing");
     set_google(&world, "");
-    assert_eq!(quota_project(), "sandbox-project");
+    assert_eq!(quota_project(), "");
+
+    world.set_env("GOOGLE_CLOUD_QUOTA_PROJECT", "from-shell");
+    let message = "Grant the caller the roles/serviceusage.serviceUsageConsumer role";
+    let denial = json!({"error": {"status": "PERMISSION_DENIED", "message": message}});
+    let denial = Fault::Reply(Reply::json(403, denial));
+    world
+        .sandbox
+        .inject(When::operation("clusters.get"), denial);
+    let errors = world.plan_error(READ).errors();
+    errors.expect(&[
+        message,
+        "from-shell, which GOOGLE_CLOUD_QUOTA_PROJECT names",
+    ]);
 }
 
 #[test]

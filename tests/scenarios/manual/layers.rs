@@ -11,7 +11,7 @@ const MAY_USE: [(&str, &[&str]); 10] = [
     ("engine", &["model"]),
     ("plugin", &["model", "engine"]),
     ("transport", &["model", "engine"]),
-    ("google_files", &["model", "engine"]),
+    ("google_files", &["model", "engine", "transport"]),
     ("databricks", CLOUD_MAY_USE),
     ("emr", CLOUD_MAY_USE),
     ("dataproc", CLOUD_MAY_USE),

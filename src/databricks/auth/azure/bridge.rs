@@ -13,9 +13,9 @@ use azure_identity::ClientAssertion;
 use reqwest::header::{HeaderName, HeaderValue};
 
 use crate::databricks::auth::attempt::Context;
-use crate::databricks::auth::token_service;
 use crate::engine::Op;
 use crate::model::Secret;
+use crate::transport::token_service;
 use crate::transport::{Http, Request};
 
 pub fn client_options(context: &Context<'_>) -> ClientOptions {

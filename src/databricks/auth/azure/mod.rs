@@ -30,6 +30,7 @@ use bridge::Assertion;
 
 /// The application id of Azure Databricks, in every Azure cloud.
 const DATABRICKS_APP: &str = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d";
+const ON_AZURE: &str = "a workspace on Azure (host, cloud or azure_workspace_resource_id)";
 
 struct Cloud {
     name: &'static str,
@@ -68,6 +69,7 @@ pub async fn client_secret(context: &Context<'_>) -> Outcome {
             .zip(settings.azure_client_secret.as_ref()),
         "azure_client_id and azure_client_secret (ARM_CLIENT_ID, ARM_CLIENT_SECRET)",
     )?;
+    needs_azure_workspace(context).await?;
     let options = ClientSecretCredentialOptions {
         client_options: client_options(context)?,
     };
@@ -78,10 +80,10 @@ pub async fn client_secret(context: &Context<'_>) -> Outcome {
 }
 
 pub async fn from_github(context: &Context<'_>) -> Outcome {
-    needs_azure_workspace(context.settings)?;
-    let job = GithubJob::current()?;
+    let job = GithubJob::current(context.settings)?;
     let id = context.settings.azure_client_id.clone();
     let id = needs(id, "azure_client_id (ARM_CLIENT_ID)")?;
+    needs_azure_workspace(context).await?;
     let assertion = Assertion(job.id_token(context, "api://AzureADTokenExchange").await?);
     let options = ClientAssertionCredentialOptions {
         client_options: client_options(context)?,
@@ -94,9 +96,10 @@ pub async fn from_github(context: &Context<'_>) -> Outcome {
 pub async fn workload_identity(context: &Context<'_>) -> Outcome {
     const TOKEN_FILE: &str = "AZURE_FEDERATED_TOKEN_FILE";
     let settings = context.settings;
-    needs_azure_workspace(settings)?;
+    let file = needs(variable(TOKEN_FILE), TOKEN_FILE)?;
+    needs_azure_workspace(context).await?;
     let options = WorkloadIdentityCredentialOptions {
-        token_file_path: Some(needs(variable(TOKEN_FILE), TOKEN_FILE)?.into()),
+        token_file_path: Some(file.into()),
         client_id: settings.azure_client_id.clone(),
         tenant_id: settings.azure_tenant_id.clone(),
         credential_options: ClientAssertionCredentialOptions {
@@ -111,6 +114,7 @@ pub async fn managed_identity(context: &Context<'_>) -> Outcome {
     let settings = context.settings;
     let is_wanted = settings.azure_use_msi == Some(true) || settings.auth_type.is_some();
     needs(is_wanted.then_some(()), "azure_use_msi (ARM_USE_MSI)")?;
+    needs_azure_workspace(context).await?;
     let options = ManagedIdentityCredentialOptions {
         user_assigned_id: settings
             .azure_client_id
@@ -122,13 +126,22 @@ pub async fn managed_identity(context: &Context<'_>) -> Outcome {
 }
 
 pub async fn cli(context: &Context<'_>) -> Outcome {
-    needs_azure_workspace(context.settings)?;
+    needs(is_named(context.settings).then_some(()), ON_AZURE)?;
     let ask = async |tenant_id| {
         let options = AzureCliCredentialOptions {
             tenant_id,
             ..Default::default()
         };
-        grant(context, AzureCliCredential::new(Some(options))?).await
+        let credential = AzureCliCredential::new(Some(options))?;
+        let mut grant = workspace_grant(context.settings, &*credential).await?;
+        // A person is a member of the workspace, and may have no right to a management token.
+        if add_management_token(&mut grant, context.settings, &*credential)
+            .await
+            .is_err()
+        {
+            tracing::debug!("az gave no management token");
+        }
+        Outcome::Ok(grant)
     };
     let tenant = tenant(context).await.ok();
     let was_guessed = tenant.is_some() && context.settings.azure_tenant_id.is_none();
@@ -146,34 +159,54 @@ pub async fn cli(context: &Context<'_>) -> Outcome {
     })
 }
 
-/// A machine may be logged in to Azure for other reasons, and that token must not go to any host.
-fn needs_azure_workspace(settings: &Settings) -> Outcome<()> {
-    let is_azure = settings.auth_type.is_some()
+/// Whether the settings alone say that the workspace is on Azure.
+pub fn is_named(settings: &Settings) -> bool {
+    settings.auth_type.is_some()
         || settings.azure_workspace_resource_id.is_some()
-        || cloud_of_host(settings).is_some();
-    needs(is_azure.then_some(()), "a workspace on Azure")
+        || settings.is_on("azure", &CLOUDS.each_ref().map(|it| it.workspace_domain))
+}
+
+/// A machine may be logged in to Azure for other reasons, and that token must not go to any host.
+async fn needs_azure_workspace(context: &Context<'_>) -> Outcome<()> {
+    if is_named(context.settings) {
+        return Ok(());
+    }
+    let said = context.facts().await["cloud"].as_str().unwrap_or_default();
+    let is_azure = context.settings.cloud.is_none() && said.eq_ignore_ascii_case("azure");
+    needs(is_azure.then_some(()), ON_AZURE)
 }
 
 async fn grant(context: &Context<'_>, credential: Arc<dyn TokenCredential>) -> Outcome {
-    let settings = context.settings;
-    let app = settings.azure_login_app_id.as_deref();
-    let token = token_for(&*credential, app.unwrap_or(DATABRICKS_APP)).await?;
-    let mut grant = Grant::new(token.token.secret(), Some(token.expires_on.into()));
+    let mut grant = workspace_grant(context.settings, &*credential).await?;
+    add_management_token(&mut grant, context.settings, &*credential).await?;
+    Ok(grant)
+}
 
-    if let Some(resource) = &settings.azure_workspace_resource_id {
-        let management = token_for(&*credential, cloud(settings)?.management).await?;
+async fn workspace_grant(settings: &Settings, credential: &dyn TokenCredential) -> Outcome {
+    let app = settings.azure_login_app_id.as_deref();
+    let token = token_for(credential, app.unwrap_or(DATABRICKS_APP)).await?;
+    let mut grant = Grant::new(token.token.secret(), Some(token.expires_on.into()));
+    let resource = settings.azure_workspace_resource_id.clone();
+    grant
+        .headers
+        .extend(resource.map(|id| ("x-databricks-azure-workspace-resource-id", id)));
+    Ok(grant)
+}
+
+async fn add_management_token(
+    grant: &mut Grant,
+    settings: &Settings,
+    credential: &dyn TokenCredential,
+) -> Outcome<()> {
+    if settings.azure_workspace_resource_id.is_some() {
+        let management = token_for(credential, cloud(settings)?.management).await?;
         grant.expires = grant.expires.min(Some(management.expires_on.into()));
         let management = management.token.secret();
         mask_from_now_on(management);
-        grant.headers = vec![
-            ("x-databricks-azure-workspace-resource-id", resource.clone()),
-            (
-                "x-databricks-azure-sp-management-token",
-                management.to_owned(),
-            ),
-        ];
+        let header = "x-databricks-azure-sp-management-token";
+        grant.headers.push((header, management.to_owned()));
     }
-    Ok(grant)
+    Ok(())
 }
 
 async fn token_for(credential: &dyn TokenCredential, resource: &str) -> Outcome<AccessToken> {
@@ -209,9 +242,10 @@ fn cloud(settings: &Settings) -> Result<&'static Cloud> {
     let Some(name) = &settings.azure_environment else {
         return Ok(cloud_of_host(settings).unwrap_or(&CLOUDS[0]));
     };
-    let named = CLOUDS
-        .iter()
-        .find(|cloud| cloud.name.eq_ignore_ascii_case(name));
+    // Azure's own tools write `AzurePublicCloud`.
+    let lower = name.to_lowercase();
+    let short = lower.trim_start_matches("azure").trim_end_matches("cloud");
+    let named = CLOUDS.iter().find(|cloud| cloud.name == short);
     named.ok_or_else(|| {
         Error::failed(format!(
             "azure_environment is {name:?}, but must be public, usgovernment or china."

@@ -150,3 +150,21 @@ fn the_azure_cli_is_asked_only_for_a_workspace_on_azure() {
     world.stand_in("az", "echo 'ERROR: The session has ended.' >&2; exit 1");
     refusal(&world).expect(&["az login", "The session has ended"]);
 }
+
+#[test]
+fn a_person_whom_az_gives_no_management_token_logs_in_without_one() {
+    let (world, _entra) = azure(&format!("azure_workspace_resource_id = {RESOURCE_ID:?}"));
+    let reply =
+        json!({"accessToken": ENTRA_TOKEN, "expires_on": 32472144000_u64, "tokenType": "Bearer"});
+    world.stand_in(
+        "az",
+        &format!("case \"$*\" in *management*) exit 1;; esac; echo '{reply}'"),
+    );
+
+    let step = log_in(&world);
+
+    assert_eq!(token(&step), ENTRA_TOKEN);
+    let sent = |name: &str| header(&step, &format!("x-databricks-azure-{name}"));
+    assert_eq!(sent("workspace-resource-id").unwrap(), RESOURCE_ID);
+    assert_eq!(sent("sp-management-token"), None);
+}

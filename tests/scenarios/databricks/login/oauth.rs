@@ -110,7 +110,9 @@ fn a_secret_is_not_sent_in_clear_to_another_host() {
     let (world, other) = (service_principal(CLIENT_SECRET), world());
     let endpoint = other.sandbox.url() + TOKEN_PATH;
     let discovery = Fault::Reply(Reply::ok(json!({"token_endpoint": endpoint})));
-    world.sandbox.inject(When::path(".well-known"), discovery);
+    world
+        .sandbox
+        .inject(When::path("oauth-authorization-server"), discovery);
     refusal(&world).expect(&[&endpoint, "without TLS"]);
     assert!(other.sandbox.requests().is_empty());
 }
@@ -179,4 +181,81 @@ fn a_github_job_asks_for_a_token_with_the_right_audience() {
     log_in(&world);
     let [request] = github.take_requests();
     assert_eq!(request.param("audience").unwrap(), "ours&theirs");
+}
+
+#[test]
+fn a_shared_host_names_its_oauth_service_and_audience_for_the_account() {
+    let world = service_principal(CLIENT_SECRET);
+    let server = IdentityServer::start(&world);
+    let describe = |facts| {
+        world.sandbox.clear_faults();
+        let reply = Fault::Reply(Reply::ok(facts));
+        world
+            .sandbox
+            .inject(When::path("databricks-config").always(), reply);
+    };
+    let template = format!("{}/oidc/accounts/{{account_id}}", server.url);
+    for account in ["theirs", "ours"] {
+        server.reply(
+            &format!("/oidc/accounts/{account}/.well-known/oauth-authorization-server"),
+            200,
+            json!({"token_endpoint": world.sandbox.url() + TOKEN_PATH}),
+        );
+    }
+    let asked_for = || {
+        log_in(&world);
+        let [request] = server.take_requests();
+        request.path.split('/').nth(3).unwrap().to_owned()
+    };
+
+    describe(json!({"oidc_endpoint": template}));
+    refusal(&world).expect(&["Set account_id"]);
+    describe(json!({"oidc_endpoint": template, "account_id": "theirs"}));
+    assert_eq!(asked_for(), "theirs");
+    let host = format!("{}/?a=ours", world.sandbox.url());
+    world.set_env("DATABRICKS_HOST", host);
+    world.set_provider(&format!(
+        "databricks {{\nclient_id = {CLIENT_ID:?}\nclient_secret = {CLIENT_SECRET:?}\n}}"
+    ));
+    assert_eq!(asked_for(), "ours");
+
+    configure(&world, &format!("client_id = {CLIENT_ID:?}"));
+    server.act_as_github(&world, OIDC_TOKEN);
+    log_in(&world);
+    let [_, github] = server.take_requests();
+    assert_eq!(github.param("audience").unwrap(), "theirs");
+
+    // An older host knows no such route.
+    world.sandbox.clear_faults();
+    let missing = Fault::Reply(Reply::json(404, json!({})));
+    world
+        .sandbox
+        .inject(When::path("databricks-config"), missing);
+    assert_eq!(token_requests(&log_in(&world)).len(), 1);
+}
+
+#[test]
+fn an_azure_devops_job_exchanges_its_token() {
+    let world = world();
+    let server = IdentityServer::start(&world);
+    let route = "/org/project/_apis/distributedtask/hubs/build/plans/7/jobs/8/oidctoken";
+    server.reply(route, 200, json!({"oidcToken": OIDC_TOKEN}));
+    for (name, value) in [
+        ("ACCESSTOKEN", "job-token"),
+        (
+            "TEAMFOUNDATIONCOLLECTIONURI",
+            &format!("{}/org/", server.url),
+        ),
+        ("TEAMPROJECTID", "project"),
+        ("HOSTTYPE", "build"),
+        ("PLANID", "7"),
+        ("JOBID", "8"),
+    ] {
+        world.set_env(&format!("SYSTEM_{name}"), value);
+    }
+    configure(&world, &format!("client_id = {CLIENT_ID:?}"));
+
+    assert_eq!(token_requests(&log_in(&world)).len(), 1);
+    let [request] = server.take_requests();
+    assert_eq!(request.bearer_token(), Some("job-token"));
 }

@@ -1,7 +1,7 @@
 //! Where settings come from, tokens, and the Databricks CLI.
 
 use serde_json::json;
-use sparkfleet::sandbox::databricks::TOKEN;
+use sparkfleet::sandbox::databricks::{OIDC_TOKEN, TOKEN};
 
 use super::identity_server::IdentityServer;
 use super::{POOLS, accept, configure, header, log_in, refusal, token, world};
@@ -183,4 +183,42 @@ fn a_databricks_cli_that_gives_no_token_is_explained() {
             .expect(&["printed no JSON"])
             .mentions("half-a-secret")
     );
+}
+
+#[test]
+fn a_refusal_names_the_host_the_method_and_where_each_came_from() {
+    let world = world();
+    world.set_env("DATABRICKS_CONFIG_PROFILE", "nope");
+    refusal(&world).expect(&[r#"DATABRICKS_CONFIG_PROFILE names the profile "nope""#]);
+
+    world.write(
+        world.home().join(".databrickscfg"),
+        "[nope]\ntoken = stale-token",
+    );
+    world.set_env("DATABRICKS_HOST", world.sandbox.url());
+    refusal(&world).expect(&[
+        &format!("{} (from DATABRICKS_HOST)", world.sandbox.url()),
+        r#"pat (from token in the profile "nope""#,
+    ]);
+
+    world.set_env("DATABRICKS_HOST", "accounts.example.invalid");
+    refusal(&world).expect(&["an account's console", "DATABRICKS_HOST"]);
+}
+
+#[test]
+fn a_way_of_logging_in_that_we_lack_is_refused_by_name_and_not_passed_over() {
+    let world = world();
+    world.set_env("DATABRICKS_OIDC_TOKEN", OIDC_TOKEN);
+    for (settings, name) in [
+        ("username = \"me\"\npassword = \"hunter-two\"", "basic"),
+        (
+            "metadata_service_url = \"http://127.0.0.1/editor\"",
+            "metadata-service",
+        ),
+        ("auth_type = \"external-browser\"", "external-browser"),
+    ] {
+        configure(&world, settings);
+        refusal(&world).expect(&[name, "one of pat, oauth-m2m"]);
+    }
+    assert!(world.sandbox.requests().is_empty());
 }

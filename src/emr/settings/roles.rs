@@ -1,57 +1,18 @@
-//! The provider's `aws` block.
+//! The blocks that take on a role.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::endpoint;
 use crate::engine::parse_duration;
 use crate::model::{Diagnostics, Node, Secret, rule};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Settings {
-    /// Region of fleets that name none. Defaults to the profile's.
-    #[schemars(transform = rule().unset_as("").check(endpoint::check_region).env(&[
-        "AWS_REGION",
-        "AWS_DEFAULT_REGION",
-    ]))]
-    pub region: Option<String>,
-
-    /// Profile in `~/.aws/config` or `~/.aws/credentials`. Naming it here makes it outrank keys in
-    /// the environment.
-    #[schemars(transform = rule().unset_as(""))]
-    pub profile: Option<String>,
-
-    /// Access key id. Needs `secret_key`.
-    #[schemars(transform = rule().unset_as(""))]
-    pub access_key: Option<String>,
-
-    /// The secret that belongs to `access_key`.
-    #[schemars(transform = rule().unset_as(""))]
-    pub secret_key: Option<Secret>,
-
-    /// Session token, if `access_key` is a temporary key.
-    #[schemars(transform = rule().unset_as(""))]
-    pub token: Option<Secret>,
-
-    /// Base URL for EMR, and for the provider's own calls to STS, such as the sandbox's. To
-    /// redirect EMR alone, set `AWS_ENDPOINT_URL_EMR` instead.
-    #[schemars(transform = rule().unset_as("").check(endpoint::check_url))]
-    pub endpoint: Option<String>,
-
-    /// A role to take on after logging in. Several blocks form a chain, in their order.
-    #[serde(default)]
-    pub assume_role: Vec<AssumeRole>,
-
-    /// Logs in with an OpenID Connect token, in place of any key or profile.
-    pub assume_role_with_web_identity: Option<WebIdentity>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AssumeRole {
-    /// ARN of the role.
-    pub role_arn: String,
+    /// ARN of the role. Without it, the block is skipped.
+    #[schemars(transform = rule().unset_as(""))]
+    pub role_arn: Option<String>,
 
     /// Name under which the session appears in CloudTrail. Defaults to `sparkfleet`.
     #[schemars(transform = rule().unset_as("").length(2, 64))]
@@ -85,7 +46,7 @@ pub struct AssumeRole {
     pub transitive_tag_keys: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct WebIdentity {
     /// ARN of the role.
     #[schemars(transform = rule().unset_as("").env(&["AWS_ROLE_ARN"]))]
@@ -114,30 +75,6 @@ pub struct WebIdentity {
     /// ARNs of managed policies that narrow the session's permissions.
     #[schemars(transform = rule().set())]
     pub policy_arns: Option<Vec<String>>,
-}
-
-impl Settings {
-    /// The rules across the block's fields.
-    pub fn check(block: &Node, diagnostics: &mut Diagnostics) {
-        let needs = [
-            ("access_key", "secret_key"),
-            ("secret_key", "access_key"),
-            ("token", "access_key"),
-        ];
-        for (given, needed) in needs {
-            if block.at(given).is_set() && block.at(needed).is_unset() {
-                diagnostics.error_at(
-                    &block.at(given),
-                    format!("{given} is no use alone. Set {needed} too."),
-                );
-            }
-        }
-        let web_identity = block.at("assume_role_with_web_identity");
-        diagnostics.at_most_one(
-            &web_identity,
-            &["web_identity_token", "web_identity_token_file"],
-        );
-    }
 }
 
 /// A session's life in seconds, if STS would accept it.

@@ -1,18 +1,13 @@
 //! Requests to the services that give out tokens.
 
 use async_trait::async_trait;
-use reqwest::{StatusCode, Url};
+use reqwest::StatusCode;
 
-use super::attempt::Context;
+use super::{ApiProtocol, Http, Reply, ReplyClass, Request};
 use crate::engine::{Error, Op, Result};
-use crate::transport::{ApiProtocol, Http, Reply, ReplyClass, Request};
 
-/// Asking for a token changes nothing, so it may be repeated, or dropped on Ctrl-C.
-pub fn post(url: Url) -> Request {
-    Request::post(url)
-}
-
-/// A successful reply. A refusal becomes an error in the service's own words.
+/// A successful reply. A refusal becomes an error in the service's own words. Asking for a token
+/// changes nothing, so it may be repeated, or dropped on Ctrl-C.
 pub async fn send(op: &Op, http: &Http, request: Request) -> Result<Reply> {
     let place = format!("{}{}", request.url.authority(), request.url.path());
     let reply = http.read(op, &TokenService, request).await?;
@@ -29,12 +24,6 @@ pub async fn send(op: &Op, http: &Http, request: Request) -> Result<Reply> {
 pub fn field<'a>(reply: &'a Reply, name: &str) -> Result<&'a str> {
     let text = reply.json[name].as_str().filter(|text| !text.is_empty());
     text.ok_or_else(|| Error::failed(format!("The login service's reply has no {name}.")))
-}
-
-impl Context<'_> {
-    pub(super) async fn send(&self, request: Request) -> Result<Reply> {
-        send(self.op, self.http, request).await
-    }
 }
 
 struct TokenService;
