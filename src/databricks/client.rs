@@ -125,6 +125,10 @@ pub struct WriteApi<'a> {
 }
 
 impl WriteApi<'_> {
+    pub fn write_op(&self) -> &WriteOp {
+        self.op
+    }
+
     pub fn permit(&self, kind: Disruption, cause: &str) -> Result<()> {
         self.op.permit(kind, cause)
     }

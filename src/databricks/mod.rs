@@ -32,6 +32,7 @@ pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catal
     Ok(catalog
         .resource(pool::Pools::new(workspace.clone()))
         .resource(cluster::Clusters::new(workspace.clone()))
+        .actions(cluster::ClusterAction::all(&workspace))
         .data_source(data::SparkVersions(workspace.clone()))
         .data_source(data::NodeTypes(workspace.clone()))
         .data_source(data::Zones(workspace)))

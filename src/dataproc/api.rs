@@ -74,8 +74,19 @@ pub struct Edit {
 
 #[derive(Clone)]
 pub enum UpdateRequest {
-    Patch { mask: Vec<String>, body: Json },
-    NodeGroupSize { id: String, size: i64 },
+    Patch {
+        mask: Vec<String>,
+        body: Json,
+    },
+    NodeGroupSize {
+        id: String,
+        size: i64,
+    },
+    /// `start` or `stop`. With the uuid, Dataproc treats a namesake as not found.
+    Switch {
+        verb: &'static str,
+        uuid: Json,
+    },
 }
 
 impl UpdateRequest {
@@ -84,6 +95,7 @@ impl UpdateRequest {
         match self {
             Self::Patch { mask, .. } => format!("update {}", mask.join(" and ")),
             Self::NodeGroupSize { id, .. } => format!("resize node group {id}"),
+            Self::Switch { verb, .. } => format!("{verb} the cluster"),
         }
     }
 }
@@ -211,6 +223,12 @@ impl Api {
                 let call = format!("{id}:resize");
                 Request::post(self.url(place, &["clusters", name, "nodeGroups", &call])?)
                     .json(&body)
+            }
+            UpdateRequest::Switch { verb, uuid } => {
+                let mut body = Json::from_iter(options);
+                body["clusterUuid"] = uuid.clone();
+                let call = format!("{name}:{verb}");
+                Request::post(self.url(place, &["clusters", &call])?).json(&body)
             }
         };
         let reply = self.client.write(op, &place.project, request).await?;

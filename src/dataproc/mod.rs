@@ -15,10 +15,11 @@ use api::Api;
 
 pub use settings::Settings;
 
-/// Adds this cloud's resource and data source.
+/// Adds this cloud's resource, actions and data source.
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
     let api = Arc::new(Api::new(configuration.block("google")?));
     Ok(catalog
         .resource(cluster::Clusters::new(api.clone()))
+        .actions(cluster::ClusterAction::all(&api))
         .data_source(master_config::MasterConfigs::new(api)))
 }

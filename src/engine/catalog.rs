@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::action::{Action, ActionDriver, DynAction};
 use super::lifecycle::Guarded;
 use super::{Configuration, DataSource, DataSourceType, DynResource, Resource, Result, Safeguards};
 use crate::model::Block;
@@ -18,6 +19,7 @@ pub struct Provider {
 pub struct Catalog {
     pub resources: BTreeMap<&'static str, Arc<dyn DynResource>>,
     pub data_sources: BTreeMap<&'static str, Arc<dyn DataSourceType>>,
+    pub actions: BTreeMap<&'static str, Arc<dyn DynAction>>,
     safeguards: Safeguards,
 }
 
@@ -32,6 +34,15 @@ impl Catalog {
     pub fn resource<R: Resource>(mut self, resource: R) -> Self {
         let guarded = Guarded::new(resource, self.safeguards.clone());
         self.resources.insert(R::INFO.name, Arc::new(guarded));
+        self
+    }
+
+    pub fn actions<A: Action>(mut self, actions: impl IntoIterator<Item = A>) -> Self {
+        for action in actions {
+            let (name, safeguards) = (action.info().name, self.safeguards.clone());
+            self.actions
+                .insert(name, Arc::new(ActionDriver { action, safeguards }));
+        }
         self
     }
 

@@ -1,9 +1,11 @@
 //! Validation, planning and the lifecycle of any resource, for any cloud.
 //!
-//! A cloud implements [`Resource`] or [`DataSource`], and the plugin calls [`DynResource`] or
-//! [`DataSourceType`]. `planner` is the pure part in between, and `lifecycle` the part that waits.
+//! A cloud implements [`Resource`], [`DataSource`] or [`Action`], and the plugin calls
+//! [`DynResource`], [`DataSourceType`] or [`DynAction`]. `planner` is the pure part in between, and
+//! `lifecycle` the part that waits.
 
 mod access;
+mod action;
 mod catalog;
 mod data_source;
 pub mod default_labels;
@@ -18,12 +20,14 @@ mod op;
 mod planner;
 mod proposal;
 mod resource;
+pub mod run_state;
 mod safeguards;
 mod setup;
 mod timeouts;
 mod wait;
 
 pub use access::Access;
+pub use action::{Action, ActionInfo, DynAction};
 pub use catalog::{Catalog, Provider};
 pub use data_source::{DataSource, DataSourceType};
 pub use error::{Error, ErrorKind, Result};
@@ -41,6 +45,7 @@ pub use proposal::Proposal;
 pub use resource::{
     Candidate, Created, Deleted, Key, Listed, Lost, Namesakes, Resource, ResourceInfo, Spec, Update,
 };
+pub use run_state::{RunState, Stoppable};
 pub use safeguards::{SafeguardSettings, Safeguards};
 pub use setup::{Configuration, Setup, Source};
 pub use timeouts::{Timeouts, parse_duration};

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +23,7 @@ pub struct Call {
     stop: CancellationToken,
     diagnostics: Arc<Mutex<Diagnostics>>,
     module: Arc<str>,
+    progress: Option<UnboundedSender<String>>,
     /// The setting that forbids writes.
     read_only: Option<Arc<str>>,
 }
@@ -32,6 +34,7 @@ impl Call {
             stop,
             diagnostics: Arc::default(),
             module: Arc::default(),
+            progress: None,
             read_only: None,
         }
     }
@@ -45,6 +48,12 @@ impl Call {
     pub(super) fn read_only_by(self, setting: Option<&str>) -> Self {
         let read_only = setting.map(Arc::from);
         Self { read_only, ..self }
+    }
+
+    /// Its waits say how they are getting on. Only an action's call can show that.
+    pub fn reporting_progress(self, lines: UnboundedSender<String>) -> Self {
+        let progress = Some(lines);
+        Self { progress, ..self }
     }
 
     pub fn op(&self, limit: Duration) -> Op {
@@ -267,6 +276,15 @@ impl Op {
 
     pub fn warn(&self, summary: impl Into<String>, detail: impl Into<String>) {
         self.call.report(Diagnostic::warning(summary, detail));
+    }
+
+    /// A line for the user of an action. Elsewhere it only reaches the log.
+    pub fn report_progress(&self, line: String) {
+        tracing::debug!("{line}");
+        if let Some(lines) = &self.call.progress {
+            // The work goes on if nobody listens any more.
+            let _ = lines.send(line);
+        }
     }
 
     /// Runs `work`, but drops it on Ctrl-C or at the time limit. Never give it a write.

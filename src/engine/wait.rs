@@ -9,6 +9,8 @@ use tokio::time::Instant;
 use super::{Error, ErrorKind, Op, Result};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// A wait repeats its progress this often, so that a long one does not look like a hang.
+const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 
 /// What one check of a wait found.
 #[derive(Debug)]
@@ -66,6 +68,7 @@ impl Op {
             .without_max_times()
             .build();
         let (mut latest, mut lagging_since) = (String::new(), None);
+        let mut reported: Option<(String, Instant)> = None;
         let with_latest = |ended: Error, latest: &str| match latest {
             "" => ended,
             latest => ended.and(latest),
@@ -87,7 +90,13 @@ impl Op {
                     _ => return Err(error),
                 },
             }
-            tracing::debug!("Waiting for {what}. {latest}");
+            let is_old_news = |(status, at): &(String, Instant)| {
+                *status == latest && at.elapsed() < LONGEST_SILENCE
+            };
+            if !reported.as_ref().is_some_and(is_old_news) {
+                self.report_progress(format!("Waiting for {what}. {latest}").trim_end().into());
+                reported = Some((latest.clone(), Instant::now()));
+            }
             let pause = pauses.next().unwrap_or(pace.longest_pause);
             let paused = self.sleep(what, pause).await;
             paused.map_err(|ended| with_latest(ended, &latest))?;

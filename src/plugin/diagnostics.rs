@@ -8,6 +8,10 @@ use crate::model::{Block, Diagnostic, Diagnostics, Field, Nesting, Path, Severit
 const LONGEST_MESSAGE: usize = 8192;
 
 /// Every message leaves the process through here, so this is where secrets are masked.
+pub fn wire_text(block: Option<&Block>, text: &str) -> String {
+    shortened(masked(text, block))
+}
+
 pub fn wire_diagnostics(block: Option<&Block>, diagnostics: Diagnostics) -> Vec<proto::Diagnostic> {
     let convert = |Diagnostic {
                        severity,
@@ -21,8 +25,8 @@ pub fn wire_diagnostics(block: Option<&Block>, diagnostics: Diagnostics) -> Vec<
         };
         proto::Diagnostic {
             severity: severity.into(),
-            summary: shortened(masked(&summary, block)),
-            detail: shortened(masked(&detail, block)),
+            summary: wire_text(block, &summary),
+            detail: wire_text(block, &detail),
             attribute: block
                 .map(|block| wire_path(block, &path))
                 .filter(|path| !path.steps.is_empty()),

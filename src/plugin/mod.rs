@@ -1,8 +1,10 @@
 //! Terraform plugin protocol 6: the handshake, mutual TLS, the gRPC service and logs.
 
+mod action_call;
 pub mod codec;
 mod debugger;
 mod diagnostics;
+mod isolation;
 mod lifetime;
 mod listener;
 mod logs;

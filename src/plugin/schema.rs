@@ -20,6 +20,7 @@ pub fn metadata(catalog: &Catalog) -> proto::MetadataReply {
     proto::MetadataReply {
         capabilities: Some(CAPABILITIES),
         data_sources: catalog.data_sources.keys().map(named).collect(),
+        actions: catalog.actions.keys().map(named).collect(),
         lists: resources.clone(),
         resources,
     }
@@ -53,6 +54,16 @@ pub fn provider(settings: &Block, catalog: &Catalog) -> proto::SchemaReply {
         reply
             .data_sources
             .insert(name.into(), schema(0, source.schema(), None));
+    }
+    for (&name, action) in &catalog.actions {
+        let block = wire_block(action.schema(), action.info().description.into(), None);
+        let schema = Some(proto::Schema {
+            version: 0,
+            block: Some(block),
+        });
+        reply
+            .actions
+            .insert(name.into(), proto::ActionSchema { schema });
     }
     reply
 }

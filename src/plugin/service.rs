@@ -1,4 +1,4 @@
-//! The gRPC service: routes each call, and keeps a failure or panic inside its reply.
+//! The gRPC service, which routes each call.
 
 use std::sync::Arc;
 
@@ -10,13 +10,14 @@ use tonic::{Request, Response, Status};
 
 use super::codec::{pack, unpack};
 use super::diagnostics::wire_diagnostics;
+use super::isolation::{Answer, Reply, isolated};
 use super::proto::{self, Nothing};
 use super::resource_call::ResourceCall;
-use super::{logs, module, schema};
-use crate::engine::{self, Call, Catalog, Configuration, DataSourceType, Error, Provider, Result};
-use crate::model::{Diagnostic, Diagnostics};
-
-type Answer<T> = Result<Response<T>, Status>;
+use super::{action_call, module, schema};
+use crate::engine::{
+    self, Call, Catalog, Configuration, DataSourceType, DynAction, Error, Provider, Result,
+};
+use crate::model::Diagnostics;
 
 pub struct Service {
     provider: Provider,
@@ -26,9 +27,10 @@ pub struct Service {
 /// The calls that may reach a cloud. Without the provider's settings, they would fall back on the
 /// environment, and might reach the wrong account. A connection that broke under a debugger comes
 /// back without them.
-const NEED_SETTINGS: [&str; 6] = [
+const NEED_SETTINGS: [&str; 7] = [
     "ApplyResourceChange",
     "ImportResourceState",
+    "InvokeAction",
     "ListResource",
     "PlanResourceChange",
     "ReadDataSource",
@@ -116,73 +118,21 @@ impl Service {
             .cloned()
             .ok_or_else(|| not_served(name))
     }
+
+    fn action(&self, name: &str) -> Result<Arc<dyn DynAction>> {
+        let action = self.session().catalog.actions.get(name).cloned();
+        action.ok_or_else(|| not_served(name))
+    }
 }
 
 fn not_served(name: &str) -> Error {
     Error::failed(format!("This provider has no type {name}."))
 }
 
-/// Runs `work` as a task of its own, so that a dropped call cannot cut a write short, and a
-/// panic ends only this call.
-async fn isolated<T: Reply>(
-    rpc: &'static str,
-    type_name: String,
-    work: impl Future<Output = Result<T>> + Send + 'static,
-) -> Answer<T> {
-    let outcome = match tokio::spawn(logs::in_call(rpc, type_name, work)).await {
-        Ok(outcome) => outcome,
-        Err(ended) => Err(ended
-            .try_into_panic()
-            .map_or(Error::failed("It is shutting down."), |panic| {
-                Error::from_panic(&*panic)
-            })),
-    };
-    Ok(Response::new(outcome.unwrap_or_else(|error| {
-        let diagnostic = Diagnostic::error(format!("The provider failed in {rpc}"), error.detail);
-        T::failed(wire_diagnostics(None, diagnostic.into()))
-    })))
-}
-
-trait Reply: Send + 'static {
-    fn failed(diagnostics: Vec<proto::Diagnostic>) -> Self;
-}
-
-macro_rules! replies {
-    ($($name:ident),*) => {$(
-        impl Reply for proto::$name {
-            fn failed(diagnostics: Vec<proto::Diagnostic>) -> Self {
-                let mut reply = Self::default();
-                reply.diagnostics = diagnostics;
-                reply
-            }
-        }
-    )*};
-}
-
-replies!(
-    ValidateProviderReply,
-    DiagnosticsReply,
-    ValueReply,
-    IdentityReply,
-    MoveReply,
-    ImportReply,
-    ReadReply,
-    PlanReply,
-    ApplyReply
-);
-
-impl Reply for Vec<proto::ListEvent> {
-    fn failed(diagnostics: Vec<proto::Diagnostic>) -> Self {
-        vec![proto::ListEvent {
-            diagnostics,
-            ..Default::default()
-        }]
-    }
-}
-
 #[tonic::async_trait]
 impl proto::provider_server::Provider for Service {
     type ListResourceStream = BoxStream<'static, Result<proto::ListEvent, Status>>;
+    type InvokeActionStream = action_call::Events;
 
     async fn get_metadata(&self, _: Request<Nothing>) -> Answer<proto::MetadataReply> {
         Ok(Response::new(schema::metadata(&self.session().catalog)))
@@ -413,5 +363,31 @@ impl proto::provider_server::Provider for Service {
             .on_resource("ListResource", name, request, ResourceCall::list)
             .await?;
         Ok(events.map(|events| stream::iter(events).map(Ok).boxed()))
+    }
+
+    async fn validate_action_config(
+        &self,
+        request: Request<proto::ConfigRequest>,
+    ) -> Answer<proto::DiagnosticsReply> {
+        let action = self.action(&request.get_ref().type_name);
+        action_call::check("ValidateActionConfig", action, request.into_inner()).await
+    }
+
+    async fn plan_action(
+        &self,
+        request: Request<proto::ConfigRequest>,
+    ) -> Answer<proto::DiagnosticsReply> {
+        let action = self.action(&request.get_ref().type_name);
+        action_call::check("PlanAction", action, request.into_inner()).await
+    }
+
+    async fn invoke_action(
+        &self,
+        request: Request<proto::ConfigRequest>,
+    ) -> Answer<Self::InvokeActionStream> {
+        let action = self.action(&request.get_ref().type_name);
+        let call = self.session().call("InvokeAction");
+        let events = action_call::invoke(action, call, request.into_inner());
+        Ok(Response::new(events))
     }
 }

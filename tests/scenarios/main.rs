@@ -6,6 +6,7 @@ mod commands;
 mod compatibility;
 mod databricks;
 mod dataproc;
+mod day_two;
 mod emr;
 mod guard;
 pub mod harness;

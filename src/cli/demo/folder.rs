@@ -15,9 +15,10 @@ use crate::cli::install;
 
 /// Variables that could bring in the user's own backend, flags or cloud logins. The rest stay,
 /// HOME included, because version managers need them to find the real CLI.
-const PRIVATE_PREFIXES: [&str; 9] = [
+const PRIVATE_PREFIXES: [&str; 10] = [
     "TF_",
     "TERRAFORM_CONFIG",
+    "SPARKFLEET_",
     "DATABRICKS_",
     "ARM_",
     "AZURE_",
@@ -72,6 +73,20 @@ impl Folder {
     pub fn show_briefly(&self, arguments: &[&str]) -> Result<()> {
         self.announce(arguments)?;
         self.capture(arguments).map(drop)
+    }
+
+    /// Runs a command that must fail for this reason, and lets the user see only its errors.
+    pub fn show_refusal(&self, arguments: &[&str], reason: &str) -> Result<()> {
+        let line = self.announce(arguments)?;
+        let output = self.command(arguments).output();
+        let output = output.with_context(|| format!("cannot start {}", self.cli))?;
+        io::stdout().write_all(&output.stderr)?;
+        let is_refused = String::from_utf8_lossy(&output.stderr).contains(reason);
+        ensure!(
+            is_refused && !output.status.success(),
+            "`{line}` was not refused over {reason}"
+        );
+        Ok(())
     }
 
     /// The `address` and `values` of each resource in state.

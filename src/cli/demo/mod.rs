@@ -16,10 +16,11 @@ use parts::{PARTS, Part};
 
 type Step = fn(&Demo) -> Result<()>;
 
-const STEPS: [(&str, Step); 6] = [
+const STEPS: [(&str, Step); 7] = [
     ("Plan", Demo::plan),
     ("Apply", Demo::apply),
     ("Plan again", Demo::plan_again),
+    ("Guard", Demo::guard),
     ("Change", Demo::change),
     ("Import", Demo::import),
     ("Destroy", Demo::destroy),
@@ -84,13 +85,31 @@ impl Demo {
         self.folder.show(&["plan", "-detailed-exitcode"])
     }
 
-    fn change(&self) -> Result<()> {
-        say("Each resource gets one edit, and the plan says what it costs before you approve:\n")?;
+    fn guard(&self) -> Result<()> {
+        say("Each resource gets one edit:\n")?;
         for part in PARTS {
             say(&format!("  {}: {}.", part.address, part.lesson))?;
         }
         let config = join(PARTS.iter().map(Part::edited_config));
         self.folder.write("main.tf", &config)?;
+
+        let limit = "max_disruption = \"none\"";
+        say(&format!(
+            "\nA pipeline reads no warnings. With {limit} in the provider block,\n\
+             a plan that would disturb running work fails:"
+        ))?;
+        let settings = self.sandbox.provider_block();
+        let guarded = settings.replacen('\n', &format!("\n  {limit}\n"), 1);
+        self.folder.write("provider.tf", &guarded)?;
+        self.folder
+            .show_refusal(&["apply", "-auto-approve"], "max_disruption")?;
+        self.report_writes()
+    }
+
+    fn change(&self) -> Result<()> {
+        say("Without that limit, the plan says what each edit costs before you approve.")?;
+        self.folder
+            .write("provider.tf", &self.sandbox.provider_block())?;
         self.folder.show(&["plan", "-out=tfplan"])?;
         self.folder.show_briefly(&["apply", "tfplan"])?;
         self.report_writes()

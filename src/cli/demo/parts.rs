@@ -23,7 +23,7 @@ pub const PARTS: &[Part] = &[
         address: "databricks_cluster.etl",
         config: include_str!("cluster.tf"),
         edit: (r#""200""#, r#""400""#),
-        lesson: "a Spark setting restarts the running cluster, and the plan warns of it",
+        lesson: "a Spark setting restarts the running cluster",
         import_id: &["id"],
     },
     Part {

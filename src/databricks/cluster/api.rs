@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::{ApiError, access};
 use crate::databricks::place;
-use crate::engine::{Access, Error, Result};
+use crate::engine::{Access, Error, Result, RunState};
 use crate::transport::{Page, Repeat, pages};
 
 /// A filter of `list` that leaves out the clusters of jobs, which may be thousands.
@@ -41,6 +41,18 @@ impl State {
 
     pub fn is_down(self) -> bool {
         matches!(self, Self::Stopping | Self::Stopped)
+    }
+
+    /// Whether a cluster can be changed in this state.
+    pub fn is_at_rest(self) -> bool {
+        matches!(self, Self::Running | Self::Stopped)
+    }
+
+    pub fn run_state(self) -> RunState {
+        match self.is_down() {
+            true => RunState::Stopped,
+            false => RunState::Running,
+        }
     }
 }
 
@@ -85,6 +97,12 @@ impl Details {
     pub fn size(&self) -> i64 {
         let range = self.0["autoscale"]["max_workers"].as_i64();
         range.or(self.0["num_workers"].as_i64()).unwrap_or(0)
+    }
+
+    /// The state and its message, for a wait.
+    pub fn status(&self) -> String {
+        let (state, message) = (self.text("state"), self.text("state_message"));
+        format!("It was {state}. {message}").trim_end().to_owned()
     }
 
     /// Values that change when the cluster has started anew.

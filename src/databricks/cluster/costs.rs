@@ -5,7 +5,7 @@ use super::libraries::Difference;
 use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use super::{access_mode, kept, mounts, policy, pooled};
 use crate::databricks::{docker, scope};
-use crate::engine::{Changes, Disruption, PlanDraft};
+use crate::engine::{Changes, Disruption, PlanDraft, RunState, run_state};
 use crate::model::json::from_value;
 use crate::model::{Cost, Node, Value};
 
@@ -21,10 +21,15 @@ pub fn canonicalize(cluster: &mut Value) {
 }
 
 pub fn modify_plan(plan: &mut PlanDraft) {
-    plan.disruptions.explain(
-        Disruption::Restart,
-        "The cluster is running. A restart ends the jobs on it and clears its notebooks' variables.",
-    );
+    let state = State::named(plan.live.at("state").as_str());
+    let loss = "It ends the jobs on the cluster and clears its notebooks' variables.";
+    run_state::modify_plan(plan, Some(state.run_state()), loss);
+    if run_state::wanted(plan) != Some(RunState::Stopped) {
+        plan.disruptions.explain(
+            Disruption::Restart,
+            "The cluster is running. A restart ends the jobs on it and clears its notebooks' variables.",
+        );
+    }
     plan.disruptions.explain(
         Disruption::Replace,
         "The work on the cluster ends, and the new one has another id and none of its permissions.",
@@ -62,7 +67,7 @@ pub fn modify_plan(plan: &mut PlanDraft) {
     if plan.config.at("policy_id").is_unset() {
         plan.plan_value("autotermination_minutes", DEFAULT_AUTOTERMINATION);
     }
-    if State::named(live.state.as_deref()).is_down() {
+    if state.is_down() {
         let restarts = plan
             .changes
             .iter_mut()
@@ -94,7 +99,7 @@ pub fn needs_edit(changes: &Changes, desired: &Cluster) -> bool {
     changes.needing_requests().any(|change| {
         let is_within = |fields: &[&str]| fields.iter().any(|field| change.path.is_within(field));
         let is_resize = is_within(&SIZE) && !desired.leaves_size_to_policy();
-        !is_resize && !is_within(&["library", "is_pinned"])
+        !is_resize && !is_within(&["library", "is_pinned", run_state::DESIRED])
     })
 }
 
@@ -156,9 +161,8 @@ fn price_libraries(plan: &mut PlanDraft, difference: &Difference) {
     if difference.swaps_a_version() || (is_unknown && difference.has_outgoing()) {
         plan.changes.set_cost("library", Cost::Restart);
     }
-    if plan.changes.affects("library")
-        || (difference.has_outgoing() && plan.changes.cost() >= Cost::Restart)
-    {
+    let may_boot = plan.changes.cost() >= Cost::Restart || plan.changes.affects(run_state::DESIRED);
+    if plan.changes.affects("library") || (difference.has_outgoing() && may_boot) {
         plan.plan_unknown("lingering_libraries");
     }
 }

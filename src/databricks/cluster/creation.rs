@@ -1,4 +1,5 @@
-//! The create request, and the clusters that it may have made. The service may ignore its token.
+//! The create request, what follows it, and the clusters that it may have made. The service may
+//! ignore its token.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,12 +7,16 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::api::{self, Details};
 use super::key::ClusterKey;
+use super::power::Switch;
 use super::request::ClusterRequest;
 use super::spec::Cluster;
+use super::{libraries, wait};
 use crate::databricks::client::{Api, WriteApi};
 use crate::databricks::error::access;
 use crate::databricks::place;
-use crate::engine::{Access, Attempt, Candidate, Error, ErrorKind, Result, Scope};
+use crate::engine::{
+    Access, Attempt, Candidate, Error, ErrorKind, Result, RunState, Scope, Stoppable,
+};
 use crate::transport::SharedRead;
 
 /// A cluster that began this long after our request is someone else's. No clock is so far out.
@@ -70,6 +75,35 @@ pub async fn send(api: &WriteApi<'_>, cluster: &Cluster, attempt: &Attempt) -> R
             ErrorKind::Uncertain,
             "The reply to create holds no cluster id.",
         )),
+    }
+}
+
+/// Gives a new cluster its pin, its libraries and its state.
+pub async fn finish(api: &WriteApi<'_>, id: &str, cluster: &Cluster) -> Result<()> {
+    let goal = cluster.first_run_state();
+    let is_up = (cluster.waits() || goal.is_some()) && wait::started(api, id).await?;
+    let equipped = pin_and_install(api, id, cluster).await;
+    if goal == Some(RunState::Stopped) {
+        // Even after a failure, which would otherwise leave it billing.
+        return equipped.and(Switch::Stop.run(api, id).await);
+    }
+    equipped?;
+    if goal.is_some() {
+        Switch::Start.run(api, id).await?;
+    }
+    if cluster.waits() && (is_up || goal.is_some()) {
+        libraries::wait_until_installed(api, id, &cluster.library, &cluster.library).await?;
+    }
+    Ok(())
+}
+
+async fn pin_and_install(api: &WriteApi<'_>, id: &str, cluster: &Cluster) -> Result<()> {
+    if cluster.is_pinned == Some(true) {
+        api::set_pinned(api, id, true).await?;
+    }
+    match api.op.is_resuming() {
+        true => libraries::install_missing(api, id, &cluster.library).await,
+        false => libraries::install(api, id, &cluster.library).await,
     }
 }
 

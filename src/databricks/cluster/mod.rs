@@ -1,6 +1,7 @@
 //! `databricks_cluster`.
 
 mod access_mode;
+mod actions;
 pub(super) mod api;
 mod checks;
 mod costs;
@@ -16,6 +17,7 @@ mod outlook;
 mod picks;
 mod policy;
 mod pooled;
+mod power;
 mod query;
 mod read;
 mod request;
@@ -38,6 +40,7 @@ use crate::engine::{
 };
 use crate::model::Cost;
 use crate::model::json::from_value;
+pub use actions::ClusterAction;
 use creation::Creations;
 use key::ClusterKey;
 use query::ClusterFilter;
@@ -159,22 +162,8 @@ impl Resource for Clusters {
         key: &ClusterKey,
         cluster: &Cluster,
     ) -> Result<()> {
-        let (api, id) = (
-            self.write_api(op, &key.provider_config).await?,
-            &key.cluster_id,
-        );
-        let is_up = cluster.waits() && wait::started(&api, id).await?;
-        if cluster.is_pinned == Some(true) {
-            api::set_pinned(&api, id, true).await?;
-        }
-        match op.is_resuming() {
-            true => libraries::install_missing(&api, id, &cluster.library).await?,
-            false => libraries::install(&api, id, &cluster.library).await?,
-        }
-        if is_up {
-            libraries::wait_until_installed(&api, id, &cluster.library, &cluster.library).await?;
-        }
-        Ok(())
+        let api = self.write_api(op, &key.provider_config).await?;
+        creation::finish(&api, &key.cluster_id, cluster).await
     }
 
     async fn update(&self, op: &WriteOp, key: &ClusterKey, update: &Update<Cluster>) -> Result<()> {

@@ -11,7 +11,7 @@ use super::spec::Cluster;
 use crate::databricks::client::Api;
 use crate::databricks::policy::Policy;
 use crate::databricks::{place, scope};
-use crate::engine::{Access, Live, Result};
+use crate::engine::{Access, Live, Result, run_state};
 use crate::transport::SharedRead;
 
 /// From the third cluster with libraries on, one list answers for all.
@@ -59,6 +59,7 @@ impl Reader {
             api.origin()
         ));
         cluster.is_pinned = self.is_pinned(api, id, prior).await?;
+        cluster.desired_state = run_state::as_read(prior, Some(details.state().run_state()));
 
         let ours = prior.map_or(&[][..], |prior| &prior.library);
         for status in statuses {

@@ -1,16 +1,18 @@
-//! Carries out a plan by the cheapest route, with at most one restart.
+//! Carries out a plan by the cheapest route, with at most one restart. A stop comes first and a
+//! start last, so that an edit beside either restarts nothing.
 
 use parking_lot::Mutex;
 use serde_json::json;
 
 use super::api::{self, Details, State};
 use super::libraries::{self, Difference};
+use super::power::Switch;
 use super::request::{self, ClusterRequest};
 use super::spec::Cluster;
 use super::{costs, kept, wait};
 use crate::databricks::client::WriteApi;
 use crate::databricks::error::ApiError;
-use crate::engine::{Disruption, ErrorKind, Poll, Result, Update};
+use crate::engine::{Disruption, ErrorKind, Poll, Result, RunState, Stoppable, Update, run_state};
 use crate::model::Cost;
 use crate::transport::Repeat;
 
@@ -51,6 +53,10 @@ impl<'a> Updater<'a> {
 
     pub async fn run(&self) -> Result<()> {
         let (api, id, desired) = (&self.api, self.id, &self.update.desired);
+        let goal = desired.desired_run_state();
+        if goal == Some(RunState::Stopped) {
+            self.stop().await?;
+        }
         let cluster = match self.step(State::Running) {
             Step::Nothing => wait::seen(api, id).await?,
             _ => self.ready().await?,
@@ -67,18 +73,41 @@ impl<'a> Updater<'a> {
 
         let added = &self.libraries.added;
         let restarts = step.restarts(&before);
-        if restarts && (desired.waits() || !added.is_empty()) {
+        if restarts && (desired.waits() || goal.is_some() || !added.is_empty()) {
             wait::restarted(api, &before).await?;
         }
         libraries::install_missing(api, id, added).await?;
-        if before.state().is_down() || !desired.waits() {
+        let (was_down, must_run) = (before.state().is_down(), goal == Some(RunState::Running));
+        if must_run {
+            Switch::Start.run(api, id).await?;
+        }
+        if (was_down && !must_run) || !desired.waits() {
             return Ok(());
         }
         if step == Step::Resize {
             wait::at_rest(api, id).await?;
         }
-        let awaited = if restarts { &desired.library } else { added };
+        let awaited = if restarts || was_down {
+            &desired.library
+        } else {
+            added
+        };
         libraries::wait_until_installed(api, id, awaited, added).await
+    }
+
+    async fn stop(&self) -> Result<()> {
+        let (api, id) = (&self.api, self.id);
+        let permit = |cluster: &Details| {
+            run_state::permit_stop(api.write_op(), Some(cluster.state().run_state()))
+        };
+        // There is no point in sitting through a start only to refuse.
+        permit(&wait::seen(api, id).await?)?;
+        let cluster = wait::at_rest(api, id).await?;
+        permit(&cluster)?;
+        match cluster.state().is_down() {
+            true => Ok(()),
+            false => Switch::Stop.run(api, id).await,
+        }
     }
 
     fn step(&self, state: State) -> Step {

@@ -14,10 +14,10 @@ pub const PACE: Pace = Pace {
     lag: Duration::from_secs(3),
 };
 
-/// An edit restarts the cluster after the reply. With no sign of it by then, none is coming.
-const RESTART_BEGINS_WITHIN: Duration = Duration::from_secs(20);
+/// A start, a stop or a restart begins after the reply. With no sign of it by then, none is coming.
+pub const CHANGE_SHOWS_WITHIN: Duration = Duration::from_secs(20);
 
-async fn until(
+pub async fn until(
     api: &Api<'_>,
     id: &str,
     goal: &str,
@@ -26,14 +26,7 @@ async fn until(
     let classify = |found: Option<Details>| {
         Ok(match found {
             Some(details) if reached(&details) => Poll::Done(details),
-            Some(details) => {
-                let status = format!(
-                    "It was {}. {}",
-                    details.text("state"),
-                    details.text("state_message")
-                );
-                Poll::Pending(status.trim_end().to_owned())
-            }
+            Some(details) => Poll::Pending(details.status()),
             None => Poll::Lagging(Error::failed(format!(
                 "Cluster {id} has been deleted. Plan again."
             ))),
@@ -56,7 +49,7 @@ pub async fn seen(api: &Api<'_>, id: &str) -> Result<Details> {
 
 /// Waits for one of the two states in which a cluster can be changed.
 pub async fn at_rest(api: &Api<'_>, id: &str) -> Result<Details> {
-    let is_at_rest = |details: &Details| matches!(details.state(), State::Running | State::Stopped);
+    let is_at_rest = |details: &Details| details.state().is_at_rest();
     until(
         api,
         id,
@@ -76,13 +69,13 @@ pub async fn started(api: &Api<'_>, id: &str) -> Result<bool> {
         details.state().is_down() && details.0["termination_reason"]["type"] == "SUCCESS";
     match api.op.is_resuming() && has_ended_well {
         true => Ok(false),
-        false => running(details).map(|()| true),
+        false => running(&details).map(|()| true),
     }
 }
 
 /// `before` is the cluster just before the request that restarts it.
 pub async fn restarted(api: &Api<'_>, before: &Details) -> Result<()> {
-    let patience = Instant::now() + RESTART_BEGINS_WITHIN;
+    let patience = Instant::now() + CHANGE_SHOWS_WITHIN;
     let mut has_begun = false;
     let is_over = |details: &Details| {
         let is_starting = details.state() == State::Starting;
@@ -90,10 +83,10 @@ pub async fn restarted(api: &Api<'_>, before: &Details) -> Result<()> {
             is_starting || details.state().is_down() || details.boot_marks() != before.boot_marks();
         !is_starting && (has_begun || Instant::now() > patience)
     };
-    running(until(api, before.id(), "to restart", is_over).await?)
+    running(&until(api, before.id(), "to restart", is_over).await?)
 }
 
-fn running(details: Details) -> Result<()> {
+pub fn running(details: &Details) -> Result<()> {
     if !details.state().is_down() {
         return Ok(());
     }

@@ -25,6 +25,8 @@ pub fn ignored(prior: &Value, live: &Value) -> Vec<&'static str> {
 /// Whether `live` has every setting of `prior`, apart from the counts that are not the user's.
 pub fn is_absent(prior: &Cluster, live: &Cluster) -> Result<bool> {
     let mut expected = prior.clone();
+    // A list shows the state as well as a read does.
+    expected.desired_state = None;
     if let Some(actual) = &live.cluster_config {
         let config = expected.cluster_config.get_or_insert_default();
         config

@@ -1,5 +1,6 @@
 //! The `dataproc_cluster` resource.
 
+mod actions;
 mod adoption;
 mod checks;
 mod deletion;
@@ -15,6 +16,7 @@ mod modify_plan;
 mod observe;
 mod patches;
 mod paths;
+mod power;
 mod query;
 mod shrinks;
 mod sizes;
@@ -38,7 +40,7 @@ use super::api::{Api, Creation, Deletion, Edit, Editing, PACE};
 use super::names::Place;
 use crate::engine::{
     Attempt, Created, Deleted, Error, ErrorKind, Listed, Live, Lost, Namesakes, Op, PlanDraft,
-    Poll, Resource, ResourceInfo, Result, Scope, Update, WriteOp,
+    Poll, Resource, ResourceInfo, Result, Scope, Stoppable, Update, WriteOp,
 };
 use crate::model::Cost;
 use key::Key;
@@ -47,6 +49,7 @@ use spec::Cluster;
 use status::Status;
 use wire::Shown;
 
+pub use actions::ClusterAction;
 pub use spec::{Accelerator, DiskConfig, Flexibility};
 pub use wire::from_reply;
 
@@ -150,7 +153,7 @@ impl Resource for Clusters {
         })
     }
 
-    async fn wait_until_ready(&self, op: &WriteOp, key: &Key, _spec: &Cluster) -> Result<()> {
+    async fn wait_until_ready(&self, op: &WriteOp, key: &Key, spec: &Cluster) -> Result<()> {
         let place = self.place(key)?;
         match &key.creation {
             Some(creation) => {
@@ -166,29 +169,15 @@ impl Resource for Clusters {
                     .ok_or_else(deleted)?,
             )
             .require_started(),
+        }?;
+        if let Some(goal) = spec.first_run_state() {
+            self.switch(op, &place, key, goal).await?;
         }
+        Ok(())
     }
 
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Cluster>) -> Result<()> {
-        let place = self.place(key)?;
-        let edits = [
-            patches::for_config(update)?,
-            patches::for_node_groups(update)?,
-        ]
-        .concat();
-        for (sent, edit) in edits.iter().enumerate() {
-            let permitted = |live: &Json| {
-                shrinks::require_permit(op, &edits[sent..], live).map(|()| edit.clone())
-            };
-            self.edit(op, &place, key, permitted).await?;
-        }
-        if labels::is_changed(&update.changes) {
-            let (settings, inherited) =
-                (&self.api.setup().settings, takeover::inherited_labels(op)?);
-            let patch = |live: &Json| Ok(patches::for_labels(update, settings, live, &inherited));
-            self.edit(op, &place, key, patch).await?;
-        }
-        Ok(())
+        self.update_in_order(op, key, update).await
     }
 
     async fn delete(&self, op: &WriteOp, key: &Key, prior: &Cluster) -> Result<Deleted> {
@@ -279,6 +268,36 @@ impl Clusters {
         let cluster = self.await_rest(op, place, key).await?.ok_or_else(deleted)?;
         Status::of(&cluster).require_changeable()?;
         Ok(cluster)
+    }
+
+    /// A cluster that `was_down` until this apply started it has no work that a shrink could end.
+    async fn patch(
+        &self,
+        op: &WriteOp,
+        place: &Place,
+        key: &Key,
+        update: &Update<Cluster>,
+        was_down: bool,
+    ) -> Result<()> {
+        let edits = [
+            patches::for_config(update)?,
+            patches::for_node_groups(update)?,
+        ]
+        .concat();
+        for (sent, edit) in edits.iter().enumerate() {
+            let permitted = |live: &Json| match was_down {
+                true => Ok(edit.clone()),
+                false => shrinks::require_permit(op, &edits[sent..], live).map(|()| edit.clone()),
+            };
+            self.edit(op, place, key, permitted).await?;
+        }
+        if labels::is_changed(&update.changes) {
+            let (settings, inherited) =
+                (&self.api.setup().settings, takeover::inherited_labels(op)?);
+            let patch = |live: &Json| Ok(patches::for_labels(update, settings, live, &inherited));
+            self.edit(op, place, key, patch).await?;
+        }
+        Ok(())
     }
 
     /// Other work may begin between our read and our request, which is then made anew after it.

@@ -3,14 +3,15 @@
 use super::paths::{FLEXIBLE_GROUPS, SECURE_TAGS, USER_MAPPING, has_dynamic_tenancy};
 use super::workers::POLICY;
 use super::{
-    adoption, checks, deletion, images, kept_counts, labels, shrinks, sizes, status, takeover,
-    unshown,
+    adoption, checks, deletion, images, kept_counts, labels, power, shrinks, sizes, status,
+    takeover, unshown,
 };
 use crate::dataproc::settings::{NO_PROJECT, Settings};
 use crate::engine::{Disruption, PlanDraft, Setup};
 use crate::model::{Cost, Diagnostic};
 
 pub fn modify_plan(plan: &mut PlanDraft, setup: &Setup<Settings>) {
+    power::modify_plan(plan);
     labels::modify_plan(plan, setup);
     deletion::modify_plan(plan, setup);
     if plan.is_create() {

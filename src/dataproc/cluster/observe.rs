@@ -2,9 +2,9 @@
 
 use super::spec::{Cluster, ClusterConfig};
 use super::wire::Shown;
-use super::{deletion, drift, kept_counts, labels, sizes, takeover, unshown};
+use super::{deletion, drift, kept_counts, labels, sizes, status, takeover, unshown};
 use crate::dataproc::Settings;
-use crate::engine::{Live, Op, Result, take_added_entries};
+use crate::engine::{Live, Op, Result, run_state, take_added_entries};
 use crate::model::Block;
 use crate::model::json::{from_value, to_value};
 
@@ -27,6 +27,8 @@ pub fn observe(
     let (mut configured, mut effective): (Cluster, Cluster) =
         (from_value(&tree)?, from_value(&added)?);
     effective.name = configured.name.clone();
+    let live = status::run_state(configured.state.as_deref().unwrap_or_default());
+    configured.desired_state = run_state::as_read(prior, live);
     if let Some(prior) = prior {
         takeover::note_read(op, prior, settings)?;
         effective.deletion_policy = Some(deletion::policy_of(op, prior, settings)?);

@@ -4,14 +4,15 @@ use heck::ToLowerCamelCase;
 use serde_json::Value as Json;
 
 use super::spelling::last_segment;
+use super::status::run_state;
 use super::workers::{FLEXIBLE_COUNTS, Group, NODE_GROUP_COUNT, POLICY};
 use crate::dataproc::api::{Edit, UpdateRequest};
-use crate::engine::{Disruption, PlanDraft, Result, WriteOp};
+use crate::engine::{Disruption, PlanDraft, Result, RunState, WriteOp};
 use crate::model::Value;
 
 /// Runs once all costs are known.
 pub fn modify_plan(plan: &mut PlanDraft) {
-    if matches!(plan.live.at("state").as_str(), Some("STOPPED" | "STOPPING")) {
+    if plan.live.at("state").as_str().and_then(run_state) == Some(RunState::Stopped) {
         return;
     }
     let groups = Group::BOTH.map(|group| (group.count_path(), Value::from(group.default_count())));
@@ -54,6 +55,7 @@ pub fn require_permit(op: &WriteOp, edits: &[Edit], cluster: &Json) -> Result<()
 fn sizes(request: &UpdateRequest, cluster: &Json) -> Vec<(String, i64, i64)> {
     let count = |json: &Json| json.as_i64().unwrap_or(0);
     match request {
+        UpdateRequest::Switch { .. } => Vec::new(),
         UpdateRequest::Patch { mask, body } => {
             let at = |json: &Json, path: &str| {
                 let steps = path.split('.').map(ToLowerCamelCase::to_lower_camel_case);

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::engine::{Error, Op, PlanDraft, Result};
+use crate::engine::{Error, Op, PlanDraft, Result, RunState, run_state};
 use crate::model::{Cost, Diagnostic};
 
 const PASSING: [&str; 7] = [
@@ -42,9 +42,17 @@ impl<'a> Status<'a> {
         PASSING.contains(&self.state)
     }
 
+    pub fn run_state(&self) -> Option<RunState> {
+        run_state(self.state)
+    }
+
+    pub fn is_broken(&self) -> bool {
+        matches!(self.state, "ERROR" | "ERROR_DUE_TO_UPDATE")
+    }
+
     /// A stopped cluster is not news: `idle_stop_ttl` stops one by design.
     pub fn warn_if_broken(&self, op: &Op) {
-        if matches!(self.state, "ERROR" | "ERROR_DUE_TO_UPDATE" | "DELETING") {
+        if self.is_broken() || self.state == "DELETING" {
             op.warn(
                 format!("Cluster {} is in state {}", self.name, self.state),
                 self.advice(),
@@ -72,7 +80,7 @@ impl<'a> Status<'a> {
         }
     }
 
-    fn advice(&self) -> String {
+    pub fn advice(&self) -> String {
         let remedy = remedy(self.state);
         match self.detail {
             "" => remedy.to_owned(),
@@ -81,10 +89,20 @@ impl<'a> Status<'a> {
     }
 }
 
+/// `None` if the cluster neither runs jobs nor is stopped.
+pub fn run_state(state: &str) -> Option<RunState> {
+    match state {
+        "STOPPED" | "STOPPING" => Some(RunState::Stopped),
+        "ERROR" => None,
+        _ => Some(RunState::Running),
+    }
+}
+
 /// Only a warning, since someone may start the cluster before the apply.
 pub fn modify_plan(plan: &mut PlanDraft) {
     let state = plan.live.at("state").as_str().unwrap_or_default();
-    if plan.changes.cost() == Cost::InPlace && CLOSED.contains(&state) {
+    let may_start = state == "STOPPED" && plan.changes.affects(run_state::DESIRED);
+    if plan.changes.cost() == Cost::InPlace && CLOSED.contains(&state) && !may_start {
         plan.diagnostics.push(Diagnostic::warning(
             format!(
                 "Cluster {} cannot take this change now",
@@ -101,7 +119,9 @@ fn refusal(state: &str) -> String {
 
 fn remedy(state: &str) -> &'static str {
     match state {
-        "STOPPED" => "Start it with `gcloud dataproc clusters start`, then apply.",
+        "STOPPED" => {
+            "Write desired_state = \"running\", or start it with `gcloud dataproc clusters start`. Then apply."
+        }
         "DELETING" => "Once it is gone, the next apply creates a new one.",
         "ERROR_DUE_TO_UPDATE" => {
             "It still runs jobs, but takes no more changes. When you can spare it, apply with -replace."

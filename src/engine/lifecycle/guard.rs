@@ -230,7 +230,8 @@ fn refusal(limit: &Limit, disruptions: &Disruptions, label: &str) -> Option<Diag
         fields.join(", "),
         limit.source,
     );
-    let summary = format!("This plan {will} {verb} {label}, and {LIMIT} forbids that");
+    let does = disruptions.verb(worst);
+    let summary = format!("This plan {will} {does} {label}, and {LIMIT} forbids that");
     Some(Diagnostic::error(summary, detail))
 }
 

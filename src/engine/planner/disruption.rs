@@ -32,6 +32,7 @@ struct Cause {
     kind: Disruption,
     field: Path,
     certain: bool,
+    is_stop: bool,
 }
 
 /// `disruption`, the guard, and every warning of a shrink, a restart or a replacement come from this.
@@ -73,6 +74,17 @@ impl Disruptions {
         self.explain(kind, effect);
     }
 
+    /// A stop, which counts as a restart. It is not `certain` while the field is unknown.
+    pub(in crate::engine) fn stops(&mut self, dotted: &str, certain: bool, effect: String) {
+        self.causes.push(Cause {
+            kind: Disruption::Restart,
+            field: dotted.into(),
+            certain,
+            is_stop: true,
+        });
+        self.explain(Disruption::Restart, effect);
+    }
+
     pub fn worst(&self) -> Option<Disruption> {
         self.causes.iter().map(|cause| cause.kind).max()
     }
@@ -90,6 +102,16 @@ impl Disruptions {
     pub(in crate::engine) fn worst_certain(&self) -> Option<Disruption> {
         let certain = self.causes.iter().filter(|cause| cause.certain);
         certain.map(|cause| cause.kind).max()
+    }
+
+    /// What a message calls it. A stop takes the place of any restart.
+    pub(in crate::engine) fn verb(&self, kind: Disruption) -> &'static str {
+        let causes = self.causes.iter().filter(|cause| cause.kind == kind);
+        let (stops, others): (Vec<_>, Vec<_>) = causes.partition(|cause| cause.is_stop);
+        match stops.iter().any(|stop| stop.certain || others.is_empty()) {
+            true => "stop",
+            false => kind.verb(),
+        }
     }
 
     pub(in crate::engine) fn fields_beyond(&self, limit: Option<Disruption>) -> Vec<String> {
@@ -148,7 +170,7 @@ impl Disruptions {
         };
         (!fields.is_empty() && !effects.is_empty()).then(|| {
             Diagnostic::warning(
-                format!("This plan {will} {} {label}", kind.verb()),
+                format!("This plan {will} {} {label}", self.verb(kind)),
                 format!(
                     "Because of: {}.\n\n{}",
                     fields.join(", "),
@@ -163,6 +185,7 @@ impl Disruptions {
             kind,
             field,
             certain,
+            is_stop: false,
         });
     }
 }

@@ -116,8 +116,15 @@ impl Databricks {
     }
 
     pub(super) fn start_cluster(&mut self, request: &Value, context: &Context) -> Answer {
-        match self.cluster(request, context)?.state {
+        let cluster = self.cluster(request, context)?;
+        ensure(
+            cluster.source != "JOB",
+            "A cluster that was launched to run a job cannot be started.",
+        )?;
+        match cluster.state {
             State::Terminated => self.boot(request, context),
+            // The API's text has a start do nothing in every other state, and users report errors.
+            State::Terminating => Ok(json!({})),
             state => Err(unexpected_state(request, state)),
         }
     }

@@ -204,6 +204,9 @@ impl Clusters {
     ) -> Outcome<String> {
         let cluster = self.get_exactly(place, request.json["clusterUuid"].as_str())?;
         require_state(cluster, from)?;
+        if work == Work::Stop {
+            limits::check_stoppable(cluster)?;
+        }
         self.begin(work, place, cluster.clone(), context)
     }
 

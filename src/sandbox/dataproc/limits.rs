@@ -162,6 +162,19 @@ fn check_sizes(config: &Value) -> Outcome<()> {
     )
 }
 
+/// Google documents no stop for a cluster with flexible VMs or local SSDs.
+pub fn check_stoppable(cluster: &Value) -> Outcome<()> {
+    let mut groups = cluster["config"].as_object().into_iter().flatten();
+    let can_stop = |(_, group): (_, &Value)| {
+        items(&group["instanceFlexibilityPolicy"]["instanceSelectionList"]).is_empty()
+            && number(&group["diskConfig"]["numLocalSsds"]) == 0
+    };
+    require(
+        groups.all(can_stop),
+        "Clusters with flexible VMs or local SSDs cannot be stopped.",
+    )
+}
+
 fn check_flexible_groups(config: &Value) -> Outcome<()> {
     let has_any = |suffix: &str| {
         let mut groups = ["master", "worker", "secondaryWorker"].into_iter();

@@ -15,6 +15,7 @@ fn the_demo_takes_all_four_resources_through_their_life() {
         scratch.set_env("TF_CLI_ARGS_plan", "-no-such-flag");
         scratch.set_env("DATABRICKS_CONFIG_PROFILE", "missing");
         scratch.set_env("AWS_PROFILE", "missing");
+        scratch.set_env("SPARKFLEET_READ_ONLY", "true");
 
         let demo = run(&scratch, &["demo"]).succeeded();
         let step = |title: &str| {
@@ -26,6 +27,8 @@ fn the_demo_takes_all_four_resources_through_their_life() {
             ("Plan", "4 to add, 0 to change, 0 to destroy"),
             ("Apply", "4 added"),
             ("Plan again", "No changes"),
+            ("Guard", "Error: This plan would restart cluster \"etl\""),
+            ("Guard", "asked to change nothing"),
             ("Change", "0 to add, 4 to change, 0 to destroy"),
             ("Import", "4 imported, 0 added"),
             ("Import", "asked to change nothing"),

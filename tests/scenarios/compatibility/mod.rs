@@ -99,6 +99,9 @@ fn everything_ever_served_is_still_served() {
     for (name, source) in &catalog.data_sources {
         surface(source.schema(), &format!("data.{name}"), &mut served);
     }
+    for (name, action) in &catalog.actions {
+        surface(action.schema(), &format!("action.{name}"), &mut served);
+    }
 
     let mut promised: BTreeSet<String> = fixture("served.txt").lines().map(String::from).collect();
     if std::env::var_os("SPARKFLEET_WRITE_DOCS").is_some() {

@@ -161,7 +161,7 @@ fn masks(step: &Step, name: &str) -> Vec<String> {
 }
 
 /// Where the requests so far depart from Google's discovery document.
-fn request_faults(world: &World) -> Vec<String> {
+pub fn request_faults(world: &World) -> Vec<String> {
     let describe = |sent: sparkfleet::sandbox::Exchange| {
         json!({
             "operation": sent.operation,

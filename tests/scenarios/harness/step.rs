@@ -100,6 +100,12 @@ impl<'a> Running<'a> {
         Self::start(command.process_group(0), sandbox)
     }
 
+    #[track_caller]
+    pub fn wait_until_it_says(&mut self, phrase: &str) {
+        self.process
+            .wait_until(|output| output.stdout.contains(phrase));
+    }
+
     /// Presses Ctrl-C, and returns once the CLI has begun to stop.
     #[track_caller]
     pub fn interrupt(&mut self) {

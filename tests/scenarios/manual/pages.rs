@@ -69,6 +69,9 @@ fn every_field_has_a_description_of_its_own() {
     for (name, source) in &catalog.data_sources {
         undescribed(source.schema(), name, &mut faults);
     }
+    for (name, action) in &catalog.actions {
+        undescribed(action.schema(), name, &mut faults);
+    }
     assert_eq!(faults, [""; 0]);
 }
 

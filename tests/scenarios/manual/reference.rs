@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use sparkfleet::engine::{Configuration, DynResource};
+use sparkfleet::engine::{Configuration, DynAction, DynResource};
 use sparkfleet::model::{Block, Cost, Field, Nesting, Origin, Shape, Type, Unset};
 use sparkfleet::provider::PROVIDER;
 
@@ -32,7 +32,27 @@ pub fn pages() -> BTreeMap<String, String> {
             page(name, "Data Source", source.schema(), &example, None),
         );
     }
+    for (name, action) in &catalog.actions {
+        pages.insert(
+            format!("actions/{name}.md"),
+            action_page(name, action.as_ref()),
+        );
+    }
     pages
+}
+
+fn action_page(name: &str, action: &dyn DynAction) -> String {
+    let block = Block {
+        description: format!(
+            "{}\n\nIt needs Terraform 1.14 or later, and may take {}. Its arguments go in a \
+             `config` block. [The guide](../guides/day-two.md#actions) has the other cases.",
+            action.info().description,
+            humantime::format_duration(action.info().timeout)
+        ),
+        fields: action.schema().fields.clone(),
+    };
+    let example = format!("actions/{name}/action.tf");
+    page(name, "Action", &block, &example, None)
 }
 
 fn index() -> String {

@@ -61,9 +61,11 @@ pub fn suits(flavour: Flavour, path: &str) -> bool {
         .all(|(block, its)| path != *block || *its == flavour)
 }
 
-/// The cloud assigns a pool's id, and a limit would only refuse the edits under test.
+/// The cloud assigns a pool's id, and a limit would only refuse the edits under test. So would a
+/// stopped Dataproc cluster: `disruption.rs` adds the states itself.
 pub fn is_left_out(kind: Kind, path: &str) -> bool {
-    (kind, path) == (Kind::Pool, "instance_pool_id") || path == "max_disruption"
+    (kind, path) == (Kind::Pool, "instance_pool_id")
+        || matches!(path, "max_disruption" | "initial_state" | "desired_state")
 }
 
 pub fn has_one_value(kind: Kind, path: &str) -> bool {

@@ -91,6 +91,8 @@ struct Metadata {
     resources: Vec<Named>,
     #[prost(message, repeated, tag = "7")]
     lists: Vec<Named>,
+    #[prost(message, repeated, tag = "9")]
+    actions: Vec<Named>,
 }
 
 #[derive(Message)]
@@ -137,6 +139,7 @@ fn other_clients_get_the_metadata_and_the_functions() {
         ("resource_schemas", metadata.resources),
         ("data_source_schemas", metadata.data_sources),
         ("list_resource_schemas", metadata.lists),
+        ("action_schemas", metadata.actions),
     ] {
         let served = schemas["provider_schemas"][SOURCE][kind].as_object();
         let names: Vec<_> = named.iter().map(|it| &it.type_name).collect();
@@ -150,10 +153,13 @@ fn a_connection_that_was_never_configured_reaches_no_cloud() {
     world.set_env("DATABRICKS_HOST", world.sandbox.url());
     world.set_env("DATABRICKS_TOKEN", "dapi-sandbox");
     let provider = DebugProvider::start(&mut world.command(PROVIDER_BINARY));
-    let request = Named {
-        type_name: "databricks_zones".into(),
-    };
-    let reply = call(&provider, "ReadDataSource", &request.encode_to_vec()).unwrap();
-    assert!(String::from_utf8_lossy(&reply).contains("has not sent the provider's settings"));
+    for (method, type_name) in [
+        ("ReadDataSource", "databricks_zones"),
+        ("InvokeAction", "databricks_cluster_stop"),
+    ] {
+        let type_name = type_name.into();
+        let reply = call(&provider, method, &Named { type_name }.encode_to_vec()).unwrap();
+        assert!(String::from_utf8_lossy(&reply).contains("has not sent the provider's settings"));
+    }
     assert!(world.sandbox.requests().is_empty());
 }

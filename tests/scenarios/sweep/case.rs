@@ -83,8 +83,11 @@ impl<'a> Case<'a> {
         self.rehearsal.assert_same_end(&world, &story);
         // An edit that lands after its repeat restarts the cluster again, whatever the provider does.
         if self.trouble != Trouble::LateWork {
+            // Each invocation asks for a restart of its own.
+            let asked_again =
+                self.rehearsal.journey.invokes == Some("restart") && applies.len() > 1;
             assert!(
-                restarts(&world) <= self.rehearsal.restarts,
+                restarts(&world) <= self.rehearsal.restarts + u32::from(asked_again),
                 "restarted twice\n{story}"
             );
         }

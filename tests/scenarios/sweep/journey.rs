@@ -1,4 +1,4 @@
-//! The creates, updates and deletes that the sweep disturbs.
+//! The creates, updates, deletes and actions that the sweep disturbs.
 
 use std::fmt;
 
@@ -7,6 +7,7 @@ use sparkfleet::sandbox::Sandbox;
 use sparkfleet::sandbox::databricks::Databricks;
 use sparkfleet::sandbox::dataproc::Dataproc;
 
+use crate::harness::World;
 use crate::trials::Kind;
 
 /// One apply, from the body `before` to the body `after`. `None` is no resource.
@@ -20,6 +21,10 @@ pub struct Journey {
     pub ignores_tokens: bool,
     /// Whether the EMR cluster has the TASK fleet that a destroy leaves.
     finds_emptied_fleet: bool,
+    /// A line that is added to `before`, and one that is added to `after`.
+    states: [&'static str; 2],
+    /// The verb of an action that the apply invokes.
+    pub invokes: Option<&'static str>,
 }
 
 /// Each update sends several kinds of write. [`all`] adds journeys for the others.
@@ -67,6 +72,44 @@ pub fn all() -> Vec<Journey> {
         after: Some(CHANGED_SHARED_DATAPROC),
         ..Journey::update(Kind::Dataproc)
     });
+    journeys.extend(
+        [Kind::Cluster, Kind::Dataproc]
+            .map(starts_and_stops)
+            .concat(),
+    );
+    journeys
+}
+
+fn starts_and_stops(kind: Kind) -> Vec<Journey> {
+    const RUNNING: &str = "desired_state = \"running\"";
+    const STOPPED: &str = "desired_state = \"stopped\"";
+    const CREATED_STOPPED: &str = "initial_state = \"stopped\"";
+
+    let (create, edit) = (Journey::create(kind), Journey::update(kind));
+    let same = Journey {
+        after: edit.before,
+        ..edit
+    };
+    let with = |action, base, states| Journey {
+        action,
+        states,
+        ..base
+    };
+    let invoke = |action, verb, state| Journey {
+        invokes: Some(verb),
+        ..with(action, same, [state; 2])
+    };
+    let mut journeys = vec![
+        with("power: create stopped", create, [CREATED_STOPPED; 2]),
+        with("power: start", same, [STOPPED, RUNNING]),
+        with("power: stop", same, [RUNNING, STOPPED]),
+        with("power: edit and start", edit, [STOPPED, RUNNING]),
+        with("power: edit and stop", edit, [RUNNING, STOPPED]),
+        invoke("power: start action", "start", CREATED_STOPPED),
+        invoke("power: stop action", "stop", ""),
+    ];
+    journeys
+        .extend((kind == Kind::Cluster).then(|| invoke("power: restart action", "restart", "")));
     journeys
 }
 
@@ -79,6 +122,8 @@ impl Journey {
             after: Some(bodies(kind)[0]),
             ignores_tokens: false,
             finds_emptied_fleet: false,
+            states: [""; 2],
+            invokes: None,
         }
     }
 
@@ -111,13 +156,37 @@ impl Journey {
     }
 
     pub fn before(&self) -> Option<String> {
-        self.before.map(|body| self.resource(body))
+        let state = self.states[0];
+        self.before
+            .map(|body| self.resource(&format!("{body}\n{state}")))
     }
 
     pub fn after(&self) -> String {
-        self.after
-            .map(|body| self.resource(body))
-            .unwrap_or_default()
+        let state = self.states[1];
+        let resource = self
+            .after
+            .map(|body| self.resource(&format!("{body}\n{state}")));
+        resource.unwrap_or_default() + &self.action_block().unwrap_or_default()
+    }
+
+    fn action_block(&self) -> Option<String> {
+        let (kind, verb) = (self.kind, self.invokes?);
+        let argument = match kind {
+            Kind::Dataproc => "name",
+            _ => "cluster_id",
+        };
+        Some(format!(
+            "action \"{kind}_{verb}\" \"ours\" {{\nprovider = sparkfleet\n\
+             config {{ {argument} = {kind}.ours.{argument} }}\n}}\n"
+        ))
+    }
+
+    /// Makes each apply from now on invoke the journey's action.
+    pub fn aim_applies(&self, world: &World) {
+        if let Some(verb) = self.invokes {
+            let flag = format!("-invoke=action.{}_{verb}.ours", self.kind);
+            world.set_env("TF_CLI_ARGS_apply", flag);
+        }
     }
 
     fn resource(&self, body: &str) -> String {

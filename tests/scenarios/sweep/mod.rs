@@ -1,4 +1,4 @@
-//! Injects each fault at each request of each create, update and delete, through the real CLI.
+//! Injects each fault at each request of each create, update, delete and action, through the real CLI.
 //!
 //! After at most one more apply, the cloud and the state must be what a run without the fault
 //! leaves, and the plan empty. `make test` runs a seeded selection, and `make sweep` every case.

@@ -9,7 +9,7 @@ use sparkfleet::sandbox::{Cloud, Exchange, Sandbox};
 
 use super::journey::Journey;
 use crate::harness::World;
-use crate::trials::assert_same;
+use crate::trials::{assert_same, stopped_clusters};
 
 const STATE_FILE: &str = "terraform.tfstate";
 
@@ -17,6 +17,7 @@ pub struct Rehearsal {
     pub journey: Journey,
     pub requests: Vec<Exchange>,
     pub restarts: u32,
+    stopped: usize,
     start: Snapshot,
     bystanders: Vec<String>,
     cloud: Value,
@@ -36,12 +37,14 @@ impl Rehearsal {
             world.try_apply(&config).succeeded();
         }
         let start = Snapshot::of(&world);
+        journey.aim_applies(&world);
         let apply = world.try_apply(&journey.after()).succeeded();
         assert!(!apply.writes().is_empty(), "{journey} writes nothing");
         Self {
             journey,
             requests: apply.requests().to_vec(),
             restarts: restarts(&world),
+            stopped: stopped_clusters(&world.sandbox).len(),
             start,
             bystanders,
             cloud: journey.kind.settings(&world.sandbox),
@@ -53,6 +56,7 @@ impl Rehearsal {
     pub fn stage(&self) -> World {
         let world = World::new();
         self.start.restore(&world);
+        self.journey.aim_applies(&world);
         world
     }
 
@@ -61,6 +65,8 @@ impl Rehearsal {
         let journey = &self.journey;
         let cloud = journey.kind.settings(&world.sandbox);
         assert_same(&cloud, &self.cloud, format!("in the cloud, after\n{story}"));
+        let stopped = stopped_clusters(&world.sandbox).len();
+        assert_eq!(stopped, self.stopped, "stopped, after\n{story}");
         let state = settings_in_state(journey, world);
         assert_same(&state, &self.state, format!("in state, after\n{story}"));
 
@@ -95,7 +101,11 @@ fn settings_in_state(journey: &Journey, world: &World) -> Value {
     }
     assert_eq!(state.addresses(), [journey.address()]);
     let stored = json::from_state(schema, &state.attributes(&journey.address())).unwrap();
-    let text = Value::from(&schema.without(&stored, |field, _| field.rule.volatile))
+    // `disruption` tells of the last update, which after a fault had only the rest to do.
+    let settings = schema.without(&stored, |field, _| {
+        field.rule.volatile || field.name == "disruption"
+    });
+    let text = Value::from(&settings)
         .to_string()
         .replace(&id_in_state(journey, world), "[id]")
         .replace(&world.sandbox.url(), "[url]");

@@ -1,5 +1,6 @@
 //! What the cloud holds, read past the provider.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde_json::{Value, json};
@@ -165,6 +166,17 @@ fn dataproc_clusters(sandbox: &Sandbox) -> Vec<Object> {
         )
     };
     clusters.into_iter().map(object).collect()
+}
+
+/// The [`Object::id`] of each Databricks or Dataproc cluster that is stopped.
+pub fn stopped_clusters(sandbox: &Sandbox) -> BTreeSet<String> {
+    let filter = json!({"filter_by.cluster_states": "TERMINATED"});
+    let databricks = items(&sandbox.databricks("clusters/list", filter)["clusters"]);
+    let mut dataproc = sandbox.with(|dataproc: &mut Dataproc, context| dataproc.clusters(context));
+    dataproc.retain(|cluster| cluster["status"]["state"] == "STOPPED");
+    let ids = databricks.iter().map(|cluster| &cluster["cluster_id"]);
+    let ids = ids.chain(dataproc.iter().map(|cluster| &cluster["clusterUuid"]));
+    ids.map(|id| id.as_str().unwrap().to_owned()).collect()
 }
 
 /// Masks what Dataproc draws at random, or takes from its clock.

@@ -16,7 +16,7 @@ use std::{env, thread};
 
 use fastrand::Rng;
 
-pub use inventory::{Kind, assert_same};
+pub use inventory::{Kind, assert_same, stopped_clusters};
 
 /// Whether to go beyond the quick selection.
 pub fn is_whole() -> bool {

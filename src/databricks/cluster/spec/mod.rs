@@ -13,7 +13,7 @@ use super::checks;
 use crate::databricks::access_modes;
 use crate::databricks::docker::DockerImage;
 use crate::databricks::scope::ProviderConfig;
-use crate::engine::Timeouts;
+use crate::engine::{Stoppable, Timeouts, run_state};
 use crate::model::{Cost, rule};
 use clouds::{AwsAttributes, AzureAttributes, GcpAttributes};
 pub use library::Library;
@@ -22,10 +22,6 @@ use storage::{InitScript, LogDelivery, Mount};
 /// What we send for an unset `autotermination_minutes`. The API's own default is never to stop.
 pub const DEFAULT_AUTOTERMINATION: i64 = 60;
 
-const HOW_TO_STOP: &str = "desired_state is not served yet. To stop the cluster, use its page in the \
-    workspace or `databricks clusters delete ID`, or let autotermination_minutes do it. No apply starts \
-    it again.";
-
 const DEPENDENCY_MODES: &[&str] = &[
     "DEPENDENCY_MODE_AUTO",
     "DEPENDENCY_MODE_CLUSTER_LIBRARIES",
@@ -33,7 +29,7 @@ const DEPENDENCY_MODES: &[&str] = &[
 ];
 
 /// An all-purpose Databricks cluster. A change that restarts it is announced in the plan, and a
-/// stopped cluster stays stopped.
+/// stopped cluster stays stopped unless `desired_state` starts it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Cluster {
     /// The cluster's id, which is also its import id.
@@ -49,7 +45,7 @@ pub struct Cluster {
     pub url: Option<String>,
 
     /// The state when the cluster was last read, such as `RUNNING` or `TERMINATED`.
-    #[schemars(transform = rule().computed().volatile().instead(HOW_TO_STOP))]
+    #[schemars(transform = rule().computed().volatile().instead(run_state::HOW_TO_SET))]
     pub state: Option<String>,
 
     /// The tags that Databricks, the workspace and the pool put on the cluster's instances.
@@ -220,7 +216,18 @@ pub struct Cluster {
     #[schemars(transform = rule().cost(Cost::Replace).unreadable().custom_mapping().unset_as("").length(1, 64))]
     pub idempotency_token: Option<String>,
 
-    /// Ends the apply without waiting for the cluster to run or for its libraries to install.
+    /// The state in which a create leaves the cluster. Later starts and stops are no diff.
+    /// Excludes `desired_state`.
+    #[schemars(transform = run_state::initial_rule())]
+    pub initial_state: Option<String>,
+
+    /// The state in which every apply leaves the cluster. A stop ends the jobs on it. Excludes
+    /// `initial_state`.
+    #[schemars(transform = run_state::desired_rule())]
+    pub desired_state: Option<String>,
+
+    /// Ends the apply without waiting for the cluster to run or for its libraries to install. An
+    /// apply always waits for an `initial_state` or a `desired_state`.
     #[schemars(transform = rule().provider_only())]
     pub no_wait: Option<bool>,
 
@@ -236,6 +243,12 @@ pub struct Cluster {
     /// Time limits, each 30 minutes unless set.
     #[schemars(transform = rule().single().provider_only())]
     pub timeouts: Option<Timeouts>,
+}
+
+impl Stoppable for Cluster {
+    fn written_states(&self) -> [Option<&str>; 2] {
+        [self.initial_state.as_deref(), self.desired_state.as_deref()]
+    }
 }
 
 impl Cluster {

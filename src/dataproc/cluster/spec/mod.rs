@@ -17,7 +17,7 @@ use super::entries::is_googles_label;
 use super::spelling::{same_duration, same_resource};
 use crate::dataproc::names;
 use crate::dataproc::settings::DELETION_POLICIES;
-use crate::engine::Timeouts;
+use crate::engine::{Stoppable, Timeouts, run_state};
 use crate::model::{Cost, Rule, rule};
 use gke::VirtualClusterConfig;
 
@@ -57,6 +57,16 @@ pub struct Cluster {
     /// Runs the cluster on GKE. Excludes `cluster_config`.
     pub virtual_cluster_config: Option<VirtualClusterConfig>,
 
+    /// The state in which a create leaves the cluster. Later starts and stops are no diff.
+    /// Excludes `desired_state`.
+    #[schemars(transform = run_state::initial_rule())]
+    pub initial_state: Option<String>,
+
+    /// The state in which every apply leaves the cluster. A stop ends the jobs on it, and a stopped
+    /// cluster takes no other change. Excludes `initial_state`.
+    #[schemars(transform = run_state::desired_rule())]
+    pub desired_state: Option<String>,
+
     /// How long workers that a resize removes may go on with their jobs: at most one day.
     #[schemars(transform = text()
         .provider_only()
@@ -87,7 +97,7 @@ pub struct Cluster {
         .computed()
         .volatile()
         .custom_mapping()
-        .instead("To stop or start the cluster, use `gcloud dataproc clusters`."))]
+        .instead(run_state::HOW_TO_SET))]
     pub state: Option<String>,
 
     /// The labels that this resource manages: `labels` on top of the provider's `default_labels`.
@@ -97,6 +107,12 @@ pub struct Cluster {
     /// All labels on the cluster, whoever set them.
     #[schemars(transform = rule().computed().api("labels"))]
     pub effective_labels: Option<TextMap>,
+}
+
+impl Stoppable for Cluster {
+    fn written_states(&self) -> [Option<&str>; 2] {
+        [self.initial_state.as_deref(), self.desired_state.as_deref()]
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -127,11 +127,7 @@ fn what_no_cluster_could_mean_is_refused_at_validation() {
             "timeouts.create",
             "duration",
         ),
-        (
-            "state = \"TERMINATED\"",
-            "desired_state is not served yet",
-            "databricks clusters delete",
-        ),
+        ("state = \"TERMINATED\"", "read-only", "write desired_state"),
         ("id = \"x\"", "id", "read-only"),
         ("cluster_id = \"x\"", "cluster_id", "read-only"),
         ("url = \"x\"", "url", "read-only"),
