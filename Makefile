@@ -1,6 +1,6 @@
 # Each target first puts the tools that it needs into .tools.
 
-.PHONY: demo test sweep replay lint docs bench dist
+.PHONY: demo test sweep replay acceptance lint docs bench dist
 
 # Tests spend much of their time waiting, so twice as many run at once as there are cores.
 export RUST_TEST_THREADS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
@@ -23,6 +23,12 @@ sweep:
 replay:
 	@scripts/tools.sh test
 	cargo test --locked --test replay -- "$(REPLIES)"
+
+# Makes billed objects on a real account, on the clouds that SPARKFLEET_ACCEPTANCE lists.
+acceptance:
+	@scripts/tools.sh demo
+	cargo build --locked
+	PATH="$$PATH:$(CURDIR)/.tools/bin" python3 acceptance/main.py "$${CARGO_TARGET_DIR:-target}/debug/terraform-provider-sparkfleet"
 
 lint:
 	@scripts/tools.sh lint

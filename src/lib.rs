@@ -5,6 +5,7 @@
 pub mod cli;
 mod databricks;
 mod dataproc;
+pub mod doctor;
 pub mod emr;
 pub mod engine;
 mod google_files;

@@ -1,6 +1,7 @@
 //! What the binary does when a person starts it.
 
 mod demo;
+mod doctor;
 mod install;
 mod sandbox;
 
@@ -25,6 +26,8 @@ struct Arguments {
 enum Command {
     /// Copy this binary to where `terraform init` and `tofu init` find it
     Install,
+    /// Check your logins, permissions and existing objects, without changing anything
+    Doctor(doctor::Arguments),
     /// Serve stand-ins for the three APIs on loopback, and print the provider block for them
     Sandbox(sandbox::Arguments),
     /// Plan, apply, change, import and destroy against a sandbox, with no cloud account
@@ -34,6 +37,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Install => install::run(),
+        Command::Doctor(arguments) => return doctor::run(arguments),
         Command::Sandbox(arguments) => sandbox::run(arguments),
         Command::Demo => demo::run(),
     };

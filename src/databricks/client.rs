@@ -37,6 +37,11 @@ impl Workspace {
         }
     }
 
+    /// The settings before a profile has completed them.
+    pub fn setup(&self) -> &Setup<Settings> {
+        &self.setup
+    }
+
     /// `workspace_id` picks a workspace behind a host that serves several.
     pub async fn api<'a>(&'a self, op: &'a Op, workspace_id: Option<&'a str>) -> Result<Api<'a>> {
         self.setup.require_known()?;

@@ -2,6 +2,7 @@
 
 mod access_modes;
 mod auth;
+mod checkup;
 mod client;
 mod cluster;
 mod data;
@@ -30,6 +31,7 @@ const CLOUD_BLOCKS: [&str; 3] = ["aws_attributes", "azure_attributes", "gcp_attr
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
     let workspace = Arc::new(Workspace::new(configuration.block("databricks")?));
     Ok(catalog
+        .checkup(checkup::WorkspaceCheckup(workspace.clone()))
         .resource(pool::Pools::new(workspace.clone()))
         .resource(cluster::Clusters::new(workspace.clone()))
         .actions(cluster::ClusterAction::all(&workspace))

@@ -118,6 +118,10 @@ impl Api {
         &self.client.setup
     }
 
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
     pub fn place(&self, project: &Option<String>, region: &Option<String>) -> Result<Place> {
         settings::place(self.setup(), project.as_deref(), region.as_deref())
     }
@@ -306,7 +310,7 @@ impl Api {
         }
     }
 
-    fn url(&self, place: &Place, rest: &[&str]) -> Result<Url> {
+    pub fn url(&self, place: &Place, rest: &[&str]) -> Result<Url> {
         let parent = ["v1", "projects", &place.project, "regions", &place.region];
         with_segments(
             &settings::dataproc_url(self.setup())?,

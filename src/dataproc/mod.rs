@@ -1,6 +1,7 @@
 //! Google Dataproc.
 
 mod api;
+mod checkup;
 mod client;
 mod cluster;
 mod login;
@@ -19,6 +20,7 @@ pub use settings::Settings;
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
     let api = Arc::new(Api::new(configuration.block("google")?));
     Ok(catalog
+        .checkup(checkup::ProjectCheckup(api.clone()))
         .resource(cluster::Clusters::new(api.clone()))
         .actions(cluster::ClusterAction::all(&api))
         .data_source(master_config::MasterConfigs::new(api)))

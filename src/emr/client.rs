@@ -43,6 +43,10 @@ impl Client {
         }
     }
 
+    pub fn setup(&self) -> &Setup<Settings> {
+        &self.setup
+    }
+
     /// The region in the provider block, which is known without reading any file.
     pub fn written_region(&self) -> Option<&str> {
         let region = self.setup.settings.region.as_deref();
@@ -199,7 +203,7 @@ impl Client {
         .await
     }
 
-    async fn read(
+    pub async fn read(
         &self,
         op: &Op,
         region: &str,
@@ -237,7 +241,7 @@ impl Client {
         )
     }
 
-    async fn login(&self, op: &Op) -> Result<&Login> {
+    pub async fn login(&self, op: &Op) -> Result<&Login> {
         let loading = self
             .login
             .get_or_try_init(|| Box::pin(Login::load(&self.setup)));

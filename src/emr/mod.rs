@@ -1,6 +1,7 @@
 //! Amazon EMR: settings, login, the API client and the instance fleet.
 
 mod capacity;
+mod checkup;
 mod client;
 pub mod endpoint;
 mod fleet;
@@ -19,5 +20,6 @@ use crate::engine::{Catalog, Configuration, Result};
 
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
     let client = Arc::new(client::Client::new(Settings::of(configuration)?));
+    let catalog = catalog.checkup(checkup::AccountCheckup(client.clone()));
     Ok(catalog.resource(fleet::Fleets::new(client)))
 }

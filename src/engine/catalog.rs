@@ -3,7 +3,9 @@ use std::sync::Arc;
 
 use super::action::{Action, ActionDriver, DynAction};
 use super::lifecycle::Guarded;
-use super::{Configuration, DataSource, DataSourceType, DynResource, Resource, Result, Safeguards};
+use super::{
+    Checkup, Configuration, DataSource, DataSourceType, DynResource, Resource, Result, Safeguards,
+};
 use crate::model::Block;
 
 /// Everything that the plugin serves.
@@ -21,6 +23,7 @@ pub struct Catalog {
     pub data_sources: BTreeMap<&'static str, Arc<dyn DataSourceType>>,
     pub actions: BTreeMap<&'static str, Arc<dyn DynAction>>,
     safeguards: Safeguards,
+    pub(super) checkups: Vec<Arc<dyn Checkup>>,
 }
 
 impl Catalog {
@@ -29,6 +32,11 @@ impl Catalog {
             safeguards: Safeguards::of(configuration)?,
             ..Self::default()
         })
+    }
+
+    pub fn checkup(mut self, checkup: impl Checkup + 'static) -> Self {
+        self.checkups.push(Arc::new(checkup));
+        self
     }
 
     pub fn resource<R: Resource>(mut self, resource: R) -> Self {

@@ -76,7 +76,7 @@ impl Error {
         }
     }
 
-    pub(super) fn diagnostic(self, headline: impl Into<String>) -> Diagnostic {
+    pub fn diagnostic(self, headline: impl Into<String>) -> Diagnostic {
         Diagnostic::error(self.summary.unwrap_or_else(|| headline.into()), self.detail)
             .at(self.path)
     }

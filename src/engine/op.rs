@@ -11,7 +11,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{Disruption, Error, ErrorKind, Note, Notes, Result};
+use super::{Disruption, Error, ErrorKind, Note, Notes, Result, Transcript};
 use crate::model::{Diagnostic, Diagnostics};
 
 /// How long we may still spend, after Ctrl-C or a time-out, finding out what exists.
@@ -24,6 +24,7 @@ pub struct Call {
     diagnostics: Arc<Mutex<Diagnostics>>,
     module: Arc<str>,
     progress: Option<UnboundedSender<String>>,
+    transcript: Option<Arc<Transcript>>,
     /// The setting that forbids writes.
     read_only: Option<Arc<str>>,
 }
@@ -35,6 +36,7 @@ impl Call {
             diagnostics: Arc::default(),
             module: Arc::default(),
             progress: None,
+            transcript: None,
             read_only: None,
         }
     }
@@ -54,6 +56,12 @@ impl Call {
     pub fn reporting_progress(self, lines: UnboundedSender<String>) -> Self {
         let progress = Some(lines);
         Self { progress, ..self }
+    }
+
+    /// The replies to its reads go into `transcript`.
+    pub fn overheard(self, transcript: Arc<Transcript>) -> Self {
+        let transcript = Some(transcript);
+        Self { transcript, ..self }
     }
 
     pub fn op(&self, limit: Duration) -> Op {
@@ -272,6 +280,10 @@ impl Op {
     /// How the object's module names itself in `provider_meta`, or nothing.
     pub fn module(&self) -> &str {
         &self.call.module
+    }
+
+    pub fn transcript(&self) -> Option<&Transcript> {
+        self.call.transcript.as_deref()
     }
 
     pub fn warn(&self, summary: impl Into<String>, detail: impl Into<String>) {

@@ -164,6 +164,10 @@ impl<T> Setup<T> {
         self.malformed.clone().map_or(Ok(()), Err)
     }
 
+    pub(super) fn values(&self) -> &Value {
+        &self.values
+    }
+
     pub fn is_unknown(&self, setting: &str) -> bool {
         self.values.get(setting).has_unknown()
     }

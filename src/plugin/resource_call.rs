@@ -182,7 +182,7 @@ impl ResourceCall {
             .resource
             .list(&self.call, &filter, limit, request.include_object)
             .await;
-        let event = |Found { name, state }| proto::ListEvent {
+        let event = |Found { name, state, .. }| proto::ListEvent {
             identity: self.identity(&state),
             display_name: name,
             object: request.include_object.then(|| self.pack(&state)).flatten(),

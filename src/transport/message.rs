@@ -4,7 +4,7 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AF
 use reqwest::{Method, StatusCode, Url};
 use serde_json::Value as Json;
 
-use crate::engine::{Error, Result};
+use crate::engine::{Error, Heard, Result};
 use crate::model::{Secret, redact};
 
 const EXCERPT_CHARACTERS: usize = 300;
@@ -86,6 +86,16 @@ impl Request {
         self.set_header("authorization", &format!("Bearer {}", token.expose()))
     }
 
+    pub(super) fn answered(self, reply: &Reply) -> Heard {
+        Heard {
+            method: self.method,
+            url: self.url,
+            headers: self.headers,
+            status: reply.status,
+            body: reply.json.clone(),
+        }
+    }
+
     /// For logs and errors. The query is left out, since a login's may hold a secret.
     pub(super) fn target(&self) -> String {
         format!(
@@ -103,6 +113,17 @@ pub struct Reply {
     pub body: Vec<u8>,
     /// The body as JSON: null if it is empty or something else.
     pub json: Json,
+}
+
+impl From<&Heard> for Reply {
+    fn from(heard: &Heard) -> Self {
+        Self {
+            status: heard.status,
+            headers: HeaderMap::new(),
+            body: heard.body.to_string().into(),
+            json: heard.body.clone(),
+        }
+    }
 }
 
 impl Reply {

@@ -103,8 +103,12 @@ impl Http {
         protocol: &dyn ApiProtocol,
         request: Request,
     ) -> Result<Reply> {
-        self.persist(op, protocol, &mut Delivery::new(request, None))
-            .await
+        let mut delivery = Delivery::new(request, None);
+        let reply = self.persist(op, protocol, &mut delivery).await?;
+        if let Some(transcript) = op.transcript().filter(|it| it.wants(reply.status)) {
+            transcript.add(delivery.request.answered(&reply));
+        }
+        Ok(reply)
     }
 
     /// Returns the cloud's final reply, which may be a refusal. A failure after an attempt that may

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Http;
-use crate::engine::{KeyedLock, Op, Result};
+use crate::engine::{KeyedLock, Op, Result, Transcript};
 
 /// A refresh of thousands of objects lists again, so as not to show ever older data.
 const FRESH_FOR: Duration = Duration::from_secs(60);
@@ -62,7 +62,7 @@ impl<K: Ord, V> SharedRead<K, V> {
         scope: K,
         list: impl Future<Output = Result<V, E>>,
     ) -> Option<Arc<V>> {
-        if !op.is_refresh() {
+        if !op.is_refresh() || op.transcript().is_some_and(Transcript::is_whole) {
             return None;
         }
         // Held during the list, so that the other readers wait for it. If that wait is cut short,

@@ -7,6 +7,7 @@ mod compatibility;
 mod databricks;
 mod dataproc;
 mod day_two;
+mod doctor;
 mod emr;
 mod guard;
 pub mod harness;

@@ -34,6 +34,9 @@ impl Observation {
     ) -> Result<Self> {
         mounts::note_read(op, prior.is_none())?;
         let unserved = unknown::names(details);
+        if let Some(transcript) = op.transcript() {
+            transcript.note_unknown_members(unknown::names_in_effect(details));
+        }
         let details = &unknown::readable(details);
         let mut effective: Cluster = from_api(&details.0, Case::Snake)?;
         // The API's name for an engine that was never chosen.

@@ -59,6 +59,11 @@ pub fn names(cluster: &Details) -> Vec<String> {
     unknown_members::<Cluster>(&settings(cluster), Case::Snake)
 }
 
+/// Those at the top level of the reply. Beside a `spec`, they are no settings.
+pub fn names_in_effect(cluster: &Details) -> Vec<String> {
+    unknown_members::<Cluster>(&settings_in(&cluster.0, &NOT_FOR_EDITS), Case::Snake)
+}
+
 /// The reply without its init scripts of a new kind, which would read as empty blocks.
 pub fn readable(cluster: &Details) -> Details {
     let mut reply = cluster.0.clone();

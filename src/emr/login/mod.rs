@@ -277,6 +277,10 @@ impl Login {
         }
     }
 
+    pub fn is_redirected(&self) -> bool {
+        self.custom_endpoint(Service::Emr).is_some()
+    }
+
     fn custom_endpoint(&self, service: Service) -> Option<String> {
         network::custom_endpoint(&self.setup.settings, &self.sdk, service)
     }

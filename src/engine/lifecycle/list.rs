@@ -52,12 +52,17 @@ impl<R: Resource> ResourceDriver<R> {
         Listed { key, name }: Listed<R::Key>,
         whole: bool,
     ) -> Result<Option<Found>> {
-        let state = self.state_of(&key);
+        let (state, import_id) = (self.state_of(&key), key.to_string());
         if !whole {
-            return Ok(Some(Found { name, state }));
+            return Ok(Some(Found {
+                import_id,
+                name,
+                state,
+            }));
         }
         let reading = self.observe(op, &key, None).await?;
         Ok(reading.map(|reading| Found {
+            import_id,
             name,
             state: reading.state(self.schema(), &state, Provenance::UnreadImport),
         }))

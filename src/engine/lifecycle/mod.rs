@@ -4,6 +4,7 @@ mod adopt;
 mod apply;
 mod create;
 mod delete;
+mod examine;
 mod guard;
 mod list;
 mod patch;
@@ -26,12 +27,14 @@ use futures_util::stream::BoxStream;
 use super::ledger::Ledger;
 use super::planner::{self, Model, Provenance};
 use super::{
-    Call, Disruptions, Error, Key, Op, Resource, ResourceInfo, Result, Spec, WriteOp, timeouts,
+    Call, Change, Disruptions, Error, Key, Op, Resource, ResourceInfo, Result, Spec, WriteOp,
+    timeouts,
 };
 use crate::model::json;
 use crate::model::{Block, Diagnostics, Path, Value};
 use private_data::PrivateData;
 
+pub use examine::{Examination, Examiner};
 pub(super) use guard::Guarded;
 pub use upgrade::SCHEMA_VERSION;
 
@@ -87,6 +90,7 @@ impl Stored {
 pub struct Planned {
     pub object: Object,
     pub replace: Vec<Path>,
+    changes: Vec<Change>,
     /// As the planner found them, which is without asking the cloud.
     disruptions: Option<Disruptions>,
     /// Whether to plan an update even if no value changes.
@@ -96,6 +100,7 @@ pub struct Planned {
 /// One result of a query.
 #[derive(Debug)]
 pub struct Found {
+    pub import_id: String,
     pub name: String,
     /// Only the identity's attributes, unless the whole object was asked for.
     pub state: Value,

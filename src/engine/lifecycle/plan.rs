@@ -75,6 +75,7 @@ impl<R: Resource> ResourceDriver<R> {
                 private,
             },
             replace: plan.replace,
+            changes: plan.changes.needing_requests().cloned().collect(),
             disruptions,
             needs_apply: plan.needs_apply,
         })

@@ -53,6 +53,16 @@ impl Logins {
         }
     }
 
+    /// Says whose an access token is. A JWT that a service account signed itself is none.
+    pub fn describe(&self, request: &Request, now: Millis) -> Reply {
+        let token = request.bearer_token().unwrap_or_default();
+        if !token.starts_with("ya29.") || self.check(request, now).is_err() {
+            let error = json!({"error": "invalid_token", "error_description": "Invalid Value"});
+            return Reply::json(400, error);
+        }
+        Reply::ok(json!({"azp": "1000", "scope": SCOPE, "email": "sandbox@example.com"}))
+    }
+
     /// Makes a service account key, and returns its JSON file.
     pub fn create_key(&mut self, email: &str) -> Result<Value, rcgen::Error> {
         let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_RSA_SHA256)?;

@@ -52,6 +52,7 @@ impl Cloud for Dataproc {
             "/v1/token",
             "/google/",
             "/computeMetadata/",
+            "/tokeninfo",
         ];
         prefixes
             .iter()
@@ -97,6 +98,7 @@ impl Dataproc {
         match Route::of(request) {
             Route::Unknown => Err(Status::not_found(&request.path)),
             Route::Login(grant) => self.logins.grant(&grant, request, context.now),
+            Route::TokenInfo => Ok(self.logins.describe(request, context.now)),
             Route::Operation(name) => {
                 self.logins.check(request, context.now)?;
                 self.clusters

@@ -8,6 +8,7 @@ pub enum Route {
     Cluster(Call, Place),
     Operation(String),
     Login(Grant),
+    TokenInfo,
     Unknown,
 }
 
@@ -65,6 +66,7 @@ impl Route {
                 "generateAccessToken",
             ) => Self::Login(Grant::Impersonation(account.to_string())),
             ("POST", ["google", "oauth2", "token"], "") => Self::Login(Grant::RefreshToken),
+            ("POST", ["tokeninfo"], "") => Self::TokenInfo,
             ("POST", ["google", "sts", "token"] | ["v1", "token"], "") => {
                 Self::Login(Grant::TokenExchange)
             }
@@ -99,6 +101,7 @@ impl Route {
             Self::Login(Grant::TokenExchange) => "sts.token",
             Self::Login(Grant::Metadata) => "metadata.token",
             Self::Login(Grant::Impersonation(_)) => "iam.generateAccessToken",
+            Self::TokenInfo => "oauth2.tokeninfo",
             Self::Unknown => "unknown",
         }
     }

@@ -6,7 +6,7 @@ use crate::harness::repository;
 
 const CLOUD_MAY_USE: &[&str] = &["model", "engine", "transport", "google_files"];
 
-const MAY_USE: [(&str, &[&str]); 10] = [
+const MAY_USE: [(&str, &[&str]); 11] = [
     ("model", &[]),
     ("engine", &["model"]),
     ("plugin", &["model", "engine"]),
@@ -16,7 +16,8 @@ const MAY_USE: [(&str, &[&str]); 10] = [
     ("emr", CLOUD_MAY_USE),
     ("dataproc", CLOUD_MAY_USE),
     ("sandbox", &[]),
-    ("cli", &["sandbox", "provider"]),
+    ("doctor", &["model", "engine"]),
+    ("cli", &["engine", "doctor", "sandbox", "provider"]),
 ];
 
 fn sources(folder: &str) -> impl Iterator<Item = (String, String)> {

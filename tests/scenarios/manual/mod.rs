@@ -9,7 +9,7 @@ mod reference;
 use std::path::{Path, PathBuf};
 
 /// Every file under `folder`, sorted.
-fn files_under(folder: &Path) -> Vec<PathBuf> {
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in std::fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();

@@ -9,6 +9,7 @@ use super::subject::{Editable, Subject, departures, items, leaves};
 use crate::harness::{Action, Plan};
 
 const NEW_NAME: &str = "renamed in a replay";
+const PASSWORD: &str = "written-in-a-replay";
 
 /// What `clusters/edit` takes, from the SDK.
 const CLUSTER_SETTINGS: &str = "apply_policy_default_values autoscale autotermination_minutes
@@ -87,6 +88,14 @@ impl Subject for Cluster {
 impl Editable for Cluster {
     fn edit(&self, stage: &Stage) {
         stage.set_attribute("cluster_name", NEW_NAME.into());
+        // The edit sends the image's login, and generated config never holds a password.
+        let mut image = stage.recording.body()["docker_image"].clone();
+        if image["basic_auth"].is_object() {
+            image["basic_auth"]["password"] = PASSWORD.into();
+            let config =
+                json!({"resource": {"databricks_cluster": {"main": {"docker_image": image}}}});
+            stage.write("login_override.tf.json", config.to_string());
+        }
     }
 
     fn faults(&self, recording: &Recording, sent: &Exchange) -> Vec<String> {
@@ -104,6 +113,9 @@ impl Editable for Cluster {
             wanted["num_workers"] = Value::Null;
         }
         wanted["cluster_name"] = NEW_NAME.into();
+        if let Some(login) = wanted.pointer_mut("/docker_image/basic_auth") {
+            login["password"] = PASSWORD.into();
+        }
 
         let (wanted, effective) = (leaves(&wanted), leaves(&effective));
         let is_implied = |pointer: &str, value: &Value| {
@@ -265,7 +277,9 @@ fn assert_agrees_with_state(stage: &Stage, plan: &Plan) {
     for (name, before) in plan.before(address).as_object().unwrap() {
         let after = &plan.after(address)[name];
         assert!(
-            before == after || plan.unknown(address)[name] == true,
+            before == after
+                || (name == "disruption" && after == "none")
+                || plan.unknown(address)[name] == true,
             "the import changes {name} from {before} to {after}"
         );
     }
