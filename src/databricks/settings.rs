@@ -9,7 +9,6 @@ use crate::engine::environment::non_blank;
 use crate::model::{Secret, rule};
 use crate::transport::base_url;
 
-pub const RATE_LIMIT: i64 = 15;
 pub const HTTP_TIMEOUT_SECONDS: i64 = 60;
 
 const NO_BODIES: &str = "Logs never hold headers or bodies, because secrets are in them.";
@@ -138,8 +137,9 @@ pub struct Settings {
     #[schemars(transform = rule().env(&["DATABRICKS_GOOGLE_SERVICE_ACCOUNT"]))]
     pub google_service_account: Option<String>,
 
-    /// The most requests to send in a second.
-    #[schemars(transform = rule().cloud_default(RATE_LIMIT).between(1, 1_000_000).env(&[
+    /// The most requests to send in a second. If you leave this out, the rate starts at 15, rises
+    /// to at most 100 while replies are good, and falls at once on a 429 or a 503.
+    #[schemars(transform = rule().between(1, 1_000_000).env(&[
         "DATABRICKS_RATE_LIMIT",
     ]))]
     pub rate_limit: Option<i64>,

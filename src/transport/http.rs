@@ -11,6 +11,7 @@ use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy, Response, StatusCode, Url};
 use url::Host;
 
+use super::pacer::Pacer;
 use super::{Reply, Request};
 use crate::engine::{Error, Result};
 use crate::model::Secret;
@@ -28,8 +29,7 @@ pub struct Options {
     /// How long one request is repeated while the service says that it is unavailable.
     /// `None` leaves that to the operation's time limit.
     pub outage_limit: Option<Duration>,
-    /// Requests a second to each host.
-    pub rate_limit: Option<NonZeroU32>,
+    pub rate_limit: RateLimit,
     /// A PEM file of roots to trust beside the system's.
     pub ca_bundle: Option<PathBuf>,
     pub skip_verify: bool,
@@ -46,13 +46,28 @@ pub struct Proxies {
     pub except: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum RateLimit {
+    None,
+    /// The most requests in any second, to each host.
+    Cap(NonZeroU32),
+    /// As fast as the service allows.
+    Adaptive,
+}
+
+enum Limiter {
+    None,
+    Cap(DefaultKeyedRateLimiter<String>),
+    Adaptive(Pacer),
+}
+
 impl Options {
     pub fn new(user_agent: impl Into<String>) -> Self {
         Self {
             user_agent: user_agent.into(),
             timeout: Duration::from_secs(60),
             outage_limit: Some(Duration::from_secs(90)),
-            rate_limit: None,
+            rate_limit: RateLimit::None,
             ca_bundle: None,
             skip_verify: false,
             proxies: None,
@@ -63,7 +78,7 @@ impl Options {
 /// One cloud's way to the network. Making one costs nothing: clients are built at first use.
 pub struct Http {
     options: Options,
-    limiter: Option<DefaultKeyedRateLimiter<String>>,
+    limiter: Limiter,
     /// One for each [`Route`].
     clients: [OnceLock<Result<Client>>; 3],
     writes: AtomicU64,
@@ -97,9 +112,17 @@ pub(super) enum NetworkError {
 
 impl Http {
     pub fn new(options: Options) -> Self {
-        let limiter = options
-            .rate_limit
-            .map(|rate| RateLimiter::keyed(Quota::per_second(rate)));
+        let limiter = match options.rate_limit {
+            RateLimit::None => Limiter::None,
+            RateLimit::Cap(rate) => {
+                // A full second's burst would double the first second's requests.
+                let burst = NonZeroU32::new(rate.get() / 100).unwrap_or(NonZeroU32::MIN);
+                Limiter::Cap(RateLimiter::keyed(
+                    Quota::per_second(rate).allow_burst(burst),
+                ))
+            }
+            RateLimit::Adaptive => Limiter::Adaptive(Pacer::new()),
+        };
         Self {
             options,
             limiter,
@@ -167,8 +190,18 @@ impl Http {
 
     /// Waits until the host's rate limit admits one more request.
     pub(super) async fn admission(&self, url: &Url) {
-        if let Some(limiter) = &self.limiter {
-            limiter.until_key_ready(&url.authority().to_owned()).await;
+        match &self.limiter {
+            Limiter::None => {}
+            Limiter::Cap(limiter) => limiter.until_key_ready(&url.authority().to_owned()).await,
+            Limiter::Adaptive(pacer) => pacer.admit().await,
+        }
+    }
+
+    pub(super) fn adapt(&self, sent: Instant, is_pushback: bool) {
+        match &self.limiter {
+            Limiter::Adaptive(pacer) if is_pushback => pacer.note_pushback(sent),
+            Limiter::Adaptive(pacer) => pacer.note_answer(),
+            Limiter::None | Limiter::Cap(_) => {}
         }
     }
 

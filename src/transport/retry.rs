@@ -217,7 +217,14 @@ impl Http {
             .await?;
         op.race("credentials", protocol.authorize(op, &mut request))
             .await??;
-        let exchange = self.exchange(client, &request, delivery.is_write());
+        let exchange = async {
+            let sent = Instant::now();
+            let reply = self.exchange(client, &request, delivery.is_write()).await?;
+            let is_pushback = reply.status == StatusCode::SERVICE_UNAVAILABLE
+                || verdict(protocol, delivery, &reply) == ReplyClass::Throttled;
+            self.adapt(sent, is_pushback);
+            Ok(reply)
+        };
         if delivery.is_write() {
             return Ok(exchange.await);
         }

@@ -18,10 +18,10 @@ use reqwest::Url;
 use serde_json::Value as Json;
 use tokio::sync::OnceCell;
 
-use super::settings::{HTTP_TIMEOUT_SECONDS, RATE_LIMIT, Settings};
+use super::settings::{HTTP_TIMEOUT_SECONDS, Settings};
 use crate::engine::environment::variable;
 use crate::engine::{Error, Op, Result, Setup};
-use crate::transport::{Http, Issued, Options, Request, TokenCache};
+use crate::transport::{Http, Issued, Options, RateLimit, Request, TokenCache};
 use attempt::{Context, Grant, Miss};
 use method::Method;
 
@@ -162,12 +162,14 @@ fn workspace_only(host: Url) -> Result<Url> {
 
 fn http_options(settings: &Settings, user_agent: &str) -> Options {
     let extra = variable("DATABRICKS_USER_AGENT_EXTRA").unwrap_or_default();
-    let rate_limit = settings.rate_limit.unwrap_or(RATE_LIMIT);
+    let cap = settings
+        .rate_limit
+        .and_then(|rate| NonZeroU32::new(rate.try_into().ok()?));
     let timeout = settings
         .http_timeout_seconds
         .unwrap_or(HTTP_TIMEOUT_SECONDS);
     Options {
-        rate_limit: u32::try_from(rate_limit).ok().and_then(NonZeroU32::new),
+        rate_limit: cap.map_or(RateLimit::Adaptive, RateLimit::Cap),
         timeout: Duration::from_secs(timeout.unsigned_abs()),
         outage_limit: settings
             .retry_timeout_seconds

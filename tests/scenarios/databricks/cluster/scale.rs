@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::time::Instant;
 
 use sparkfleet::sandbox::{Fault, Reply, When};
 
@@ -57,6 +58,28 @@ fn refreshing_200_clusters_takes_one_request_each_and_four_shared() {
         ("libraries/cluster-status", 2),
     ];
     assert_eq!(counts(&plan), expected.into());
+}
+
+#[test]
+fn a_workspace_that_allows_ten_requests_a_second_refuses_few_of_ours() {
+    let world = World::new();
+    world.try_apply(&many(4)).succeeded();
+    copy_last_cluster(&world, 4..200);
+    let mut taken: Vec<Instant> = Vec::new();
+    world.sandbox.intercept(move |exchange, serve| {
+        taken.retain(|at| at.elapsed() < Duration::from_secs(1));
+        if taken.len() >= 10 {
+            return Reply::json(429, json!({"error_code": "REQUEST_LIMIT_EXCEEDED"}));
+        }
+        taken.push(Instant::now());
+        serve(&exchange.request)
+    });
+
+    let plan = world.plan(&many(200));
+
+    plan.assert_empty();
+    let (sent, needed) = (plan.requests().len(), 204);
+    assert!((needed + 1..needed * 105 / 100).contains(&sent), "{sent}");
 }
 
 #[test]
