@@ -80,6 +80,9 @@ fn with_what_stays(lasting: Lasting, block: &Block, a: &Value, b: &Value) -> Val
     for field in &block.fields {
         let (before, after) = (a.get(&field.name), b.get(&field.name));
         match field.nested() {
+            _ if lasting.idle_bid == Some(field.name.as_str()) => {
+                kept.set(&field.name, before.clone())
+            }
             _ if before.is_null() => {}
             _ if lasting.stays(field, after) => kept.set(&field.name, before.clone()),
             Some(nested)
@@ -114,13 +117,22 @@ fn may_move(field: &Field) -> bool {
 struct Lasting {
     kind: Kind,
     is_autoscaled: bool,
+    /// The bid of a pool that buys on demand. It has no effect, so a change is not sent.
+    idle_bid: Option<&'static str>,
 }
 
 impl Lasting {
     fn of(kind: Kind, config: &Value) -> Self {
         let policy = Path::from("cluster_config.autoscaling_config.policy_uri").value_in(config);
+        let market = |cloud: &str| config.get(cloud).first().get("availability").as_str();
+        let idle_bid = match (market("aws_attributes"), market("azure_attributes")) {
+            (Some("ON_DEMAND"), _) => Some("spot_bid_price_percent"),
+            (_, None | Some("ON_DEMAND_AZURE")) => Some("spot_bid_max_price"),
+            _ => None,
+        };
         Self {
             kind,
+            idle_bid: idle_bid.filter(|_| kind == Kind::Pool),
             is_autoscaled: !policy.is_empty() && policy.as_str() != Some(""),
         }
     }
