@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from migration import FILES, Repository
 from project import PLAN, TOOLS, Project, isolate, spent_by_children
 from workloads import (
     CLUSTERS,
@@ -199,11 +200,25 @@ def sizes(binary: Path) -> None:
             row(f"{name} {version}", f"{official.stat().st_size / 1e6:.0f} MB")
 
 
+def migrate(binary: Path) -> None:
+    heading(f"`migrate` on {FILES:,} files", "Command", "Files changed", "Time")
+    repositories = [Repository(Path.home() / f"migrate-{n}") for n in range(ROUNDS)]
+    for label, flags in [
+        ("`migrate`", []),
+        ("`migrate --write`", ["--write"]),
+        ("`migrate --write` again", ["--write"]),
+    ]:
+        runs = [repository.migrate(binary, *flags) for repository in repositories]
+        seconds = statistics.median(run.seconds for run in runs)
+        row(label, runs[0].changed_files, f"{seconds:.2f} s")
+
+
 SECTIONS: dict[str, Callable[[Path], None]] = {
     "sizes": sizes,
     "plans": plans,
     "waits": waits,
     "growth": growth,
+    "migrate": migrate,
 }
 
 

@@ -9,6 +9,7 @@ pub mod doctor;
 pub mod emr;
 pub mod engine;
 mod google_files;
+mod migrate;
 pub mod model;
 pub mod plugin;
 pub mod provider;

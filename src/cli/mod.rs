@@ -3,6 +3,7 @@
 mod demo;
 mod doctor;
 mod install;
+mod migrate;
 mod sandbox;
 
 use std::process::ExitCode;
@@ -28,6 +29,8 @@ enum Command {
     Install,
     /// Check your logins, permissions and existing objects, without changing anything
     Doctor(doctor::Arguments),
+    /// Switch a configuration and its local modules from the official providers to this one
+    Migrate(migrate::Arguments),
     /// Serve stand-ins for the three APIs on loopback, and print the provider block for them
     Sandbox(sandbox::Arguments),
     /// Plan, apply, change, import and destroy against a sandbox, with no cloud account
@@ -38,6 +41,7 @@ pub fn run() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Install => install::run(),
         Command::Doctor(arguments) => return doctor::run(arguments),
+        Command::Migrate(arguments) => return migrate::run(&arguments),
         Command::Sandbox(arguments) => sandbox::run(arguments),
         Command::Demo => demo::run(),
     };

@@ -13,6 +13,7 @@ mod guard;
 pub mod harness;
 mod harness_checks;
 mod manual;
+mod migrate;
 mod properties;
 mod replay;
 mod replay_checks;

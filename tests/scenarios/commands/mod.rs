@@ -14,7 +14,10 @@ fn run(scratch: &Scratch, arguments: &[&str]) -> Output {
 fn help_lists_the_commands() {
     let scratch = Scratch::new();
     let help = run(&scratch, &["--help"]).succeeded();
-    help.says("install").says("demo").says("-debug");
+    help.says("install")
+        .says("migrate")
+        .says("demo")
+        .says("-debug");
     run(&scratch, &[]).failed().says("Usage:");
     run(&scratch, &["instal"]).failed().says("'instal'");
 }

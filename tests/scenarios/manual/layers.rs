@@ -6,7 +6,7 @@ use crate::harness::repository;
 
 const CLOUD_MAY_USE: &[&str] = &["model", "engine", "transport", "google_files"];
 
-const MAY_USE: [(&str, &[&str]); 11] = [
+const MAY_USE: [(&str, &[&str]); 12] = [
     ("model", &[]),
     ("engine", &["model"]),
     ("plugin", &["model", "engine"]),
@@ -17,7 +17,11 @@ const MAY_USE: [(&str, &[&str]); 11] = [
     ("dataproc", CLOUD_MAY_USE),
     ("sandbox", &[]),
     ("doctor", &["model", "engine"]),
-    ("cli", &["engine", "doctor", "sandbox", "provider"]),
+    ("migrate", &["model", "engine", "provider"]),
+    (
+        "cli",
+        &["engine", "doctor", "migrate", "sandbox", "provider"],
+    ),
 ];
 
 fn sources(folder: &str) -> impl Iterator<Item = (String, String)> {

@@ -1,0 +1,252 @@
+//! Gives each converted resource a configuration of our provider that means what its official one did.
+//!
+//! One of our configurations stands for up to one official configuration of each cloud. That is a
+//! `Slot`. A module's slots come from its own resources, and from the slots that its callees are passed.
+
+mod blocks;
+mod requirements;
+mod scope;
+mod settings;
+mod slots;
+mod test_files;
+
+use std::collections::BTreeMap;
+
+use hcl_edit::expr::Object;
+
+use super::config::{Call, ProviderRef, span};
+use super::draft::Draft;
+use super::edits::{aligned, block};
+use super::subjects::Subject;
+use requirements::Need;
+pub use requirements::source;
+use scope::{Home, Scope, passed_as};
+use slots::{Demand, Part, Slot};
+
+/// What a demand is made for.
+enum Asker {
+    Resource(usize),
+    /// A call, by its index, and the alias under which the callee expects the configuration.
+    Call(usize, Option<String>),
+    /// It names its configuration already.
+    Nobody,
+}
+
+/// Gives the new provider of each converted subject.
+pub fn wire(draft: &mut Draft) -> BTreeMap<usize, ProviderRef> {
+    let (tree, unready) = (draft.tree, clouds_to_set_up(draft));
+    let mut providers = BTreeMap::new();
+    let mut needs: BTreeMap<usize, Need> = BTreeMap::new();
+    let mut slots: Vec<Vec<Slot>> = Vec::new();
+    for (index, module) in tree.modules.iter().enumerate() {
+        let scope = Scope::of_module(tree, index);
+        let mut demands = of_resources(draft, &scope, &unready);
+        demands.extend(of_calls(draft, &scope, &slots));
+        let (own, granted) = slots::assign(draft, &scope, demands);
+
+        let mut entries: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+        for (asker, alias, subjects) in granted {
+            match asker {
+                Asker::Resource(id) if !draft.subjects.all[id].is_ours => {
+                    providers.insert(id, module.ours(alias.as_deref()));
+                    needs.entry(index).or_default().subjects.push(id);
+                }
+                Asker::Call(call, key) if !subjects.is_empty() => {
+                    entries
+                        .entry(call)
+                        .or_default()
+                        .push((key, alias, subjects));
+                }
+                _ => {}
+            }
+        }
+        for (call, entries) in entries {
+            pass(draft, index, &module.calls[call], entries, &mut needs);
+        }
+        for slot in own.iter().filter(|slot| !slot.parts.is_empty()) {
+            let is_passed = slot.home == Home::Passed;
+            if !is_passed {
+                blocks::declare(draft, &scope, slot);
+            }
+            if !is_passed || slot.alias.is_some() || !module.tests.is_empty() {
+                let need = needs.entry(index).or_default();
+                need.subjects.extend(slot.subjects());
+                need.aliases
+                    .extend(slot.alias.clone().filter(|_| is_passed));
+            }
+        }
+        slots.push(own);
+    }
+    for index in 0..tree.modules.len() {
+        test_files::wire(draft, index, &slots);
+    }
+    let all = providers.keys().copied().collect::<Vec<_>>();
+    if !all.is_empty() {
+        needs.entry(tree.root()).or_default().subjects.extend(all);
+    }
+    for (module, need) in needs {
+        requirements::require(draft, module, &need);
+    }
+    providers
+}
+
+/// The clouds that child modules use through us, and that nothing here configures. Another root
+/// module shares those children, and has had them converted.
+fn clouds_to_set_up(draft: &Draft) -> Vec<&'static str> {
+    let ours = || draft.subjects.all.iter().filter(|subject| subject.is_ours);
+    let is_set_up = |cloud: &str| {
+        let mut modules = draft.tree.modules.iter();
+        ours().any(|it| it.module == draft.tree.root() && it.kind.cloud == cloud)
+            || modules.any(|module| {
+                let mut blocks = module.providers.iter();
+                blocks.any(|(name, it)| module.is_ours(name) && scope::configures(it, cloud))
+            })
+    };
+    let mut clouds: Vec<_> = ours().map(|subject| subject.kind.cloud).collect();
+    clouds.sort_unstable();
+    clouds.dedup();
+    clouds.retain(|cloud| !is_set_up(cloud));
+    clouds
+}
+
+fn of_resources(draft: &mut Draft, scope: &Scope, unready: &[&str]) -> Vec<(Asker, Demand)> {
+    let (module, subjects) = (scope.module, draft.subjects);
+    let (mut demands, mut to_set_up) = (Vec::new(), Vec::new());
+    for (id, subject) in subjects.in_module(scope.index) {
+        let (cloud, spot) = (subject.kind.cloud, subject.declaration.primary().spot());
+        let mut demand = Demand::new(spot);
+        let official = if subject.is_ours {
+            if !unready.contains(&cloud) {
+                continue;
+            }
+            demand.pinned = Some(subject.provider.alias.clone());
+            to_set_up.push(subject.new_address());
+            scope.origin_of(cloud, subject.provider.alias.as_deref())
+        } else if picks_an_instance(subject) {
+            let text = "A provider with for_each is not converted. Switch this resource by hand, \
+                        with a provider \"sparkfleet\" block that has the same for_each.";
+            draft.hold_back(&[id], spot, text);
+            continue;
+        } else {
+            subject.provider.clone()
+        };
+        let subjects = vec![id];
+        demand.parts.insert(cloud, Part { official, subjects });
+        demands.push((Asker::Resource(id), demand));
+    }
+    let others = module.resources.iter().filter_map(|(address, resource)| {
+        let provider = module.provider_of(resource);
+        (module.is_ours(&provider) && !to_set_up.contains(address)).then(|| Demand {
+            pinned: Some(provider.alias),
+            is_in_use: true,
+            ..Demand::new(resource.primary().spot())
+        })
+    });
+    demands.extend(others.map(|demand| (Asker::Nobody, demand)));
+    demands
+}
+
+fn picks_an_instance(subject: &Subject) -> bool {
+    let line = subject.declaration.attribute("provider");
+    let steps = line.and_then(|line| line.value.as_traversal());
+    steps.is_some_and(|steps| steps.operators.len() > 1)
+}
+
+fn of_calls(draft: &mut Draft, scope: &Scope, slots: &[Vec<Slot>]) -> Vec<(Asker, Demand)> {
+    let mut demands = Vec::new();
+    for (index, call) in scope.module.calls.iter().enumerate() {
+        let Some(callee) = call.callee else {
+            continue;
+        };
+        let (module, map) = (&scope.tree.modules[callee], call.providers());
+        let spot = call.declaration.primary().spot();
+        for slot in slots[callee].iter().filter(|it| it.home == Home::Passed) {
+            let key = module.ours(slot.alias.as_deref());
+            let entry = map.as_ref().and_then(|map| map.get(&key));
+            let mut demand = Demand {
+                pinned: entry.map(|it| it.alias.clone()),
+                is_in_use: slot.is_in_use,
+                ..Demand::new(spot)
+            };
+            // What works with the inherited default must keep it.
+            if entry.is_none() && slot.is_in_use && slot.alias.is_none() {
+                demand.pinned = Some(None);
+            }
+            for (cloud, part) in &slot.parts {
+                match passed_as(scope.module, call, module, &part.official) {
+                    Some(official) => {
+                        let subjects = part.subjects.clone();
+                        demand.parts.insert(cloud, Part { official, subjects });
+                    }
+                    None => {
+                        let text = format!(
+                            "Module \"{}\" is not passed {}. Add it to providers, and run this again.",
+                            call.name, part.official
+                        );
+                        if part.is_new(draft.subjects) {
+                            draft.hold_back(&part.subjects, spot, text);
+                        }
+                    }
+                }
+            }
+            let asker = match entry {
+                Some(_) => Asker::Nobody,
+                None => Asker::Call(index, slot.alias.clone()),
+            };
+            demands.push((asker, demand));
+        }
+    }
+    demands
+}
+
+/// The callee's alias, the caller's, and the subjects that need them.
+type Entry = (Option<String>, Option<String>, Vec<usize>);
+
+/// Adds to a call's `providers`.
+fn pass(
+    draft: &mut Draft,
+    caller: usize,
+    call: &Call,
+    entries: Vec<Entry>,
+    needs: &mut BTreeMap<usize, Need>,
+) {
+    let (modules, holder) = (&draft.tree.modules, call.declaration.holder("providers"));
+    let map = holder.attribute("providers");
+    let is_inherited = |(key, value, _): &Entry| key.is_none() && value.is_none();
+    let Some(callee) = call.callee else {
+        return;
+    };
+    if map.is_none() && entries.iter().all(is_inherited) {
+        return;
+    }
+    let line = |(key, value, _): &Entry| {
+        let key = modules[callee].ours(key.as_deref());
+        format!("{key} = {}", modules[caller].ours(value.as_deref()))
+    };
+    let lines: Vec<_> = entries.iter().map(line).collect();
+    let subjects: Vec<_> = entries.into_iter().flat_map(|(.., ids)| ids).collect();
+    for module in [caller, callee] {
+        needs.entry(module).or_default().subjects.extend(&subjects);
+    }
+    let remedy = format!("add `{}` to this call's providers", lines.join("`, `"));
+    let Some(edits) = draft.edit(&subjects, holder.spot(), &remedy) else {
+        return;
+    };
+    match map.map(|map| (map, map.value.as_object())) {
+        Some((_, Some(object))) if !has_instance_keys(object) => edits.add_entries(object, lines),
+        Some((map, _)) => {
+            let text = "This providers map is not converted. Switch the module by hand.";
+            draft.hold_back(&subjects, holder.file.at(span(map).start), text);
+        }
+        None => {
+            let lines = aligned(lines.into_iter().map(|line| vec![line]).collect());
+            edits.add_paragraph(holder, block("providers =", lines));
+        }
+    }
+}
+
+/// OpenTofu's `aws.by_region[each.key]`, which a `ProviderRef` cannot hold.
+fn has_instance_keys(map: &Object) -> bool {
+    let mut values = map.iter().filter_map(|(_, it)| it.expr().as_traversal());
+    values.any(|steps| steps.operators.len() > 1)
+}
