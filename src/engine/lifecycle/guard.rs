@@ -1,6 +1,7 @@
-//! Gives every resource `disruption` and `max_disruption`, and holds it to the provider's safeguards.
+//! Gives every resource `disruption`, `max_disruption` and `takeover_sends`, and holds it to the
+//! provider's safeguards.
 //!
-//! The resource and the rest of the engine never see the two attributes.
+//! The resource and the rest of the engine never see these attributes.
 
 use async_trait::async_trait;
 use futures_util::stream::BoxStream;
@@ -15,6 +16,7 @@ use crate::model::{Block, Diagnostic, Diagnostics, Value, rule};
 
 const DISRUPTION: &str = "disruption";
 const LIMIT: &str = "max_disruption";
+const TAKEOVER_SENDS: &str = "takeover_sends";
 
 #[derive(Default, Deserialize, JsonSchema)]
 struct Attributes {
@@ -27,6 +29,11 @@ struct Attributes {
     /// `restart`. It keeps that value until the next update.
     #[schemars(transform = rule().computed().instead("To set a limit, write max_disruption."))]
     disruption: Option<String>,
+
+    /// In the plan of the first update after a takeover from the official provider, the fields
+    /// that it changes in the cloud. `[]` means that it changes only state. Later updates keep it.
+    #[schemars(transform = rule().computed())]
+    takeover_sends: Option<Vec<String>>,
 }
 
 /// An object's values of the [`Attributes`].
@@ -34,6 +41,7 @@ struct Attributes {
 struct Marks {
     disruption: Value,
     limit: Value,
+    takeover_sends: Value,
 }
 
 impl Marks {
@@ -41,6 +49,7 @@ impl Marks {
         Self {
             disruption: object.take(DISRUPTION),
             limit: object.take(LIMIT),
+            takeover_sends: object.take(TAKEOVER_SENDS),
         }
     }
 
@@ -52,6 +61,7 @@ impl Marks {
     fn put(self, object: &mut Value) {
         object.set(DISRUPTION, self.disruption);
         object.set(LIMIT, self.limit);
+        object.set(TAKEOVER_SENDS, self.takeover_sends);
     }
 }
 
@@ -78,6 +88,11 @@ impl<R: Resource> Guarded<R> {
         }
     }
 
+    /// Whether the plan made at apply is sure to be the same.
+    fn is_final(&self, config: &Value) -> bool {
+        !config.has_unknown() && !self.safeguards.has_unknown_settings
+    }
+
     /// The planned `disruption` of an object that exists. The CLI plans again at apply, once all is
     /// known, and that plan must agree. `planned` has the limit, and neither has `disruption`.
     fn disruption(&self, plan: &Planned, prior: &Value, stored: &Value, config: &Value) -> Value {
@@ -85,7 +100,7 @@ impl<R: Resource> Guarded<R> {
         if planned == prior && !plan.needs_apply {
             return stored.clone();
         }
-        let is_final = !config.has_unknown() && !self.safeguards.has_unknown_settings;
+        let is_final = self.is_final(config);
         let (worst, least) = plan
             .disruptions
             .as_ref()
@@ -99,6 +114,16 @@ impl<R: Resource> Guarded<R> {
             true => Value::Unknown,
             false => value,
         }
+    }
+
+    /// The planned `takeover_sends`, if this is the first update after a takeover.
+    fn takeover_sends(&self, plan: &Planned, prior: &Value, config: &Value) -> Option<Value> {
+        let fields = plan.takeover_sends.as_deref()?;
+        let is_update = plan.object.state != *prior || plan.needs_apply;
+        is_update.then(|| match self.is_final(config) {
+            true => texts(fields),
+            false => Value::Unknown,
+        })
     }
 }
 
@@ -135,6 +160,7 @@ impl<R: Resource> DynResource for Guarded<R> {
             let stored: Attributes = serde_json::from_slice(json).unwrap_or_default();
             state.set(DISRUPTION, stored.disruption);
             state.set(LIMIT, stored.max_disruption);
+            state.set(TAKEOVER_SENDS, stored.takeover_sends.as_deref().map(texts));
         }
         Some(state)
     }
@@ -165,9 +191,11 @@ impl<R: Resource> DynResource for Guarded<R> {
         plan.object.state.set(LIMIT, written.limit.clone());
         // Left unknown, so that no policy takes a replacement for a harmless update.
         let mut disruption = Value::Unknown;
+        let mut sends = Value::Null;
         if !state.is_null() {
             state.set(LIMIT, stored.limit);
             disruption = self.disruption(&plan, &state, &stored.disruption, config);
+            sends = (self.takeover_sends(&plan, &state, config)).unwrap_or(stored.takeover_sends);
             if let (Some(limit), Some(all)) = (self.limit(&written.limit), &plan.disruptions)
                 && let Some(refusal) = refusal(&limit, all, &self.driver.label(&state))
             {
@@ -176,6 +204,7 @@ impl<R: Resource> DynResource for Guarded<R> {
             }
         }
         plan.object.state.set(DISRUPTION, disruption);
+        plan.object.state.set(TAKEOVER_SENDS, sends);
         plan
     }
 
@@ -190,6 +219,9 @@ impl<R: Resource> DynResource for Guarded<R> {
         let (stored, mut marks) = (Marks::take(&mut prior), Marks::take(&mut planned.state));
         if marks.disruption.is_unknown() {
             marks.disruption = Disruption::name(None).into();
+        }
+        if marks.takeover_sends.is_unknown() {
+            marks.takeover_sends = Value::Null;
         }
         let (call, body) = (self.safeguards.restrict(call), Marks::split(config).1);
         let mut left = self.driver.apply(&call, prior, planned, &body).await;
@@ -209,6 +241,10 @@ impl<R: Resource> DynResource for Guarded<R> {
     ) -> BoxStream<'a, Found> {
         self.driver.list(call, filter, limit, whole).await
     }
+}
+
+fn texts(items: &[String]) -> Value {
+    Value::List(items.iter().cloned().map(Value::from).collect())
 }
 
 fn refusal(limit: &Limit, disruptions: &Disruptions, label: &str) -> Option<Diagnostic> {

@@ -95,6 +95,8 @@ pub struct Planned {
     disruptions: Option<Disruptions>,
     /// Whether to plan an update even if no value changes.
     needs_apply: bool,
+    /// Until the first apply after a takeover: the fields whose change needs a request.
+    takeover_sends: Option<Vec<String>>,
 }
 
 /// One result of a query.

@@ -66,6 +66,7 @@ impl<R: Resource> ResourceDriver<R> {
             error.detail += &format!("\n\n{PAST_DESTROY}");
         }
         call.report(diagnostics);
+        let is_takeover = private_data.provenance.is_takeover();
         let private = private_data
             .with_config(self.schema(), &plan.state, config)
             .encode();
@@ -78,6 +79,7 @@ impl<R: Resource> ResourceDriver<R> {
             changes: plan.changes.needing_requests().cloned().collect(),
             disruptions,
             needs_apply: plan.needs_apply,
+            takeover_sends: is_takeover.then(|| plan.changes.fields_sent()),
         })
     }
 

@@ -88,7 +88,11 @@ impl Changes {
 
     /// The fields to blame for a cost, as a list for a message.
     pub fn fields_costing(&self, cost: Cost) -> String {
-        names(self.iter().filter(|change| change.cost == cost))
+        names(self.iter().filter(|change| change.cost == cost)).join(", ")
+    }
+
+    pub(in crate::engine) fn fields_sent(&self) -> Vec<String> {
+        names(self.needing_requests())
     }
 
     /// The real changes that are also among `earlier`.
@@ -97,13 +101,13 @@ impl Changes {
             self.needing_requests()
                 .filter(|change| earlier.affects(&change.path.to_string())),
         );
-        (!left.is_empty()).then_some(left)
+        (!left.is_empty()).then(|| left.join(", "))
     }
 }
 
-fn names<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
+fn names<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<String> {
     let mut names: Vec<_> = changes.map(|change| change.path.to_string()).collect();
     names.sort();
     names.dedup();
-    names.join(", ")
+    names
 }

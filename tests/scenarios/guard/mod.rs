@@ -4,6 +4,7 @@ mod attribute;
 mod limit;
 mod read_only;
 mod saved_plan;
+mod takeover;
 
 use serde_json::{Value, json};
 use sparkfleet::sandbox::{Context, databricks, dataproc, emr};
