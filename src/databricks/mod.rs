@@ -9,6 +9,7 @@ mod data;
 mod docker;
 mod error;
 mod limits;
+mod offers;
 mod place;
 mod policy;
 mod pool;

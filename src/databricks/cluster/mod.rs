@@ -33,6 +33,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::client::{Api, Workspace, WriteApi};
+use super::offers::Offers;
 use super::scope::{ProviderConfig, workspace_id};
 use crate::engine::{
     Access, Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal,
@@ -50,6 +51,7 @@ use update::Updater;
 
 pub struct Clusters {
     workspace: Arc<Workspace>,
+    offers: Offers,
     reader: Reader,
     creations: Creations,
 }
@@ -58,6 +60,7 @@ impl Clusters {
     pub fn new(workspace: Arc<Workspace>) -> Self {
         Self {
             workspace,
+            offers: Offers::default(),
             reader: Reader::default(),
             creations: Creations::default(),
         }
@@ -99,6 +102,7 @@ impl Resource for Clusters {
     }
 
     async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
+        self.offers.check(&self.workspace, op, plan).await;
         if !plan.is_create()
             && let Ok(prior) = from_value::<Cluster>(plan.prior.value)
             && let Ok(api) = self.api(op, &prior.provider_config).await

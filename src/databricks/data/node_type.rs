@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{fetch, is_on};
 use crate::databricks::client::Workspace;
+use crate::databricks::offers::NODE_TYPES;
 use crate::databricks::scope::ProviderConfig;
 use crate::engine::{DataSource, Error, Op, Result};
 use crate::model::rule;
@@ -124,13 +125,7 @@ impl DataSource for NodeTypes {
     type Spec = Needs;
 
     async fn read(&self, op: &Op, needs: Needs) -> Result<Needs> {
-        let offer: Offer = fetch(
-            &self.0,
-            op,
-            &needs.provider_config,
-            "/api/2.1/clusters/list-node-types",
-        )
-        .await?;
+        let offer: Offer = fetch(&self.0, op, &needs.provider_config, NODE_TYPES).await?;
         let mut fitting: Vec<_> = offer.node_types.iter().collect();
         fitting.retain(|node| node.is_available());
         for (argument, fits) in needs.conditions() {

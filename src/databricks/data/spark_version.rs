@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{fetch, is_on};
 use crate::databricks::client::Workspace;
+use crate::databricks::offers::RUNTIMES;
 use crate::databricks::scope::ProviderConfig;
 use crate::engine::{DataSource, Error, Op, Result};
 use crate::model::rule;
@@ -78,13 +79,7 @@ impl DataSource for SparkVersions {
     type Spec = Wanted;
 
     async fn read(&self, op: &Op, wanted: Wanted) -> Result<Wanted> {
-        let offer: Offer = fetch(
-            &self.0,
-            op,
-            &wanted.provider_config,
-            "/api/2.1/clusters/spark-versions",
-        )
-        .await?;
+        let offer: Offer = fetch(&self.0, op, &wanted.provider_config, RUNTIMES).await?;
         let id = Some(wanted.choose(&offer.versions)?.key.clone());
         Ok(Wanted { id, ..wanted })
     }

@@ -20,6 +20,7 @@ use serde_json::Value as Json;
 
 use super::client::{Api, Workspace, WriteApi};
 use super::error::access;
+use super::offers::Offers;
 use super::scope::{self, ProviderConfig, workspace_id};
 use super::{has_tags, place};
 use crate::engine::{
@@ -37,6 +38,7 @@ const DIRECT_READS: usize = 2;
 
 pub struct Pools {
     workspace: Arc<Workspace>,
+    offers: Offers,
     listings: SharedRead<Option<String>, api::Listing>,
 }
 
@@ -64,6 +66,7 @@ impl Pools {
     pub fn new(workspace: Arc<Workspace>) -> Self {
         Self {
             workspace,
+            offers: Offers::default(),
             listings: SharedRead::new(DIRECT_READS),
         }
     }
@@ -104,6 +107,7 @@ impl Resource for Pools {
     }
 
     async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
+        self.offers.check(&self.workspace, op, plan).await;
         if plan.changes.cost() == Cost::Replace
             && let Ok(pool) = from_value::<Pool>(plan.prior.value)
             && let Some(id) = &pool.id

@@ -3,6 +3,7 @@
 mod cluster;
 mod data_sources;
 mod login;
+mod offers;
 mod outages;
 mod passwords;
 mod place;
