@@ -23,6 +23,21 @@ FLEET = """
   }
 """
 
+EMR_CLUSTER = """
+  name          = KEY
+  release_label = "emr-7.5.0"
+  applications  = ["Spark"]
+  service_role  = "EMR_DefaultRole"
+  # Without it, the official resource plans a replacement.
+  os_release_label = "2023.6.20241031.0"
+  ec2_attributes { instance_profile = "EMR_EC2_DefaultRole" }
+  master_instance_group { instance_type = "m5.xlarge" }
+  core_instance_group {
+    instance_type  = "m5.xlarge"
+    instance_count = 2
+  }
+"""
+
 DATAPROC = """
   name   = KEY
   region = "us-central1"
@@ -90,11 +105,13 @@ FLOOR = Workload("terraform_data", "input = KEY", provider="")
 POOLS = Workload("databricks_instance_pool", POOL)
 CLUSTERS = Workload("databricks_cluster", CLUSTER)
 FLEETS = Workload("emr_instance_fleet", FLEET)
+EMR_CLUSTERS = Workload("emr_cluster", EMR_CLUSTER)
 DATAPROCS = Workload("dataproc_cluster", DATAPROC)
 
-OURS = [FLEETS, DATAPROCS, POOLS, CLUSTERS]
+OURS = [FLEETS, EMR_CLUSTERS, DATAPROCS, POOLS, CLUSTERS]
 OFFICIAL = {
     FLEETS: Workload("aws_emr_instance_fleet", FLEET, "aws"),
+    EMR_CLUSTERS: Workload("aws_emr_cluster", EMR_CLUSTER, "aws"),
     DATAPROCS: Workload("google_dataproc_cluster", DATAPROC, "google"),
 }
 

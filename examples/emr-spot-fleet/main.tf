@@ -7,12 +7,6 @@ terraform {
   }
 }
 
-variable "cluster_id" {
-  description = "An EMR cluster that uses instance fleets. The default is the sandbox's."
-  type        = string
-  default     = "j-SANDBOX"
-}
-
 locals {
   # Weights are vCPUs, so the targets count vCPUs too.
   vcpus = {
@@ -25,16 +19,38 @@ locals {
   }
 }
 
-resource "emr_instance_fleet" "core" {
-  provider                  = sparkfleet
-  cluster_id                = var.cluster_id
-  instance_fleet_type       = "CORE"
-  target_on_demand_capacity = 3
+resource "emr_cluster" "etl" {
+  provider      = sparkfleet
+  name          = "etl"
+  release_label = "emr-7.5.0"
+  applications  = ["Spark"]
+  service_role  = "EMR_DefaultRole"
+
+  # A plan that would lose HDFS fails.
+  max_disruption = "restart"
+
+  ec2_attributes {
+    instance_profile = "EMR_EC2_DefaultRole"
+  }
+
+  master_instance_fleet {
+    target_on_demand_capacity = 1
+    instance_type_configs {
+      instance_type = "m6i.xlarge"
+    }
+  }
+
+  core_instance_fleet {
+    target_on_demand_capacity = 3
+    instance_type_configs {
+      instance_type = "r6i.2xlarge"
+    }
+  }
 }
 
 resource "emr_instance_fleet" "spot" {
   provider                  = sparkfleet
-  cluster_id                = var.cluster_id
+  cluster_id                = emr_cluster.etl.id
   name                      = "spot"
   target_on_demand_capacity = 8
   target_spot_capacity      = 96

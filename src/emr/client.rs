@@ -12,12 +12,12 @@ use tokio::sync::OnceCell;
 
 use super::Settings;
 use super::login::Login;
-use super::quota::{Quota, Quotas};
+use super::quota::{LIST_FLEETS, Quota, Quotas};
 use super::refusal::{self, ApiError, Refusal};
 use crate::engine::{Access, Error, ErrorKind, Op, Result, Setup, WriteOp};
-use crate::transport::{ApiProtocol, Page, Repeat, Reply, ReplyClass, Request, SharedRead, pages};
-
-const LIST_FLEETS: &str = "ListInstanceFleets";
+use crate::transport::{
+    ApiProtocol, Page, Repeat, Reply, ReplyClass, Request, SharedRead, base_url, pages,
+};
 
 /// A cluster's id means nothing outside its region.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,11 +26,16 @@ pub struct ClusterRef {
     pub id: String,
 }
 
+pub fn is_id(text: &str, prefix: &str) -> bool {
+    let rest = text.strip_prefix(prefix).unwrap_or_default();
+    !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
 pub struct Client {
     setup: Setup<Settings>,
     login: OnceCell<Login>,
     fleet_lists: SharedRead<ClusterRef, Vec<Json>>,
-    list_quotas: Quotas,
+    quotas: Quotas,
 }
 
 impl Client {
@@ -39,7 +44,7 @@ impl Client {
             setup,
             login: OnceCell::new(),
             fleet_lists: SharedRead::new(0),
-            list_quotas: Quotas::default(),
+            quotas: Quotas::default(),
         }
     }
 
@@ -89,8 +94,9 @@ impl Client {
     }
 
     pub async fn list_fleets(&self, op: &Op, cluster: &ClusterRef) -> Result<Vec<Json>, ApiError> {
-        self.list_quotas.of(&cluster.region).spend();
-        self.send_list(op, cluster).await
+        let input = json!({"ClusterId": cluster.id});
+        self.list(op, &cluster.region, LIST_FLEETS, "InstanceFleets", &input)
+            .await
     }
 
     /// Like `list_fleets`, once the quota has room to spare.
@@ -100,23 +106,40 @@ impl Client {
         cluster: &ClusterRef,
         earlier_polls: usize,
     ) -> Result<Vec<Json>, ApiError> {
-        let quota = self.list_quotas.of(&cluster.region);
-        op.race("a turn under EMR's quota", quota.take_turn(earlier_polls))
+        self.await_turn(op, &cluster.region, LIST_FLEETS, earlier_polls)
             .await?;
-        self.send_list(op, cluster).await
+        self.list_fleets(op, cluster).await
     }
 
-    async fn send_list(&self, op: &Op, cluster: &ClusterRef) -> Result<Vec<Json>, ApiError> {
-        let input = json!({"ClusterId": cluster.id});
-        self.list(op, &cluster.region, LIST_FLEETS, "InstanceFleets", &input)
+    /// Call just before a read that can wait.
+    pub async fn await_turn(
+        &self,
+        op: &Op,
+        region: &str,
+        operation: &str,
+        earlier_polls: usize,
+    ) -> Result<()> {
+        let Some(quota) = self.quotas.of(region, operation) else {
+            return Ok(());
+        };
+        op.race("a turn under EMR's quota", quota.take_turn(earlier_polls))
             .await
     }
 
-    /// Summaries of the region's clusters that have not ended.
-    pub async fn list_clusters(&self, op: &Op, region: &str) -> Result<Vec<Json>, ApiError> {
+    /// The region's clusters that have not ended, each with its name.
+    pub async fn list_clusters(
+        &self,
+        op: &Op,
+        region: &str,
+    ) -> Result<Vec<(ClusterRef, String)>, ApiError> {
         let input = json!({"ClusterStates": ["STARTING", "BOOTSTRAPPING", "RUNNING", "WAITING"]});
-        self.list(op, region, "ListClusters", "Clusters", &input)
-            .await
+        let listed = self.list(op, region, "ListClusters", "Clusters", &input);
+        let named = |summary: &Json| {
+            let text = |member: &str| summary[member].as_str().unwrap_or_default().to_owned();
+            let (region, id) = (region.to_owned(), text("Id"));
+            (ClusterRef { region, id }, text("Name"))
+        };
+        Ok(listed.await?.iter().map(named).collect())
     }
 
     /// Returns the new fleet's id.
@@ -174,7 +197,23 @@ impl Client {
         }
     }
 
-    async fn list(
+    /// The text at a URL that the setting of this name gives. The request carries no credentials.
+    pub async fn download(&self, op: &Op, setting: &str, url: &str) -> Result<String> {
+        let request = Request::get(base_url(setting, url)?);
+        let reply = self
+            .login(op)
+            .await?
+            .http
+            .read(op, &Unsigned, request)
+            .await?;
+        if !reply.status.is_success() {
+            let detail = format!("The URL in {setting} answered {}. Check it.", reply.status);
+            return Err(Error::failed(detail).at(setting));
+        }
+        Ok(String::from_utf8_lossy(&reply.body).into_owned())
+    }
+
+    pub async fn list(
         &self,
         op: &Op,
         region: &str,
@@ -182,25 +221,33 @@ impl Client {
         member: &str,
         input: &Json,
     ) -> Result<Vec<Json>, ApiError> {
-        pages(usize::MAX, |marker| async move {
-            let mut input = input.clone();
-            if let Some(marker) = marker {
-                input["Marker"] = marker.into();
-            }
-            let mut reply = self.read(op, region, operation, &input).await?;
-            // Read as an empty list, this would say that every fleet is gone.
-            let Json::Array(items) = reply[member].take() else {
-                return Err(Error::failed(format!(
-                    "The reply to {operation} has no {member}. Check the endpoint."
-                ))
-                .into());
-            };
-            Ok(Page {
-                items,
-                next: reply["Marker"].as_str().map(str::to_owned),
-            })
+        let page = |marker| self.page(op, region, operation, member, input, marker);
+        pages(usize::MAX, page).await
+    }
+
+    pub async fn page(
+        &self,
+        op: &Op,
+        region: &str,
+        operation: &str,
+        member: &str,
+        input: &Json,
+        marker: Option<String>,
+    ) -> Result<Page<Json>, ApiError> {
+        let mut input = input.clone();
+        if let Some(marker) = marker {
+            input["Marker"] = marker.into();
+        }
+        let mut reply = self.read(op, region, operation, &input).await?;
+        // Read as an empty list, this would say that every fleet is gone.
+        let Json::Array(items) = reply[member].take() else {
+            let detail = format!("The reply to {operation} has no {member}. Check the endpoint.");
+            return Err(Error::failed(detail).into());
+        };
+        Ok(Page {
+            items,
+            next: reply["Marker"].as_str().map(str::to_owned),
         })
-        .await
     }
 
     pub async fn read(
@@ -211,16 +258,18 @@ impl Client {
         input: &Json,
     ) -> Result<Json, ApiError> {
         let login = self.login(op).await?;
+        let quota = self.quotas.of(region, operation);
+        quota.as_deref().into_iter().for_each(Quota::spend);
         let signer = Signer {
             login,
             region,
-            quota: (operation == LIST_FLEETS).then(|| self.list_quotas.of(region)),
+            quota,
         };
         let request = request(login, region, operation, input)?;
         accepted(operation, login.http.read(op, &signer, request).await?)
     }
 
-    async fn write(
+    pub async fn write(
         &self,
         op: &WriteOp,
         region: &str,
@@ -261,6 +310,27 @@ fn accepted(operation: &str, reply: Reply) -> Result<Json, ApiError> {
     match refusal::is_refusal(&reply) {
         true => Err(ApiError::of(operation, &reply)),
         false => Ok(reply.json),
+    }
+}
+
+struct Unsigned;
+
+#[async_trait]
+impl ApiProtocol for Unsigned {
+    async fn authorize(&self, _: &Op, _: &mut Request) -> Result<()> {
+        Ok(())
+    }
+
+    fn classify(&self, reply: &Reply) -> ReplyClass {
+        refusal::verdict(reply)
+    }
+
+    fn explain(&self, reply: &Reply) -> String {
+        reply.status.to_string()
+    }
+
+    fn speaks_json(&self) -> bool {
+        false
     }
 }
 

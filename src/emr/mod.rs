@@ -1,8 +1,9 @@
-//! Amazon EMR: settings, login, the API client and the instance fleet.
+//! Amazon EMR: settings, login, the API client, clusters and instance fleets.
 
 mod capacity;
 mod checkup;
 mod client;
+mod cluster;
 pub mod endpoint;
 mod fleet;
 mod login;
@@ -21,5 +22,7 @@ use crate::engine::{Catalog, Configuration, Result};
 pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catalog> {
     let client = Arc::new(client::Client::new(Settings::of(configuration)?));
     let catalog = catalog.checkup(checkup::AccountCheckup(client.clone()));
-    Ok(catalog.resource(fleet::Fleets::new(client)))
+    Ok(catalog
+        .resource(cluster::Clusters::new(client.clone()))
+        .resource(fleet::Fleets::new(client)))
 }

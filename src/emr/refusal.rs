@@ -43,7 +43,10 @@ pub enum Refusal {
     ClusterUnknown,
     ClusterEnded,
     ClusterStarting,
+    /// A call for fleets on a cluster of groups, or the reverse.
     InstanceGroups,
+    /// A new instance profile may not have reached EMR yet.
+    ProfileUnknown,
     Denied,
     BadCredentials,
     Other,
@@ -84,6 +87,9 @@ impl From<ApiError> for Error {
             Refusal::BadCredentials => {
                 error.and("Check or renew the AWS credentials, and check this machine's clock.")
             }
+            Refusal::ProfileUnknown => error.and(
+                "Check that the instance profile exists, and that this login may pass its role (iam:PassRole).",
+            ),
             Refusal::ClusterStarting | Refusal::Other => error,
         }
     }
@@ -122,9 +128,14 @@ fn refusal(reply: &Reply) -> Refusal {
             _ if says("shutting down, terminated, or finished") => Refusal::ClusterEnded,
             _ if says("running or waiting") => Refusal::ClusterStarting,
             _ if says("Cluster id") && says("is not valid") => Refusal::ClusterUnknown,
+            _ if says("job flow ID not valid") => Refusal::ClusterUnknown,
+            _ if says("Invalid InstanceProfile") => Refusal::ProfileUnknown,
             _ if says("mutually exclusive") => Refusal::InstanceGroups,
             _ => Refusal::Other,
         },
+        "AccessDeniedException" if says("Failed to authorize instance profile") => {
+            Refusal::ProfileUnknown
+        }
         "AccessDeniedException" => Refusal::Denied,
         "UnrecognizedClientException" | "InvalidSignatureException" | "ExpiredTokenException" => {
             Refusal::BadCredentials

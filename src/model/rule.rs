@@ -85,6 +85,7 @@ pub struct Rule {
     pub set: bool,
     pub unordered: bool,
     pub single: bool,
+    pub as_attribute: bool,
     pub key: &'static [&'static str],
     pub others_add: bool,
     pub service_adds: Option<fn(&str) -> bool>,
@@ -341,6 +342,16 @@ impl Rule {
     pub fn alias_of(self, sibling: &'static str) -> Self {
         Self {
             alias_of: Some(sibling),
+            ..self
+        }
+    }
+
+    /// Serves a `Vec` of structs as a list of objects, which users may write as blocks or as `= []`.
+    /// The CLI allows both only while the resource has no attribute that is one object. No member
+    /// may be filled in.
+    pub fn as_attribute(self) -> Self {
+        Self {
+            as_attribute: true,
             ..self
         }
     }

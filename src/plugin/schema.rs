@@ -105,7 +105,10 @@ fn wire_block(block: &Block, description: String, enclosing: Option<Cost>) -> pr
     for field in &block.fields {
         let cost = field.stated_cost(enclosing);
         // A block cannot be computed, so a computed struct is served as an attribute.
-        match field.nested().filter(|_| !field.is_computed()) {
+        match field
+            .nested()
+            .filter(|_| !field.is_computed() && !field.rule.as_attribute)
+        {
             Some(nested) => wire.blocks.push(wire_nested(field, nested, cost)),
             None => wire.attributes.push(wire_attribute(field, cost)),
         }
@@ -139,7 +142,8 @@ fn wire_attribute(field: &Field, cost: Option<Cost>) -> proto::Attribute {
         description_kind: TextKind::Markdown.into(),
         required: field.required,
         optional: !field.required && !field.is_computed(),
-        computed: field.is_filled_in(),
+        // Unset, a list of objects is planned as empty.
+        computed: field.is_filled_in() || field.rule.as_attribute,
         sensitive: field.sensitive,
         write_only: field.rule.origin == Origin::WriteOnly,
     }

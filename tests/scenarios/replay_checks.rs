@@ -37,7 +37,7 @@ fn fleet() -> Value {
 }
 
 #[test]
-fn a_replay_counts_what_holds_what_fails_and_what_does_not_apply() {
+fn a_replay_counts_what_holds_and_what_fails() {
     let scratch = Scratch::new();
     scratch.write("databricks/pool.json", pool().to_string());
     let mut resized = fleet();
@@ -49,7 +49,7 @@ fn a_replay_counts_what_holds_what_fails_and_what_does_not_apply() {
         "}",
     ]);
     scratch.write("emr/other-weight.json", resized.to_string());
-    let cluster = json!({"Cluster": {"Id": "j-1", "Status": {"State": "WAITING"}}});
+    let cluster = json!({"Cluster": {"Id": "j-1", "Name": "etl", "ReleaseLabel": "emr-7.5.0", "Status": {"State": "WAITING"}}});
     let cluster = recording("j-1", "ElasticMapReduce.DescribeCluster", cluster);
     scratch.write("emr/cluster.json", cluster.to_string());
 
@@ -61,7 +61,7 @@ fn a_replay_counts_what_holds_what_fails_and_what_does_not_apply() {
         "Terraform, import under hcl: the import sends ModifyInstanceFleet",
         "Tofu, import under hcl: the import sends ModifyInstanceFleet",
         "databricks: 1 hold, 0 fail, 0 not applicable",
-        "emr: 0 hold, 1 fail, 1 not applicable",
+        "emr: 1 hold, 1 fail, 0 not applicable",
     ] {
         assert!(text.contains(line), "{line}\n{text}");
     }

@@ -1,10 +1,11 @@
-import { App, TerraformOutput, TerraformStack, TerraformVariable } from "cdktf";
+import { App, TerraformOutput, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 
 import { DataDatabricksSparkVersion } from "./.gen/providers/sparkfleet/data-databricks-spark-version";
 import { DatabricksCluster } from "./.gen/providers/sparkfleet/databricks-cluster";
 import { DatabricksInstancePool } from "./.gen/providers/sparkfleet/databricks-instance-pool";
 import { DataprocCluster } from "./.gen/providers/sparkfleet/dataproc-cluster";
+import { EmrCluster } from "./.gen/providers/sparkfleet/emr-cluster";
 import { EmrInstanceFleet } from "./.gen/providers/sparkfleet/emr-instance-fleet";
 import { SparkfleetProvider } from "./.gen/providers/sparkfleet/provider";
 import { useForWholeStack } from "./use-provider";
@@ -41,12 +42,25 @@ class SparkStack extends TerraformStack {
       autoscale: { minWorkers: 1, maxWorkers: 8 },
     });
 
-    const emrCluster = new TerraformVariable(this, "emr_cluster_id", {
-      type: "string",
-      description: "The EMR cluster that gets the Spot fleet.",
+    const nodes = { instanceTypeConfigs: [{ instanceType: "m5.xlarge" }] };
+    const emrCluster = new EmrCluster(this, "batch", {
+      name: "batch",
+      releaseLabel: "emr-7.5.0",
+      applications: ["Spark"],
+      serviceRole: "EMR_DefaultRole",
+      ec2Attributes: { instanceProfile: "EMR_EC2_DefaultRole" },
+      masterInstanceFleet: { ...nodes, targetOnDemandCapacity: 1 },
+      coreInstanceFleet: { ...nodes, targetOnDemandCapacity: 2 },
+      step: [
+        {
+          name: "warm-up",
+          actionOnFailure: "CONTINUE",
+          hadoopJarStep: [{ jar: "command-runner.jar", args: ["spark-example", "SparkPi"] }],
+        },
+      ],
     });
     new EmrInstanceFleet(this, "spot", {
-      clusterId: emrCluster.stringValue,
+      clusterId: emrCluster.id,
       name: "spot",
       targetSpotCapacity: 8,
       instanceTypeConfigs: [

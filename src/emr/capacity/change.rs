@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::app_settings::AppSettings;
 use super::ebs_optimized;
 use super::instance_type::InstanceType;
 use super::kept_resize::completed;
@@ -9,9 +10,33 @@ use super::kept_type::KeptType;
 use super::progress::Progress;
 use super::reading::{FleetStatus, Phase};
 use super::spec::{Fleet, Units};
-use super::strategy::Resize;
-use crate::engine::{Disruption, Result, Update, WriteOp};
+use super::strategy::{Resize, SPOT_DEFAULT};
+use crate::engine::{Changes, Disruption, Result, Update, WriteOp};
 use crate::model::json::{Case, carry_unknown, to_api};
+
+/// What a plan does to a fleet.
+pub struct FleetEdit<'a> {
+    /// The path of the fleet's block with a dot after it, or nothing for a whole body.
+    pub block: &'a str,
+    pub changes: &'a Changes,
+    pub desired: &'a Fleet,
+    pub prior: &'a Fleet,
+}
+
+impl FleetEdit<'_> {
+    /// A Spot strategy that is removed goes as its default, since a read may take it for EMR's own.
+    fn resize(&self) -> Option<Resize> {
+        let mut resize = self.desired.resize_specifications.clone()?;
+        let before = self.prior.resize_specifications.as_ref();
+        let before = before.and_then(|it| it.spot_resize_specification.as_ref());
+        if let Some(spot) = &mut resize.spot_resize_specification
+            && before.is_some_and(|it| it.allocation_strategy.is_some())
+        {
+            spot.allocation_strategy.get_or_insert(SPOT_DEFAULT.into());
+        }
+        Some(resize)
+    }
+}
 
 /// What is `None` or empty is not sent, and stays as it is.
 #[derive(Debug, Default)]
@@ -31,37 +56,39 @@ impl ModifyRequest {
         }
     }
 
-    /// Only what the plan changes, so that managed scaling is not undone.
+    /// For a fleet that is a resource of its own.
     pub fn planned(update: &Update<Fleet>, before: &FleetStatus) -> Self {
-        let Update {
-            desired, changes, ..
-        } = update;
-        // EMR wants both targets. The one that the plan leaves alone may have moved since.
-        let mut targets = None;
-        if changes.affects("target_on_demand_capacity") {
-            targets.get_or_insert(before.fleet.targets()).on_demand = desired.targets().on_demand;
-        }
-        if changes.affects("target_spot_capacity") {
-            targets.get_or_insert(before.fleet.targets()).spot = desired.targets().spot;
-        }
+        let edit = FleetEdit {
+            block: "",
+            changes: &update.changes,
+            desired: &update.desired,
+            prior: &update.prior,
+        };
         // Sending the targets again is what restarts a failed resize.
-        if update.is_adoption && before.phase == Phase::Suspended {
-            targets.get_or_insert(before.fleet.targets());
-        }
-        Self {
-            prior_types: ebs_optimized::prior_types(update),
-            ..Self::of(
-                desired,
-                targets,
-                changes.affects("instance_type_configs"),
-                changes.affects("resize_specifications"),
-            )
-        }
+        let restarts_resize = update.is_adoption && before.phase == Phase::Suspended;
+        Self::of(&edit, before, restarts_resize, false)
     }
 
-    fn of(desired: &Fleet, targets: Option<Units>, with_types: bool, with_resize: bool) -> Self {
+    /// `with_types` sends the types even if the plan shows no change in them.
+    pub fn of_edit(edit: &FleetEdit, before: &FleetStatus, with_types: bool) -> Self {
+        Self::of(edit, before, false, with_types)
+    }
+
+    /// Only what the plan changes, so that managed scaling is not undone.
+    fn of(edit: &FleetEdit, before: &FleetStatus, with_targets: bool, with_types: bool) -> Self {
+        let (desired, present) = (edit.desired, before.fleet.targets());
+        let affects = |field: &str| edit.changes.affects(&format!("{}{field}", edit.block));
+        // EMR wants both targets. The one that the plan leaves alone may have moved since.
+        let mut targets = with_targets.then_some(present);
+        if affects("target_on_demand_capacity") {
+            targets.get_or_insert(present).on_demand = desired.targets().on_demand;
+        }
+        if affects("target_spot_capacity") {
+            targets.get_or_insert(present).spot = desired.targets().spot;
+        }
+        let with_types = with_types || affects("instance_type_configs");
         // AWS does not say that resize specifications outlive a call that leaves them out.
-        let with_resize = with_resize || with_types || targets.is_some();
+        let with_resize = affects("resize_specifications") || with_types || targets.is_some();
         Self {
             targets,
             types: if with_types {
@@ -69,11 +96,8 @@ impl ModifyRequest {
             } else {
                 Vec::new()
             },
-            resize: desired
-                .resize_specifications
-                .clone()
-                .filter(|_| with_resize),
-            prior_types: Vec::new(),
+            resize: edit.resize().filter(|_| with_resize),
+            prior_types: ebs_optimized::prior_types(edit.block, edit.changes, edit.prior),
         }
     }
 
@@ -110,7 +134,11 @@ impl ModifyRequest {
                     Some(kept) => kept.body(),
                     None => Ok(to_api(config, Case::Pascal)?),
                 });
-            body["InstanceTypeConfigs"] = types.collect::<Result<_>>()?;
+            let types: Vec<_> = types.collect::<Result<_>>()?;
+            for sent in &types {
+                AppSettings::of(&sent["Configurations"]).refuse_masks()?;
+            }
+            body["InstanceTypeConfigs"] = types.into();
         }
         if let Some(resize) = &self.resize {
             let mut resize = to_api(&completed(resize, before), Case::Pascal)?;

@@ -16,12 +16,17 @@ const STRATEGIES: [&str; 4] = [
 ];
 
 pub fn fleet(config: &Node, diagnostics: &mut Diagnostics) {
+    let fleet_type = config.at("instance_fleet_type").as_str();
+    types_and_strategies(config, fleet_type, diagnostics);
+}
+
+pub fn types_and_strategies(
+    config: &Node,
+    fleet_type: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) {
     let types = config.at("instance_type_configs");
-    types_for_role(
-        &types,
-        config.at("instance_fleet_type").as_str(),
-        diagnostics,
-    );
+    types_for_role(&types, fleet_type, diagnostics);
     repeated_types(&types, diagnostics);
     strategies(config, &types, diagnostics);
 }
@@ -29,10 +34,8 @@ pub fn fleet(config: &Node, diagnostics: &mut Diagnostics) {
 /// For targets that would be set. Those that a fleet keeps may be left unwritten.
 pub fn targets(config: &Node, fleet_type: &str, diagnostics: &mut Diagnostics) {
     let on_demand = config.at("target_on_demand_capacity");
-    let Some(units) = on_demand
-        .as_i64()
-        .zip(config.at("target_spot_capacity").as_i64())
-    else {
+    let units = |target: &Node| target.as_i64().or(target.is_unset().then_some(0));
+    let Some(units) = units(&on_demand).zip(units(&config.at("target_spot_capacity"))) else {
         return;
     };
     let detail = match (fleet_type, units) {
@@ -139,20 +142,24 @@ pub fn instance_type(element: &Node, diagnostics: &mut Diagnostics) {
         element.at("ebs_configuration.ebs_block_device_configs"),
         element.at("ebs_config"),
     ] {
-        let counts = groups
-            .items()
-            .map(|group| group.at("volumes_per_instance").as_i64().unwrap_or(1));
-        let counts: Vec<i64> = counts.collect();
-        let total = counts
-            .iter()
-            .fold(0, |sum: i64, count| sum.saturating_add(*count));
-        // One block's count has a limit of its own.
-        if counts.len() > 1 && total > MOST_VOLUMES {
-            let detail = format!(
-                "These are {total} volumes, and an instance takes at most {MOST_VOLUMES}. Use fewer and larger ones."
-            );
-            diagnostics.error_at(&groups, detail);
-        }
+        volume_count(&groups, diagnostics);
+    }
+}
+
+pub fn volume_count(groups: &Node, diagnostics: &mut Diagnostics) {
+    let counts = groups
+        .items()
+        .map(|group| group.at("volumes_per_instance").as_i64().unwrap_or(1));
+    let counts: Vec<i64> = counts.collect();
+    let total = counts
+        .iter()
+        .fold(0, |sum: i64, count| sum.saturating_add(*count));
+    // One block's count has a limit of its own.
+    if counts.len() > 1 && total > MOST_VOLUMES {
+        let detail = format!(
+            "These are {total} volumes, and an instance takes at most {MOST_VOLUMES}. Use fewer and larger ones."
+        );
+        diagnostics.error_at(groups, detail);
     }
 }
 
@@ -211,11 +218,19 @@ pub fn volume(volume: &Node, diagnostics: &mut Diagnostics) {
         &volume.at("iops"),
         diagnostics,
     );
-    let throughput = volume.at("throughput");
+    throughput_of_kind(&kind, &volume.at("throughput"), diagnostics);
+}
+
+pub fn group_volume(volume: &Node, diagnostics: &mut Diagnostics) {
+    short_volume(volume, diagnostics);
+    throughput_of_kind(&volume.at("type"), &volume.at("throughput"), diagnostics);
+}
+
+fn throughput_of_kind(kind: &Node, throughput: &Node, diagnostics: &mut Diagnostics) {
     if throughput.is_set() && kind.as_str().is_some_and(|kind| kind != "gp3") {
         diagnostics.error_at(
-            &throughput,
-            "Only gp3 volumes have a throughput. Remove it, or set volume_type to \"gp3\".",
+            throughput,
+            "Only gp3 volumes have a throughput. Remove it, or make the volume a \"gp3\".",
         );
     }
 }

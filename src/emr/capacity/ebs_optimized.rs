@@ -4,7 +4,7 @@
 use super::instance_type::InstanceType;
 use super::reading::FleetStatus;
 use super::spec::Fleet;
-use crate::engine::{PlanDraft, Update};
+use crate::engine::{Changes, PlanDraft};
 use crate::model::Cost;
 
 const FIELD: &str = "instance_type_configs.ebs_configuration.ebs_optimized";
@@ -22,11 +22,15 @@ pub fn as_imported(reading: &FleetStatus) -> Fleet {
     fleet
 }
 
-pub fn modify_plan(plan: &mut PlanDraft) {
+/// `block` is the path of the fleet's block with a dot after it, or nothing for a whole body.
+pub fn modify_plan(plan: &mut PlanDraft, block: &str) {
     if !plan.follows_import() {
         return;
     }
-    let types = plan.config.at("instance_type_configs").items();
+    let types = plan
+        .config
+        .at(&format!("{block}instance_type_configs"))
+        .items();
     let flags = types.map(|it| it.at("ebs_configuration.ebs_optimized"));
     for unwritten in flags.filter(|flag| flag.is_unset()) {
         let changes = plan.changes.iter_mut();
@@ -37,10 +41,10 @@ pub fn modify_plan(plan: &mut PlanDraft) {
 }
 
 /// The types in state, without the flags that only the import put there.
-pub fn prior_types(update: &Update<Fleet>) -> Vec<InstanceType> {
-    let mut changes = update.changes.iter();
-    let only_leave_state = changes.any(|it| it.cost == Cost::StateOnly && it.path.is(FIELD));
-    let mut types = update.prior.instance_type_configs.clone();
+pub fn prior_types(block: &str, changes: &Changes, prior: &Fleet) -> Vec<InstanceType> {
+    let (mut changes, field) = (changes.iter(), format!("{block}{FIELD}"));
+    let only_leave_state = changes.any(|it| it.cost == Cost::StateOnly && it.path.is(&field));
+    let mut types = prior.instance_type_configs.clone();
     let blocks = types.iter_mut().flat_map(|it| &mut it.ebs_configuration);
     for ebs in blocks.filter(|_| only_leave_state) {
         ebs.ebs_optimized = None;

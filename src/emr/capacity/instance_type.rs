@@ -73,6 +73,17 @@ impl InstanceType {
         describes(&settings(self), &settings(live))
     }
 
+    /// With their properties under the name that a read gives them.
+    pub fn configurations_as_listed(&self) -> Vec<Configuration> {
+        let mut groups = self.configurations.clone();
+        for group in &mut groups {
+            if let Some(aliased) = group.properties.take().filter(|it| !it.is_empty()) {
+                group.configuration_properties = Some(aliased);
+            }
+        }
+        groups
+    }
+
     pub fn ebs_optimized(&self) -> Option<bool> {
         self.ebs_configuration.as_ref()?.ebs_optimized
     }
@@ -195,6 +206,6 @@ pub struct InnermostConfiguration {
     pub configuration_properties: Option<Properties>,
 }
 
-fn same_price(written: &str, live: &str) -> bool {
+pub fn same_price(written: &str, live: &str) -> bool {
     matches!((written.parse::<f64>(), live.parse::<f64>()), (Ok(a), Ok(b)) if a == b)
 }

@@ -66,6 +66,11 @@ impl Progress {
         self.former_targets = Some((targets, Instant::now() + LONGEST_LAG));
     }
 
+    /// For a reconfiguration that is known to be over, although it was never seen.
+    pub fn note_reconfigured(&mut self) {
+        self.awaits_reconfiguration = false;
+    }
+
     pub fn is_overdue(&self) -> bool {
         self.last_activity.elapsed() > GRACE
     }

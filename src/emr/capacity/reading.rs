@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::app_settings::AppSettings;
 use super::default_volumes::DefaultVolumes;
 use super::instance_type::InstanceType;
 use super::role::{CORE, MASTER};
@@ -68,15 +69,33 @@ impl FleetStatus {
             let ebs = live.ebs_configuration.get_or_insert_default();
             ebs.ebs_optimized.get_or_insert(false);
         }
-        let status = &listed["Status"];
-        Ok(Self {
+        Ok(Self::with_status(fleet, held, &listed["Status"]))
+    }
+
+    pub fn with_status(fleet: Fleet, held: Json, status: &Json) -> Self {
+        Self {
             id: fleet.id.clone().unwrap_or_default(),
             fleet,
             held,
             defaults: DefaultVolumes::default(),
             phase: phase(status["State"].as_str().unwrap_or_default()),
             reason: reason(&status["StateChangeReason"]),
-        })
+        }
+    }
+
+    /// Puts the secrets that `known` has in place of EMR's masks.
+    pub fn unmask(&mut self, known: &Fleet) -> Result<()> {
+        for live in &mut self.fleet.instance_type_configs {
+            let listed = AppSettings::of_type(live)?;
+            if let (Some(known), Some(_)) =
+                (known.instance_type(&live.instance_type), listed.masked())
+            {
+                listed
+                    .unmasked(&AppSettings::of_type(known)?)
+                    .give_to(live)?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds what is noted about the fleet, and notes the default volumes that this reading shows.
@@ -157,7 +176,7 @@ fn as_request(listed: &Json) -> Json {
 }
 
 /// A reply lists each volume, where a request counts the equal ones.
-fn type_config(specification: &Json) -> Json {
+pub fn type_config(specification: &Json) -> Json {
     let mut config = specification.as_object().cloned().unwrap_or_default();
     let devices = config.remove("EbsBlockDevices").unwrap_or_default();
     let mut counts: Vec<(&Json, usize)> = Vec::new();
@@ -213,13 +232,13 @@ fn phase(state: &str) -> Phase {
         "RUNNING" => Phase::Running,
         "RECONFIGURING" => Phase::Reconfiguring,
         "SUSPENDED" | "ARRESTED" => Phase::Suspended,
-        "TERMINATING" | "TERMINATED" => Phase::Ended,
+        "TERMINATING" | "TERMINATED" | "SHUTTING_DOWN" | "ENDED" => Phase::Ended,
         "PROVISIONING" | "BOOTSTRAPPING" | "RESIZING" => Phase::Resizing,
         _ => Phase::Unfamiliar,
     }
 }
 
-fn reason(reason: &Json) -> String {
+pub fn reason(reason: &Json) -> String {
     let message = reason["Message"]
         .as_str()
         .unwrap_or_default()

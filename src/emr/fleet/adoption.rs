@@ -1,10 +1,10 @@
 //! What a plan says about adopting a MASTER or CORE fleet, once it has looked at that fleet.
 
-use super::modify_plan::{RESTART_EFFECT, SHRINK_EFFECT, master_is_fixed};
-use crate::emr::capacity::checks;
+use super::modify_plan::{SHRINK_EFFECT, master_is_fixed};
 use crate::emr::capacity::reading::{FleetStatus, Phase};
 use crate::emr::capacity::role::{CORE, MASTER};
 use crate::emr::capacity::spec::{Fleet, TARGETS};
+use crate::emr::capacity::{RESTART_EFFECT, checks};
 use crate::emr::client::{Client, ClusterRef};
 use crate::emr::refusal::Refusal;
 use crate::engine::Disruption::{Restart, Shrink};

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::emr::client::ClusterRef;
+use crate::emr::client::{ClusterRef, is_id};
 use crate::emr::endpoint::is_region;
 use crate::engine;
 
@@ -64,9 +64,4 @@ impl fmt::Display for Key {
             .iter()
             .try_for_each(|region| write!(f, "@{region}"))
     }
-}
-
-fn is_id(text: &str, prefix: &str) -> bool {
-    let rest = text.strip_prefix(prefix).unwrap_or_default();
-    !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }

@@ -76,25 +76,11 @@ async fn clusters(
     region: &str,
 ) -> Result<Vec<(ClusterRef, String)>> {
     let prefix = filter.cluster_name_prefix.as_deref().unwrap_or_default();
-    let mut clusters = Vec::new();
-    for summary in client.list_clusters(op, region).await? {
-        let text = |member: &str| summary[member].as_str().unwrap_or_default().to_owned();
-        let (id, name) = (text("Id"), text("Name"));
-        if name.starts_with(prefix)
-            && filter
-                .cluster_id
-                .as_ref()
-                .is_none_or(|wanted| *wanted == id)
-        {
-            clusters.push((
-                ClusterRef {
-                    region: region.to_owned(),
-                    id,
-                },
-                name,
-            ));
-        }
-    }
+    let mut clusters = client.list_clusters(op, region).await?;
+    clusters.retain(|(cluster, name)| {
+        let wanted = filter.cluster_id.as_ref();
+        name.starts_with(prefix) && wanted.is_none_or(|id| *id == cluster.id)
+    });
     Ok(clusters)
 }
 

@@ -1,13 +1,11 @@
 //! `emr_instance_fleet`.
 
 mod adoption;
-mod handle;
 mod hooks;
 mod key;
 mod list;
 mod modify_plan;
 mod ownership;
-mod place;
 mod scaling;
 mod takeover;
 
@@ -17,20 +15,19 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::capacity::change::ModifyRequest;
-use super::capacity::ebs_optimized;
+use super::capacity::handle::{self, Handle, Lookup};
 use super::capacity::progress::{LONGEST_LAG, Progress};
 use super::capacity::reading::Phase;
 use super::capacity::role::{CORE, MASTER};
 use super::capacity::spec::{Fleet, TARGETS};
+use super::capacity::{ebs_optimized, place};
 use super::client::{Client, ClusterRef};
 use crate::engine::{
     Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal, Resource,
     ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::Cost;
-use handle::{Handle, Lookup};
 use key::Key;
-use place::Place;
 
 pub struct Fleets {
     client: Arc<Client>,
@@ -42,20 +39,11 @@ impl Fleets {
     }
 
     async fn cluster_of(&self, op: &Op, spec: &Fleet) -> Result<ClusterRef> {
-        self.cluster(op, &spec.cluster_id, spec.region.as_deref())
-            .await
-    }
-
-    async fn cluster(&self, op: &Op, id: &str, region: Option<&str>) -> Result<ClusterRef> {
-        let noted = op.recall::<Place>()?.map(|place| place.region);
-        Ok(ClusterRef {
-            region: self.client.region(op, region.or(noted.as_deref())).await?,
-            id: id.to_owned(),
-        })
+        place::locate(&self.client, op, &spec.cluster_id, spec.region.as_deref()).await
     }
 
     async fn handle<'a>(&'a self, op: &'a Op, key: &'a Key) -> Result<Handle<'a>> {
-        let cluster = self.cluster(op, &key.cluster_id, key.region()).await?;
+        let cluster = place::locate(&self.client, op, &key.cluster_id, key.region()).await?;
         Ok(Handle::new(
             &self.client,
             op,
@@ -99,7 +87,7 @@ impl Resource for Fleets {
 
     async fn read(&self, op: &Op, key: &Key, prior: Option<&Fleet>) -> Result<Option<Live<Fleet>>> {
         let handle = self.handle(op, key).await?;
-        let reading = match handle.look_up().await? {
+        let mut reading = match handle.look_up().await? {
             Lookup::Found(reading) => reading,
             Lookup::NotListed if prior.is_some() => return Err(handle.not_listed()),
             Lookup::ClusterUnknown if prior.is_some() => {
@@ -108,12 +96,15 @@ impl Resource for Fleets {
             }
             Lookup::NotListed | Lookup::ClusterEnded | Lookup::ClusterUnknown => return Ok(None),
         };
-        place::note(&self.client, op, &handle.cluster).await?;
+        place::note(&self.client, op, &handle.cluster.region).await?;
         if reading.phase == Phase::Suspended && op.is_refresh() {
             op.warn(
                 format!("Fleet {} is suspended", reading.id),
                 handle::suspension(&reading),
             );
+        }
+        if let Some(prior) = prior {
+            reading.unmask(prior)?;
         }
         let written = match prior {
             None => ebs_optimized::as_imported(&reading),
@@ -157,7 +148,8 @@ impl Resource for Fleets {
 
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Fleet>) -> Result<()> {
         let handle = self.handle(op, key).await?;
-        let before = handle.require().await?;
+        let mut before = handle.require().await?;
+        before.unmask(&update.live)?;
         handle
             .apply(op, &ModifyRequest::planned(update, &before), &before)
             .await

@@ -1,15 +1,12 @@
 //! The part of a plan that depends on the live fleet.
 
 use super::scaling::LeftToScaler;
-use crate::emr::capacity::checks;
-use crate::emr::capacity::ebs_optimized;
 use crate::emr::capacity::role::{CORE, MASTER, TASK};
 use crate::emr::capacity::spec::{Fleet, TARGETS};
+use crate::emr::capacity::{RESTART_EFFECT, checks, ebs_optimized};
 use crate::engine::{Disruption, PlanDraft};
 use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value, json};
 
-pub const RESTART_EFFECT: &str = "EMR restarts the affected applications node by node, which can fail running jobs, \
-    and overwrites any edits made by hand to their configuration files.";
 pub const SHRINK_EFFECT: &str = "Shrinking a CORE fleet removes nodes that hold HDFS.";
 const REPLACE_EFFECT: &str = "If it is a TASK fleet, it is scaled to zero on the old cluster, and work on its nodes is lost.";
 
@@ -59,7 +56,7 @@ pub fn update(plan: &mut PlanDraft) {
     if plan.changes.cost() == Cost::Replace {
         return;
     }
-    ebs_optimized::modify_plan(plan);
+    ebs_optimized::modify_plan(plan, "");
     fleet_type(plan);
     fixed_field(plan, "name", "");
     fixed_field(

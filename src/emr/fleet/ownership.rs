@@ -2,11 +2,12 @@
 //!
 //! A cluster has one fleet of each type for life, so create must often take the one that is there.
 
-use super::handle::{Handle, Lookup, cluster_ended};
 use super::key::Key;
-use super::{place, scaling};
+use super::scaling;
 use crate::emr::capacity::change::ModifyRequest;
 use crate::emr::capacity::default_volumes::DefaultVolumes;
+use crate::emr::capacity::handle::{Handle, Lookup, cluster_ended};
+use crate::emr::capacity::place;
 use crate::emr::capacity::reading::{FleetStatus, Phase};
 use crate::emr::capacity::role::{CORE, TASK};
 use crate::emr::capacity::spec::{Fleet, Units};
@@ -36,7 +37,7 @@ pub async fn add_or_adopt(
     cluster: &ClusterRef,
     spec: &Fleet,
 ) -> Result<Created<Key>> {
-    place::note(client, op, cluster).await?;
+    place::note(client, op, &cluster.region).await?;
     let Some(found) = existing(client, op, cluster, spec).await? else {
         return add(client, op, cluster, spec).await;
     };

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::handle::Handle;
+use crate::emr::capacity::handle::Handle;
 use crate::emr::capacity::reading::FleetStatus;
 use crate::emr::capacity::spec::Fleet;
 use crate::emr::client::{Client, ClusterRef};

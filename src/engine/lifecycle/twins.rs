@@ -61,7 +61,7 @@ impl<R: Resource> ResourceDriver<R> {
             Diagnostic::warning(
                 format!("This plan makes a twin of {noun} {}", ids.join(", ")),
                 format!(
-                    "A running {noun} has the same name, creator and settings. If an apply was cut off \
+                    "A running {noun} has the same name and settings. If an apply was cut off \
                      and no state has that {noun}, import it, with this resource's address:{}",
                     imports.collect::<String>()
                 ),

@@ -34,6 +34,10 @@ impl Changes {
         self.all.iter_mut()
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&Change) -> bool) {
+        self.all.retain(keep);
+    }
+
     pub fn cost(&self) -> Cost {
         self.iter()
             .map(|change| change.cost)

@@ -57,6 +57,8 @@ impl PlanBuilder<'_> {
             let value = match field.nested() {
                 _ if written.is_null() && field.is_filled_in() => self.left_to_cloud(field, site),
                 _ if written.is_null() || written.is_unknown() => written.clone(),
+                // The CLI holds the whole of it to the config.
+                _ if field.rule.as_attribute => written.clone(),
                 Some(nested) => self.elements(field, nested, site),
                 None if self.keeps_spelling(field, site) => site.prior.get(&field.name).clone(),
                 None => spelling(field, written, site).clone(),

@@ -99,9 +99,27 @@ fn object(block: &Block, parent: &Node, findings: &mut Findings) {
                     twins(&nested.block, &node, &mut findings.malformed);
                 }
                 for element in node.items() {
+                    if field.rule.as_attribute {
+                        required_members(&nested.block, &element, &mut findings.malformed);
+                    }
                     object(&nested.block, &element, findings);
                     check(&element, findings);
                 }
+            }
+        }
+    }
+}
+
+/// The CLI checks these in a block, and not in an object.
+fn required_members(block: &Block, element: &Node, diagnostics: &mut Diagnostics) {
+    for field in &block.fields {
+        let member = element.lookup(&field.name);
+        if member.value.is_null() && (field.required || field.rule.limits.min_items > 0) {
+            diagnostics.error_at(&member, "It is required. Set it.");
+        }
+        if let Some(nested) = field.nested() {
+            for inner in member.items() {
+                required_members(&nested.block, &inner, diagnostics);
             }
         }
     }

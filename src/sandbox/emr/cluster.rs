@@ -1,4 +1,4 @@
-//! An EMR cluster, as far as its fleets are concerned.
+//! An EMR cluster: its states and its nodes.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 use super::controls::Controls;
 use super::error::ApiError;
 use super::fleet::Fleet;
+use super::group::Group;
+use super::job_flow::JobFlow;
 use super::timeline::Timeline;
-use super::{ACCOUNT, epoch_seconds};
+use super::{ACCOUNT, epoch_seconds, launch};
 use crate::sandbox::{Context, Millis};
 
 #[derive(Serialize, Deserialize)]
@@ -18,10 +20,24 @@ pub struct Cluster {
     release: String,
     /// Empty for a cluster of instance groups.
     fleets: Vec<Fleet>,
+    #[serde(default)]
+    groups: Vec<Group>,
+    #[serde(default)]
+    pub flow: JobFlow,
+    /// Why it ends.
+    #[serde(default)]
+    cause: Option<Cause>,
     scaling_policy: Option<Value>,
     state: String,
     created_at: Millis,
     timeline: Timeline<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Cause {
+    UserRequest,
+    AllStepsCompleted,
+    BootstrapFailure,
 }
 
 impl Cluster {
@@ -30,35 +46,52 @@ impl Cluster {
         id: String,
         region: &str,
         request: &Value,
-        fleets: Vec<Fleet>,
+        (fleets, groups): (Vec<Fleet>, Vec<Group>),
         context: &Context,
-    ) -> Self {
-        Self {
+    ) -> Result<Self, ApiError> {
+        Ok(Self {
             id,
             region: region.to_owned(),
             name: request["Name"].as_str().unwrap_or_default().to_owned(),
-            release: request["ReleaseLabel"]
-                .as_str()
-                .unwrap_or("emr-7.5.0")
-                .to_owned(),
+            release: launch::release(request).to_owned(),
             fleets,
+            groups,
+            flow: JobFlow::new(request)?,
+            cause: None,
             scaling_policy: request.get("ManagedScalingPolicy").cloned(),
             state: "WAITING".into(),
             created_at: context.now,
             timeline: Timeline::default(),
-        }
+        })
     }
 
     /// Sends the cluster back to the start of its life.
-    pub fn start(&mut self, context: &Context) {
+    pub fn start(&mut self, controls: &Controls, context: &Context) {
         self.state = "STARTING".into();
+        let (cause, later): (_, &[&str]) = if controls.fail_launches {
+            (
+                Some(Cause::BootstrapFailure),
+                &["TERMINATING", "TERMINATED_WITH_ERRORS"],
+            )
+        } else if self.flow.ends_when_idle() {
+            // Steps take no time here, so RUNNING never shows.
+            (
+                Some(Cause::AllStepsCompleted),
+                &["TERMINATING", "TERMINATED"],
+            )
+        } else {
+            (None, &["WAITING"])
+        };
+        self.cause = cause;
+        let states = ["BOOTSTRAPPING"].iter().chain(later);
         self.timeline
-            .queue(vec!["BOOTSTRAPPING".into(), "WAITING".into()], context);
+            .queue(states.map(|state| state.to_string()).collect(), context);
     }
 
-    pub fn terminate(&mut self, context: &Context) {
+    pub fn terminate(&mut self, cause: Cause, context: &Context) {
         if !self.has_ended() {
             self.timeline = Timeline::default();
+            self.cause = Some(cause);
             self.enter("TERMINATING");
             self.timeline.queue(vec!["TERMINATED".into()], context);
         }
@@ -89,16 +122,45 @@ impl Cluster {
             "Name": self.name,
             "ClusterArn": self.arn(),
             "NormalizedInstanceHours": 0,
-            "Status": {
-                "State": self.state,
-                "StateChangeReason": {},
-                "Timeline": {"CreationDateTime": epoch_seconds(self.created_at)},
-            },
+            "Status": self.status(),
         })
+    }
+
+    fn status(&self) -> Value {
+        let created = epoch_seconds(self.created_at);
+        let mut status = json!({"State": self.state, "StateChangeReason": {}, "Timeline": {"CreationDateTime": created}});
+        let (code, message) = match self.cause.filter(|_| self.has_ended()) {
+            Some(Cause::UserRequest) => ("USER_REQUEST", "Terminated by user request"),
+            Some(Cause::AllStepsCompleted) => ("ALL_STEPS_COMPLETED", "Steps completed"),
+            Some(Cause::BootstrapFailure) => {
+                status["ErrorDetails"] = json!([{
+                    "ErrorCode": "BOOTSTRAP_FAILURE_PRIMARY_WITH_NON_ZERO_CODE",
+                    "ErrorMessage": "The script exited with code 1.",
+                }]);
+                (
+                    "BOOTSTRAP_FAILURE",
+                    "On the master instance, bootstrap action 1 returned a non-zero return code",
+                )
+            }
+            None => {
+                if self.state == "WAITING" {
+                    status["Timeline"]["ReadyDateTime"] = json!(created);
+                }
+                return status;
+            }
+        };
+        status["StateChangeReason"] = json!({"Code": code, "Message": message});
+        status
     }
 
     pub fn description(&self) -> Value {
         let mut cluster = self.summary();
+        for (name, member) in self.flow.described.as_object().into_iter().flatten() {
+            cluster[name] = member.clone();
+        }
+        if self.state != "STARTING" {
+            cluster["MasterPublicDnsName"] = json!("ip-10-0-0-1.ec2.internal");
+        }
         cluster["ReleaseLabel"] = json!(self.release);
         cluster["InstanceCollectionType"] = json!(if self.fleets.is_empty() {
             "INSTANCE_GROUP"
@@ -115,6 +177,28 @@ impl Cluster {
             ));
         }
         Ok(&mut self.fleets)
+    }
+
+    pub fn groups(&mut self) -> Result<&mut Vec<Group>, ApiError> {
+        if !self.fleets.is_empty() {
+            return Err(ApiError::invalid_request(
+                "The instance fleets and instance groups are mutually exclusive. The cluster uses instance fleets.",
+            ));
+        }
+        Ok(&mut self.groups)
+    }
+
+    pub fn has_group(&self, id: &str) -> bool {
+        self.groups.iter().any(|group| group.id == id)
+    }
+
+    pub fn rescale_core(&mut self, size: u64) {
+        for group in self.groups.iter_mut().filter(|group| group.role == "CORE") {
+            group.rescale(size);
+        }
+        for fleet in self.fleets.iter_mut().filter(|fleet| fleet.kind == "CORE") {
+            fleet.rescale_on_demand(size);
+        }
     }
 
     pub fn add_fleet(&mut self, fleet: Fleet) -> Result<(), ApiError> {
@@ -181,15 +265,17 @@ impl Cluster {
     fn enter(&mut self, state: &str) {
         self.state = state.into();
         if self.has_ended() {
+            let state = state.trim_end_matches("_WITH_ERRORS");
             self.fleets.iter_mut().for_each(|fleet| fleet.end(state));
+            self.groups.iter_mut().for_each(|group| group.end(state));
         }
     }
 
-    fn has_ended(&self) -> bool {
+    pub fn has_ended(&self) -> bool {
         self.state.starts_with("TERMINAT")
     }
 
-    fn refuse_if_ended(&self) -> Result<(), ApiError> {
+    pub fn refuse_if_ended(&self) -> Result<(), ApiError> {
         if self.has_ended() {
             let message =
                 "A job flow that is shutting down, terminated, or finished may not be modified.";

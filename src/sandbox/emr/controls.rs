@@ -8,6 +8,10 @@ use serde_json::Value;
 pub struct Controls {
     /// The most Spot units that a fleet can get.
     pub spot_units_available: Option<u64>,
+    /// The fewest nodes that a core group can shrink to, since HDFS needs them.
+    pub core_nodes_needed: Option<u64>,
+    /// Every new cluster ends with errors, as after a bootstrap action that fails.
+    pub fail_launches: bool,
     /// Every resize ends in `SUSPENDED`.
     pub suspend_resizes: bool,
     /// Every reconfiguration fails and is rolled back.

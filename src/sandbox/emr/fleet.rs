@@ -139,6 +139,11 @@ impl Fleet {
     /// What managed scaling does: it moves the Spot target behind the owner's back.
     pub fn rescale(&mut self, spot_units: u64) {
         self.target.spot = spot_units;
+        self.rescale_on_demand(self.target.on_demand);
+    }
+
+    pub fn rescale_on_demand(&mut self, units: u64) {
+        self.target.on_demand = units;
         self.provisioned = self.target;
         self.timeline = Timeline::default();
         self.state = "RUNNING".into();

@@ -86,7 +86,7 @@ fn has_volume_of(specification: &Value, volume_type: &str) -> bool {
         .any(|device| device["VolumeSpecification"]["VolumeType"] == volume_type)
 }
 
-fn specification(config: &Value, controls: &Controls) -> Result<Value, ApiError> {
+pub fn specification(config: &Value, controls: &Controls) -> Result<Value, ApiError> {
     let name = config["InstanceType"].as_str().unwrap_or_default();
     let Some((family, size)) = name.split_once('.') else {
         return Err(ApiError::validation(format!(
@@ -107,7 +107,7 @@ fn specification(config: &Value, controls: &Controls) -> Result<Value, ApiError>
     let mut specification = json!({
         "InstanceType": name,
         "WeightedCapacity": weight,
-        "Configurations": filled_configurations(&config["Configurations"]),
+        "Configurations": shown_configurations(&config["Configurations"]),
         "EbsBlockDevices": devices(volumes),
         "EbsOptimized": config["EbsConfiguration"]["EbsOptimized"].as_bool().unwrap_or(false),
     });
@@ -196,13 +196,19 @@ fn devices(volumes: Vec<Value>) -> Vec<Value> {
     volumes.into_iter().zip('b'..='z').map(device).collect()
 }
 
-/// Sorted, and with the empty members that the caller left out.
-fn filled_configurations(configurations: &Value) -> Vec<Value> {
+/// Sorted, with the empty members that the caller left out, and with secrets masked.
+pub fn shown_configurations(configurations: &Value) -> Vec<Value> {
     let fill = |configuration: &Value| {
         let mut filled = configuration.clone();
-        filled["Configurations"] = json!(filled_configurations(&configuration["Configurations"]));
+        filled["Configurations"] = json!(shown_configurations(&configuration["Configurations"]));
         if filled.get("Properties").is_none() {
             filled["Properties"] = json!({});
+        }
+        for (name, value) in filled["Properties"].as_object_mut().into_iter().flatten() {
+            // Which keys EMR masks is not documented, and not every password is among them.
+            if name.ends_with("ConnectionPassword") || name.ends_with("secret.key") {
+                *value = json!("********");
+            }
         }
         filled
     };

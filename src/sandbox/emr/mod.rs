@@ -1,11 +1,16 @@
-//! Amazon EMR's instance fleets, and as much of STS as logging in needs.
+//! Amazon EMR's clusters, groups and fleets, and as much of STS as logging in needs.
 
 mod cluster;
+mod cluster_shapes;
 mod controls;
 mod error;
 mod fleet;
+mod group;
+mod group_operations;
 mod identity;
 mod instance_types;
+mod job_flow;
+mod launch;
 mod operations;
 mod quota;
 mod shapes;
@@ -81,7 +86,8 @@ impl Emr {
         };
         let fleets = [fleet("MASTER", 1), fleet("CORE", 2)];
         let name = id.trim_start_matches("j-").to_lowercase();
-        let input = json!({"Name": name, "Instances": {"InstanceFleets": fleets}});
+        let instances = json!({"InstanceFleets": fleets, "KeepJobFlowAliveWhenNoSteps": true});
+        let input = json!({"Name": name, "ServiceRole": "EMR_DefaultRole", "Instances": instances});
         let cluster = self.build_cluster(id.into(), region, &input, context);
         self.clusters
             .push(cluster.expect("the ready-made fleets are valid"));
@@ -97,6 +103,14 @@ impl Emr {
     ) -> Result<Value, String> {
         self.check_and_operate(operation, region, input, context)
             .map_err(|error| error.into_json().body)
+    }
+
+    /// Resizes a cluster's core nodes at once, as a scaler would. A fleet gets On-Demand units.
+    pub fn rescale_core(&mut self, cluster_id: &str, size: u64) {
+        let clusters = self.clusters.iter_mut();
+        clusters
+            .filter(|cluster| cluster.id == cluster_id)
+            .for_each(|cluster| cluster.rescale_core(size));
     }
 
     /// Temporary credentials, as a login outside STS would give.
@@ -144,7 +158,8 @@ impl Emr {
         input: &Value,
         context: &Context,
     ) -> Result<Value, ApiError> {
-        let Some(shape) = shapes::input_of(operation) else {
+        let Some(shape) = shapes::input_of(operation).or(cluster_shapes::input_of(operation))
+        else {
             return Err(ApiError::new(
                 "UnknownOperationException",
                 format!("The sandbox does not serve {operation}."),

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::cluster::Cluster;
+use super::cluster::{Cause, Cluster};
 use super::error::ApiError;
 use super::fleet::Fleet;
 use super::instance_types::items;
-use super::{Emr, text};
+use super::{Emr, launch, text};
 use crate::sandbox::Context;
 
-const CLUSTERS_PER_PAGE: usize = 50;
+const PER_PAGE: usize = 50;
 
 impl Emr {
     /// Null stands for an empty body.
@@ -23,18 +23,38 @@ impl Emr {
         match operation {
             "RunJobFlow" => self.run_job_flow(region, input, context),
             "ListClusters" => self.list_clusters(region, input, context),
-            "TerminateJobFlows" => {
+            _ if input.get("JobFlowIds").is_some() => {
                 for id in items(&input["JobFlowIds"]) {
-                    let index = self.find_cluster(region, text(id))?;
-                    self.clusters[index].terminate(context);
+                    let index = self.find_cluster(region, text(id));
+                    let index = index.map_err(|_| unknown_job_flow())?;
+                    self.operate_on_cluster(operation, index, input, context)?;
                 }
                 Ok(Value::Null)
             }
             _ => {
-                let index = self.find_cluster(region, text(&input["ClusterId"]))?;
+                let index = match input["JobFlowId"].as_str() {
+                    Some(id) => self
+                        .find_cluster(region, id)
+                        .map_err(|_| unknown_job_flow())?,
+                    None => self.find_cluster(region, &self.cluster_named_in(input))?,
+                };
                 self.operate_on_cluster(operation, index, input, context)
             }
         }
+    }
+
+    /// A change of groups may name only those.
+    fn cluster_named_in(&self, input: &Value) -> String {
+        let group = text(&input["InstanceGroups"][0]["InstanceGroupId"]);
+        let owner = self
+            .clusters
+            .iter()
+            .find(|cluster| cluster.has_group(group));
+        let named = input["ClusterId"].as_str().or(input["ResourceId"].as_str());
+        named
+            .or(owner.map(|it| it.id.as_str()))
+            .unwrap_or_default()
+            .to_owned()
     }
 
     fn operate_on_cluster(
@@ -68,7 +88,37 @@ impl Emr {
                 cluster.set_scaling_policy(input.get("ManagedScalingPolicy"))?;
                 Ok(json!({}))
             }
-            _ => Err(ApiError::new("UnknownOperationException", operation)),
+            "TerminateJobFlows" => {
+                if cluster.flow.described["TerminationProtected"] == true && !cluster.has_ended() {
+                    return Err(ApiError::validation(
+                        "Could not shut down one or more job flows since they are termination protected.",
+                    ));
+                }
+                cluster.terminate(Cause::UserRequest, context);
+                Ok(Value::Null)
+            }
+            "ListBootstrapActions" => {
+                let actions = cluster.flow.bootstrap_actions.clone();
+                page("BootstrapActions", actions, PER_PAGE, input, |it| it)
+            }
+            "ListSteps" => {
+                let steps = cluster.flow.listed_steps(&input["StepStates"]);
+                page("Steps", steps, PER_PAGE, input, Value::clone)
+            }
+            "GetAutoTerminationPolicy" => cluster.flow.operate(operation, input),
+            _ if operation.ends_with("InstanceGroups")
+                || operation.ends_with("AutoScalingPolicy") =>
+            {
+                self.operate_on_groups(operation, index, input, context)
+            }
+            _ => {
+                cluster.refuse_if_ended()?;
+                let output = cluster.flow.operate(operation, input)?;
+                if cluster.flow.ends_when_idle() && cluster.state() == "WAITING" {
+                    cluster.terminate(Cause::AllStepsCompleted, context);
+                }
+                Ok(output)
+            }
         }
     }
 
@@ -92,9 +142,9 @@ impl Emr {
         input: &Value,
         context: &Context,
     ) -> Result<Value, ApiError> {
-        let id = self.new_id("j");
+        let (id, input) = (self.new_id("j"), &launch::without_blanks(input));
         let mut cluster = self.build_cluster(id, region, input, context)?;
-        cluster.start(context);
+        cluster.start(&self.controls, context);
         let reply = json!({"JobFlowId": cluster.id, "ClusterArn": cluster.arn()});
         self.clusters.push(cluster);
         Ok(reply)
@@ -130,7 +180,14 @@ impl Emr {
                 context,
             )?);
         }
-        Ok(Cluster::waiting(id, region, input, fleets, context))
+        let groups = self.new_groups(&id, items(&input["Instances"]["InstanceGroups"]), context)?;
+        let count = |role: &str| groups.iter().filter(|group| group.role == role).count();
+        if !groups.is_empty() && (count("MASTER") != 1 || count("CORE") > 1) {
+            return Err(ApiError::validation(
+                "A cluster has one master group, and at most one core group.",
+            ));
+        }
+        Cluster::waiting(id, region, input, (fleets, groups), context)
     }
 
     fn list_clusters(
@@ -152,13 +209,7 @@ impl Emr {
                 newest_first.push(&*cluster);
             }
         }
-        page(
-            "Clusters",
-            newest_first,
-            CLUSTERS_PER_PAGE,
-            input,
-            Cluster::summary,
-        )
+        page("Clusters", newest_first, PER_PAGE, input, Cluster::summary)
     }
 
     fn find_cluster(&self, region: &str, id: &str) -> Result<usize, ApiError> {
@@ -191,7 +242,11 @@ fn unknown_cluster(id: &str) -> ApiError {
     ApiError::invalid_request(format!("Cluster id '{id}' is not valid."))
 }
 
-fn page<T>(
+fn unknown_job_flow() -> ApiError {
+    ApiError::validation("Specified job flow ID not valid")
+}
+
+pub fn page<T>(
     member: &str,
     all: Vec<T>,
     size: usize,

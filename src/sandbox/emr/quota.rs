@@ -37,9 +37,12 @@ impl Quotas {
 
 fn limits(operation: &str) -> (f64, f64) {
     match operation {
-        "DescribeCluster" => (10.0, 1.0),
+        "DescribeCluster" | "ListInstanceGroups" | "ListBootstrapActions" => (10.0, 1.0),
         "ListClusters" => (20.0, 0.5),
-        "RunJobFlow" | "TerminateJobFlows" => (10.0, 0.5),
+        "RunJobFlow" | "TerminateJobFlows" | "ListSteps" | "AddJobFlowSteps" | "ModifyCluster" => {
+            (10.0, 0.5)
+        }
+        _ if operation.starts_with("Set") => (5.0, 0.2),
         _ => (5.0, 0.5),
     }
 }

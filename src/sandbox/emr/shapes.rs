@@ -50,18 +50,17 @@ const VOLUME_GROUP: Shape = Object(&[
     ("VolumesPerInstance", Count),
 ]);
 
+pub const EBS: Shape = Object(&[
+    ("EbsBlockDeviceConfigs", List(&VOLUME_GROUP)),
+    ("EbsOptimized", Flag),
+]);
+
 const INSTANCE_TYPE: Shape = Object(&[
     ("InstanceType!", ShortText),
     ("WeightedCapacity", Count),
     ("BidPrice", ShortText),
     ("BidPriceAsPercentageOfOnDemandPrice", Amount),
-    (
-        "EbsConfiguration",
-        Object(&[
-            ("EbsBlockDeviceConfigs", List(&VOLUME_GROUP)),
-            ("EbsOptimized", Flag),
-        ]),
-    ),
+    ("EbsConfiguration", EBS),
     ("Configurations", Configurations),
     ("CustomAmiId", ShortText),
     ("Priority", Amount),
@@ -119,7 +118,7 @@ const RESIZE: Shape = Object(&[
     ("OnDemandResizeSpecification", ON_DEMAND_RESIZE),
 ]);
 
-const NEW_FLEET: Shape = Object(&[
+pub const NEW_FLEET: Shape = Object(&[
     ("Name", ShortText),
     ("InstanceFleetType!", OneOf(&["MASTER", "CORE", "TASK"])),
     ("TargetOnDemandCapacity", Count),
@@ -150,34 +149,10 @@ const COMPUTE_LIMITS: Shape = Object(&[
     ("MaximumCoreCapacityUnits", Count),
 ]);
 
-const SCALING_POLICY: Shape = Object(&[
+pub const SCALING_POLICY: Shape = Object(&[
     ("ComputeLimits", COMPUTE_LIMITS),
     ("UtilizationPerformanceIndex", Count),
     ("ScalingStrategy", OneOf(&["DEFAULT", "ADVANCED"])),
-]);
-
-const INSTANCES: Shape = Object(&[
-    ("InstanceFleets", List(&NEW_FLEET)),
-    ("InstanceGroups", Anything),
-    ("KeepJobFlowAliveWhenNoSteps", Flag),
-    ("TerminationProtected", Flag),
-    ("Ec2KeyName", ShortText),
-    ("Ec2SubnetId", ShortText),
-    ("Ec2SubnetIds", List(&ShortText)),
-]);
-
-const NEW_CLUSTER: Shape = Object(&[
-    ("Name!", ShortText),
-    ("Instances!", INSTANCES),
-    ("ReleaseLabel", ShortText),
-    ("ManagedScalingPolicy", SCALING_POLICY),
-    ("Applications", Anything),
-    ("Configurations", Configurations),
-    ("JobFlowRole", Text),
-    ("ServiceRole", Text),
-    ("LogUri", Text),
-    ("Tags", Anything),
-    ("VisibleToAllUsers", Flag),
 ]);
 
 const CLUSTER_STATE: Shape = OneOf(&[
@@ -190,9 +165,9 @@ const CLUSTER_STATE: Shape = OneOf(&[
     "TERMINATED_WITH_ERRORS",
 ]);
 
-const CLUSTER_ID: (&str, Shape) = ("ClusterId!", ShortText);
+pub const CLUSTER_ID: (&str, Shape) = ("ClusterId!", ShortText);
 
-/// The input of an operation, or `None` if the sandbox does not serve it.
+/// The input of an operation on fleets, or of one that they share with clusters.
 pub fn input_of(operation: &str) -> Option<Shape> {
     Some(match operation {
         "AddInstanceFleet" => Object(&[CLUSTER_ID, ("InstanceFleet!", NEW_FLEET)]),
@@ -205,8 +180,6 @@ pub fn input_of(operation: &str) -> Option<Shape> {
             Object(&[CLUSTER_ID, ("ManagedScalingPolicy!", SCALING_POLICY)])
         }
         "ListClusters" => Object(&[("ClusterStates", List(&CLUSTER_STATE)), ("Marker", Text)]),
-        "RunJobFlow" => NEW_CLUSTER,
-        "TerminateJobFlows" => Object(&[("JobFlowIds!", List(&Text))]),
         _ => return None,
     })
 }

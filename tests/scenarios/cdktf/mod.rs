@@ -3,7 +3,6 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use sparkfleet::sandbox::emr;
 
 use crate::harness::{Action, Cli, Output, World, repository, tool};
 
@@ -76,7 +75,6 @@ fn the_typescript_stack_applies_and_imports() {
     const POOL: &str = "databricks_instance_pool.warm";
     let example = Example::generate("typescript");
     let world = &example.world;
-    world.set_env("TF_VAR_emr_cluster_id", emr::CLUSTER_ID);
 
     // The app's command type-checks the stack before it runs it.
     example.run("cdktf", &["synth"]);
@@ -89,6 +87,7 @@ fn the_typescript_stack_applies_and_imports() {
         "databricks_cluster.etl",
         POOL,
         "dataproc_cluster.reports",
+        "emr_cluster.batch",
         "emr_instance_fleet.spot",
     ];
     assert_eq!(state.addresses(), expected);

@@ -12,6 +12,8 @@ use super::{fixture, holds};
 use crate::harness::{Action, Cli, World};
 use crate::trials::Kind;
 
+/// The types that the fixtures hold.
+const STORED: [Kind; 4] = [Kind::Pool, Kind::Cluster, Kind::Fleet, Kind::Dataproc];
 const CLIS: [Cli; 2] = [Cli::Terraform, Cli::Tofu];
 const POOL: &str = "databricks_instance_pool.it";
 
@@ -101,7 +103,7 @@ fn adopted_objects_open_whole_and_are_sent_nothing() {
         assert!(applied.writes().is_empty(), "{name}\n{applied}");
         let mut actions = applied.actions().into_values();
         assert!(actions.all(|it| it == Action::Update), "{name}\n{applied}");
-        for kind in Kind::ALL {
+        for kind in STORED {
             stored.assert_one_object_in_state(kind);
         }
     }
@@ -124,7 +126,7 @@ fn an_unconfirmed_create_ends_as_one_object_whether_or_not_it_took_effect() {
         };
         let actions: Vec<_> = applied.actions().into_values().collect();
         assert_eq!(actions, [expected; 4], "{applied}");
-        for kind in Kind::ALL {
+        for kind in STORED {
             stored.assert_one_object_in_state(kind);
         }
     }

@@ -134,7 +134,7 @@ fn a_master_fleet_of_three_is_adopted_and_never_resized() {
     let started = call(
         &world,
         "RunJobFlow",
-        json!({"Name": "ha", "Instances": {"InstanceFleets": [master]}}),
+        json!({"Name": "ha", "Instances": {"InstanceFleets": [master], "KeepJobFlowAliveWhenNoSteps": true}}),
     );
     let config = |units: u32| {
         adopted("MASTER", &format!("target_on_demand_capacity = {units}"))

@@ -52,9 +52,8 @@ def states(cluster, reads):
 
 
 def run_cluster(fleets):
-    return emr.run_job_flow(Name="etl", Instances={"InstanceFleets": fleets})[
-        "JobFlowId"
-    ]
+    instances = {"InstanceFleets": fleets, "KeepJobFlowAliveWhenNoSteps": True}
+    return emr.run_job_flow(Name="etl", Instances=instances)["JobFlowId"]
 
 
 def modification(cluster, fleet_id, **change):

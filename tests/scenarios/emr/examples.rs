@@ -8,17 +8,13 @@ fn example(path: &str) -> String {
 }
 
 #[test]
-fn the_spot_fleet_example_applies_and_warns_only_of_adopting_core() {
+fn the_spot_fleet_example_makes_its_own_cluster() {
     let world = World::new();
     world.remove("versions.tf");
 
     let applied = world.apply(&example("emr-spot-fleet/main.tf"));
 
-    let warnings = applied.warnings();
-    assert!(
-        warnings
-            .iter()
-            .all(|warning| warning.mentions("the CORE fleet"))
-    );
+    assert!(applied.warnings().is_empty(), "{applied}");
+    assert_eq!(applied.write_operations(), ["RunJobFlow", ADD]);
     assert_eq!(world.state().output("spot_vcpus"), 96);
 }

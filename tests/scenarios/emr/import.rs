@@ -168,7 +168,7 @@ fn a_query_pages_through_250_fleets_and_filters_them() {
     call(
         &world,
         "RunJobFlow",
-        json!({"Name": "groups", "Instances": {}}),
+        json!({"Name": "groups", "Instances": {"KeepJobFlowAliveWhenNoSteps": true}}),
     );
     end_cluster(&world);
     let lists = list_block("all", "")

@@ -1,8 +1,9 @@
-//! Amazon EMR: instance fleets and logins.
+//! Amazon EMR: clusters, instance fleets and logins.
 
 mod adoption;
 mod changes;
 mod checks;
+mod cluster;
 mod examples;
 mod import;
 mod kept_types;

@@ -229,7 +229,7 @@ fn a_cluster_that_cannot_take_the_fleet_is_named_with_the_reason() {
         let started = call(
             &world,
             "RunJobFlow",
-            json!({"Name": "other", "Instances": {"InstanceFleets": fleets}}),
+            json!({"Name": "other", "Instances": {"InstanceFleets": fleets, "KeepJobFlowAliveWhenNoSteps": true}}),
         );
         started["JobFlowId"].as_str().unwrap().to_owned()
     };

@@ -13,7 +13,7 @@ use super::*;
 use crate::harness::{Output, Scratch, repository};
 use crate::trials::Kind;
 
-fn python(scratch: &Scratch, script: &str, arguments: &[&str]) -> Output {
+pub(super) fn python(scratch: &Scratch, script: &str, arguments: &[&str]) -> Output {
     scratch.python(repository("tests/scenarios/emr").join(script), arguments)
 }
 
@@ -61,14 +61,17 @@ fn every_field_is_sent_and_every_request_fits_botocores_model() {
         &[],
     );
     world.destroy();
+    assert_requests_fit_botocore(&world);
+}
 
+pub(super) fn assert_requests_fit_botocore(world: &World) {
     let sent = world.sandbox.requests().into_iter();
     let sent: Vec<_> = sent
         .filter(|exchange| exchange.operation != WHO_AM_I)
         .map(|exchange| json!([exchange.operation, exchange.request.json]))
         .collect();
     world.write("requests.json", json!(sent).to_string());
-    let checked = python(&world, "check_against_botocore.py", &["requests.json"]);
+    let checked = python(world, "check_against_botocore.py", &["requests.json"]);
     assert_eq!(checked.stdout.trim(), sent.len().to_string());
 }
 

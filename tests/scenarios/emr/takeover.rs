@@ -28,7 +28,7 @@ fn terse_body() -> String {
     lines.filter(|line| !is_default(line)).collect()
 }
 
-fn official_config(url: &str) -> String {
+pub(super) fn official_provider(url: &str) -> String {
     format!(
         r#"
         provider "aws" {{
@@ -42,11 +42,12 @@ fn official_config(url: &str) -> String {
             sts = "{url}"
           }}
         }}
-        resource "aws_emr_instance_fleet" "task" {{
-        {BODY}
-        }}
         "#
     )
+}
+
+fn official_config(url: &str) -> String {
+    official_provider(url) + &format!("resource \"aws_emr_instance_fleet\" \"task\" {{\n{BODY}}}\n")
 }
 
 fn ours(body: &str) -> String {

@@ -111,7 +111,7 @@ fn a_cluster_that_is_still_starting_is_waited_for() {
     let started = call(
         &world,
         "RunJobFlow",
-        json!({"Name": "slow", "Instances": {"InstanceFleets": [running("MASTER"), running("CORE")]}}),
+        json!({"Name": "slow", "Instances": {"InstanceFleets": [running("MASTER"), running("CORE")], "KeepJobFlowAliveWhenNoSteps": true}}),
     );
     world
         .sandbox

@@ -18,8 +18,9 @@ const LEVELS: [&str; 3] = ["none", "shrink", "restart"];
 const STEPS_OF_A_WALK: usize = 16;
 
 /// The members that say how many workers there are, or may be.
-const SIZES: [&str; 3] = [
+const SIZES: [&str; 4] = [
     "numInstances",
+    "RequestedInstanceCount",
     "TargetOnDemandCapacity",
     "TargetSpotCapacity",
 ];
@@ -39,7 +40,10 @@ fn an_edit_does_no_more_than_its_plan_said(kind: Kind) {
     let [none, shrinks, restarts] =
         [0, 1, 2].map(|level| seen.iter().filter(|seen| **seen == level).count());
     println!("{TALLY}{kind}: {none} harmless updates, {shrinks} shrinks, {restarts} restarts");
-    let has_workers = matches!(kind, Kind::Cluster | Kind::Fleet | Kind::Dataproc);
+    let has_workers = matches!(
+        kind,
+        Kind::Cluster | Kind::Fleet | Kind::EmrCluster | Kind::Dataproc
+    );
     assert!(trials::is_narrowed() || (none > 0 && (shrinks + restarts > 0 || !has_workers)));
 }
 

@@ -94,6 +94,7 @@ impl Driver {
         let mut state = planned.object.state.without_unknowns();
         state.set("id", "existing");
         state.set("effective_labels", state.get("terraform_labels").clone());
+        state.set("effective_tags", state.get("tags_all").clone());
         self.wire(&state)
     }
 

@@ -31,6 +31,8 @@ pub struct Generator {
     pub rng: Rng,
     pub flavour: Flavour,
     kind: Kind,
+    /// Whether an EMR cluster has fleets, and not groups.
+    has_fleets: bool,
     /// The field that must be set.
     focus: String,
 }
@@ -40,6 +42,7 @@ impl Generator {
         let mut rng = trials::rng((case, purpose));
         Self {
             flavour: hints::flavour(&case.field, &mut rng),
+            has_fleets: case.kind == Kind::EmrCluster && hints::has_fleets(&case.field, &mut rng),
             rng,
             kind: case.kind,
             focus: case.field.clone(),
@@ -119,6 +122,7 @@ impl Generator {
         !field.is_computed()
             && !hints::is_left_out(self.kind, path)
             && hints::suits(self.flavour, path)
+            && hints::suits_nodes(self.has_fleets, path)
     }
 
     fn field(&mut self, field: &Field, path: &str) -> Value {
@@ -137,8 +141,14 @@ impl Generator {
         for _ in 0..count {
             let element = self.checked(field, |this| this.object(&nested.block, path));
             let key = field.rule.key;
-            let is_namesake =
-                |other: &Value| key.iter().all(|name| other.get(name) == element.get(name));
+            let part = |of: &Value, name: &str| {
+                let part = nested.block.field(name).unwrap();
+                part.unless_blank(of.get(name)).clone()
+            };
+            let is_namesake = |other: &Value| {
+                key.iter()
+                    .all(|name| part(other, name) == part(&element, name))
+            };
             if key.is_empty() || !elements.iter().any(is_namesake) {
                 elements.push(element);
             }
@@ -203,6 +213,8 @@ impl Generator {
             Type::String => self
                 .pick(hints::texts(self.kind, path, limits.choices))
                 .into(),
+            Type::List(inner) => Value::List(vec![self.scalar(field, inner, path)]),
+            _ if !hints::numbers(path).is_empty() => self.pick(hints::numbers(path)).into(),
             _ if !field.implied().is_null() && self.rng.f32() < 0.2 => field.implied().clone(),
             Type::Float => self.pick(&[0.0, 0.1, 0.5, 37.5, 100.0]).into(),
             _ => {

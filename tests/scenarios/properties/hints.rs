@@ -61,6 +61,32 @@ pub fn suits(flavour: Flavour, path: &str) -> bool {
         .all(|(block, its)| path != *block || *its == flavour)
 }
 
+/// The kind of nodes that the field belongs to, or either.
+pub fn has_fleets(path: &str, rng: &mut Rng) -> bool {
+    path.contains("_instance_fleet") || (!path.contains("_instance_group") && rng.bool())
+}
+
+pub fn suits_nodes(has_fleets: bool, path: &str) -> bool {
+    match path {
+        "master_instance_fleet" | "core_instance_fleet" => has_fleets,
+        "master_instance_group" | "core_instance_group" => !has_fleets,
+        _ => true,
+    }
+}
+
+/// For the fields whose rules few numbers keep.
+pub fn numbers(path: &str) -> &'static [i64] {
+    match path {
+        "master_instance_group.instance_count" => &[1, 1, 3],
+        "master_instance_fleet.target_on_demand_capacity" => &[1, 1, 1, 3, 0],
+        "master_instance_fleet.target_spot_capacity" => &[0, 0, 1],
+        "master_instance_fleet.instance_type_configs.weighted_capacity" => &[1],
+        // A core fleet refuses smaller volumes, of which the plan only warns.
+        _ if path.starts_with("core_") && last(path).starts_with("size") => &[10, 32, 120],
+        _ => &[],
+    }
+}
+
 /// The cloud assigns a pool's id, and a limit would only refuse the edits under test. So would a
 /// stopped Dataproc cluster: `disruption.rs` adds the states itself.
 pub fn is_left_out(kind: Kind, path: &str) -> bool {
@@ -69,13 +95,17 @@ pub fn is_left_out(kind: Kind, path: &str) -> bool {
 }
 
 pub fn has_one_value(kind: Kind, path: &str) -> bool {
-    (kind, path) == (Kind::Fleet, "cluster_id") || last(path) == "password_wo"
+    (kind, path) == (Kind::Fleet, "cluster_id") || last(path).ends_with("password_wo")
 }
 
 /// Whether the config spells out what a plan lets it leave to a policy or to a default. The
 /// policies and defaults here would not supply it.
 pub fn is_complete(schema: &Block, config: &Value) -> bool {
     let mut is_complete = needs_no_policy(config)
+        // Such an EMR cluster ends by itself.
+        && config.get("keep_job_flow_alive_when_no_steps").as_bool() != Some(false)
+        // And such a one can be neither replaced nor destroyed.
+        && config.get("termination_protection").as_bool() != Some(true)
         && has_types_if_a_fleet(schema, config)
         && has_one_version_of_each_package(config)
         && has_workers_only_if_its_type_does(config);
@@ -141,6 +171,15 @@ fn needs_no_policy(cluster: &Value) -> bool {
 pub fn likelihood(kind: Kind, path: &str) -> f32 {
     match (kind, path) {
         (_, "node_type_id" | "cluster_config" | "instance_type_configs") => 0.8,
+        (Kind::EmrCluster, "master_instance_group" | "master_instance_fleet") => 1.0,
+        (Kind::EmrCluster, "core_instance_group" | "core_instance_fleet" | "autoscaling_role") => {
+            0.8
+        }
+        (Kind::EmrCluster, _) => match last(path) {
+            "instance_type_configs" => 1.0,
+            "target_on_demand_capacity" | "kdc_admin_password" => 0.8,
+            _ => 0.15,
+        },
         _ if path.contains("log_analytics_info.") => 1.0,
         (Kind::Dataproc, _) => 0.2,
         _ => 0.3,
@@ -165,6 +204,7 @@ pub fn texts(kind: Kind, path: &str, choices: Texts) -> Texts {
         _ if path.starts_with("timeouts.") => Some(&["20m", "1h30m"][..]),
         Kind::Pool | Kind::Cluster => databricks(last(path)),
         Kind::Fleet => emr(last(path)),
+        Kind::EmrCluster => emr_cluster(path).or(emr(last(path))),
         Kind::Dataproc => dataproc(last(path)),
     };
     own.unwrap_or(if choices.is_empty() {
@@ -194,6 +234,30 @@ fn emr(name: &str) -> Option<Texts> {
         "instance_fleet_type" => &["TASK"],
         "instance_type" => &["m5.xlarge", "m6g.2xlarge", "i3.xlarge", "r5.large"],
         "bid_price" => &["0.25", "1.5"],
+        _ => return None,
+    })
+}
+
+fn emr_cluster(path: &str) -> Option<Texts> {
+    Some(match path {
+        "release_label" => &["emr-7.5.0", "emr-6.15.0"],
+        "log_uri" => &["s3://logs", "s3n://logs/etl/"],
+        "applications" => &["Spark", "hive", "Hadoop"],
+        "additional_info" => &["{}", r#"{"clusterType": "development"}"#],
+        "configurations" | "configurations_json" => &[
+            "[]",
+            r#"[{"Classification": "plain", "Properties": {"key": "1"}}]"#,
+            r#"[{"classification": "plain", "properties": {"key": "2", "other": "3"}}]"#,
+            r#"[{"Classification": "plain", "Properties": {"key": "1"}, "Configurations": [{"Classification": "export", "Properties": {"TZ": "UTC"}}]}]"#,
+        ],
+        "core_instance_group.autoscaling_policy" => &[
+            r#"{"Constraints": {"MinCapacity": 1, "MaxCapacity": 200}, "Rules": []}"#,
+            r#"{"Constraints": {"MinCapacity": 1, "MaxCapacity": 300}, "Rules": []}"#,
+        ],
+        // A change to one of them alone is by design no diff.
+        _ if path.ends_with("password_wo") => &["hunter2"],
+        // A secret is masked wherever it shows, so these are like no other text.
+        _ if path.ends_with("password") => &["hunter2", "swordfish"],
         _ => return None,
     })
 }

@@ -62,7 +62,10 @@ fn compare(case: &Case) -> Option<Action> {
 
 /// A plan refuses to change what is fixed, and an apply reports that gp2 volumes did not become gp3.
 fn is_beyond_emr(refusal: &str, a: &Value, b: &Value) -> bool {
-    let types = |config: &Value| config.get("instance_type_configs").items().to_vec();
+    let types = |config: &Value| {
+        let fleet = config.get("core_instance_fleet").first().or(config);
+        fleet.get("instance_type_configs").items().to_vec()
+    };
     let has_gp3 = |config: &Value| config.to_string().contains("gp3");
     // Volumes that are not written are gp2.
     let had_gp2 = |config: &Value| config.to_string().contains("gp2") || !has_gp3(config);

@@ -63,7 +63,9 @@ fn assert_free(driver: &mut Driver, config: &Value) {
     ] {
         // What someone set is the config, and the rest of state is what the cloud filled in.
         let mut set = Json::from(config);
-        set["effective_labels"] = state.get("effective_labels").into();
+        for computed in ["effective_labels", "effective_tags"] {
+            set[computed] = state.get(computed).into();
+        }
         let live = json!([{"is": set}, {"is": Json::from(&state)}]);
         let private = json!({"sparkfleet": {"source": source, "live": live}});
         driver.stored.private = private.to_string().into();
@@ -124,8 +126,8 @@ fn holding(kind: &Type, scalar: &Value, count: usize) -> Value {
     };
     match kind {
         Type::List(_) | Type::Set(_) => Value::List((0..count).map(nth).collect()),
-        Type::Map(_) => (0..count)
-            .map(|index| (format!("k{index}"), nth(index)))
+        Type::Map(inner) => (0..count)
+            .map(|index| (format!("k{index}"), holding(inner, &nth(index), 1)))
             .collect(),
         _ => scalar.clone(),
     }

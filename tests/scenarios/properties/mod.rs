@@ -169,6 +169,11 @@ macro_rules! test_each_resource {
             }
 
             #[test]
+            fn emr_cluster() {
+                isolated(|| super::$property(Kind::EmrCluster));
+            }
+
+            #[test]
             fn dataproc() {
                 isolated(|| super::$property(Kind::Dataproc));
             }

@@ -17,7 +17,9 @@ const NEW_LABEL: &str = "goog-dataproc-added-later";
 const NEW_VALUE: &str = "_NEXT";
 
 /// Their keys are data, so one more would be no new member.
-const MAPS: [&str; 15] = [
+const MAPS: [&str; 17] = [
+    "LogTypeUploadPolicy",
+    "LogTypes",
     "Properties",
     "componentVersion",
     "custom_tags",
@@ -205,7 +207,9 @@ impl Inner {
 fn is_enum(name: &str, word: &str) -> bool {
     let is_id = name.ends_with("_id") || name.ends_with("Id");
     let is_shouted = word.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    !is_id && is_shouted && word.len() > 1
+    // Whatever else is new, an EMR cluster has these nodes.
+    let is_role = matches!(word, "MASTER" | "CORE");
+    !is_id && !is_role && is_shouted && word.len() > 1
 }
 
 fn has_novelty(json: &Json) -> bool {

@@ -145,6 +145,7 @@ fn edit(kind: Kind, driver: &mut Driver, config: &Value) -> Value {
             let types = Value::blocks(types.chain([added]));
             config.set("instance_type_configs", types);
         }
+        Kind::EmrCluster => config.set("tags", Value::from_iter([("edited", "yes".into())])),
         Kind::Dataproc => {
             let mut labels = config.get("labels").or(&Value::object()).clone();
             labels.set("edited", "yes");

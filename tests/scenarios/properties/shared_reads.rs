@@ -31,6 +31,13 @@ fn a_refresh_after_a_write_shows_it(kind: Kind) {
             "target_spot_capacity": number,
             "instance_type_configs": [{"instance_type": "m5.xlarge"}],
         }),
+        Kind::EmrCluster => json!({
+            "name": "etl",
+            "release_label": "emr-7.5.0",
+            "service_role": "emr",
+            "master_instance_fleet": {"target_spot_capacity": 1, "instance_type_configs": [{"instance_type": "m5.xlarge"}]},
+            "core_instance_fleet": {"target_spot_capacity": number, "instance_type_configs": [{"instance_type": "m5.xlarge"}]},
+        }),
         Kind::Dataproc => json!({"name": "etl", "labels": {"round": number.to_string()}}),
     };
     let [before, after] =

@@ -8,14 +8,12 @@ use super::recording::Recording;
 use super::subject::{Editable, Subject, departures, items, leaves};
 use crate::harness::Action;
 
-const LIST: &str = "ElasticMapReduce.ListInstanceFleets";
-const DESCRIBE: &str = "ElasticMapReduce.DescribeCluster";
+pub const LIST: &str = "ElasticMapReduce.ListInstanceFleets";
+pub const DESCRIBE: &str = "ElasticMapReduce.DescribeCluster";
 /// The edit adds the first that the fleet lacks.
 const SPARE_TYPES: [&str; 3] = ["m5.xlarge", "r5d.xlarge", "c5ad.xlarge"];
 
 pub struct Fleet;
-/// A recording that names a cluster, and no fleet.
-pub struct Cluster;
 
 impl Subject for Fleet {
     fn cloud(&self) -> &'static str {
@@ -98,69 +96,27 @@ impl Editable for Fleet {
     }
 }
 
-impl Subject for Cluster {
-    fn cloud(&self) -> &'static str {
-        "emr"
+/// The recording, with its cluster or its fleet as it was before it ended.
+pub fn while_it_ran(recording: &Recording) -> Recording {
+    let mut running = recording.clone();
+    if recording.read_key() == LIST {
+        fleet_mut(&mut running)["Status"] = json!({"State": "RUNNING"});
     }
-
-    fn resource_type(&self) -> &'static str {
-        Fleet.resource_type()
-    }
-
-    fn read_key(&self, id: &str) -> String {
-        if id.contains('/') { "" } else { DESCRIBE }.into()
-    }
-
-    fn not_applicable(&self) -> Option<&'static str> {
-        Some("it has no fleet, and no resource manages an EMR cluster")
-    }
-
-    fn checks(&self, recording: &Recording) -> Vec<Check> {
-        let state = recording.body()["Cluster"]["Status"]["State"].as_str();
-        if !state.is_some_and(|state| state.starts_with("TERMINATED")) {
-            return Vec::new();
-        }
-        vec![("an ended cluster's fleet is gone", |stage| {
-            assert_gone(stage, &with_ended_fleet(stage.recording));
-        })]
-    }
-
-    fn place(&self, recording: &Recording, block: String) -> String {
-        Fleet.place(recording, block)
-    }
-
-    fn answer(&self, _: &mut Recording, _: &Exchange) -> Option<Reply> {
-        None
-    }
-}
-
-/// The recording of an ended cluster, with a fleet of our own that ended as the cluster did.
-fn with_ended_fleet(recording: &Recording) -> Recording {
-    let cluster = &recording.body()["Cluster"];
-    let mut fleet = json!({
-        "Id": "if-REPLAYED",
-        "InstanceFleetType": "TASK",
-        "Status": cluster["Status"],
-        "TargetOnDemandCapacity": 1,
-        "TargetSpotCapacity": 0,
-        "InstanceTypeSpecifications": [{"InstanceType": "m5.xlarge", "WeightedCapacity": 1}],
-    });
-    fleet["Status"]["State"] = "TERMINATED".into();
-    let mut ended = recording.clone();
-    ended.replies.set(LIST, json!({"InstanceFleets": [fleet]}));
-    ended.import_id = format!("{}/if-REPLAYED", cluster["Id"].as_str().unwrap());
-    ended.subject = &Fleet;
-    ended
-}
-
-/// Imports the fleet as it was while it ran, and then lets it end.
-fn assert_gone(stage: &Stage, ended: &Recording) {
-    let mut running = ended.clone();
-    fleet_mut(&mut running)["Status"] = json!({"State": "RUNNING"});
     if let Some(described) = running.replies.0.get_mut(DESCRIBE) {
-        described.body["Cluster"]["Status"] = json!({"State": "WAITING"});
+        let status = &mut described.body["Cluster"]["Status"];
+        if status["State"]
+            .as_str()
+            .is_some_and(|it| it.starts_with("TERMINAT"))
+        {
+            *status = json!({"State": "WAITING"});
+        }
     }
-    stage.serve(running);
+    running
+}
+
+/// Imports the object as it was while it ran, and then lets it end.
+pub fn assert_gone(stage: &Stage, ended: &Recording) {
+    stage.serve(while_it_ran(ended));
     let flag = format!("-generate-config-out={GENERATED}");
     stage.adopt(&stage.plan_with(&stage.import_block(&ended.import_id), &[&flag]));
 

@@ -6,6 +6,7 @@ mod checks;
 pub mod databricks;
 pub mod dataproc;
 pub mod emr;
+mod emr_cluster;
 pub mod recording;
 mod report;
 pub mod subject;

@@ -92,10 +92,6 @@ impl Replies {
         let with_query = self.0.get(&format!("{route}?{}", request.query));
         with_query.or_else(|| self.0.get(&route))
     }
-
-    pub fn set(&mut self, key: &str, body: Value) {
-        self.0.insert(key.into(), Recorded { status: 200, body });
-    }
 }
 
 fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -7,14 +7,14 @@ use sparkfleet::sandbox::{Exchange, Reply};
 
 use super::checks::{Check, Stage};
 use super::recording::{Recording, Replies};
-use super::{databricks, dataproc, emr};
+use super::{databricks, dataproc, emr, emr_cluster};
 
 const ALL: [&dyn Subject; 5] = [
     &databricks::Cluster,
     &databricks::Pool,
     &dataproc::Cluster,
     &emr::Fleet,
-    &emr::Cluster,
+    &emr_cluster::Cluster,
 ];
 
 pub trait Subject: Sync {

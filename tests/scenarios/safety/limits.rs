@@ -23,7 +23,7 @@ list "dataproc_cluster" "all" {
 }
 "#;
 
-/// Plans all four resources while each request gets this reply. State must not suffer.
+/// Plans all resources while each request gets this reply. State must not suffer.
 fn refresh_with(world: &World, reply: Reply) -> Step {
     let before = world.state();
     world.sandbox.clear_faults();

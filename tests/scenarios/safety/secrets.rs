@@ -37,6 +37,10 @@ fn config() -> String {
             ),
         ),
         resource(Kind::Fleet, ""),
+        resource(
+            Kind::EmrCluster,
+            &format!("kerberos_attributes {{\nrealm = \"R\"\nkdc_admin_password_wo = \"{WRITE_ONLY_PASSWORD}\"\n}}"),
+        ),
         resource(Kind::Dataproc, ""),
     ]
     .concat()

@@ -110,8 +110,10 @@ fn a_delete_that_a_gateway_only_claims_leaves_the_object_in_state() {
             "clusters/permanent-delete",
             "clusters.delete",
             "ModifyInstanceFleet",
+            "TerminateJobFlows",
         ] {
-            if operation != "ModifyInstanceFleet" || kinds.contains(&Kind::Fleet) {
+            // EMR's two are waited for, and give other errors.
+            if operation.starts_with(char::is_lowercase) || kinds.contains(&Kind::Fleet) {
                 let fault = Fault::Reply(Reply::ok(reply.clone()));
                 world
                     .sandbox

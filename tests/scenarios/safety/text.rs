@@ -86,6 +86,7 @@ fn an_awkward_import_id_is_refused_before_any_request() {
     for kind in Kind::ALL {
         let prefix = match kind {
             Kind::Fleet => "j-SANDBOX/if-",
+            Kind::EmrCluster => "j-",
             Kind::Dataproc => "sandbox-project/us-central1/",
             Kind::Pool | Kind::Cluster => "",
         };
@@ -119,6 +120,7 @@ fn an_awkward_id_in_state_reaches_no_other_object() {
         let attribute = match kind.as_str().unwrap() {
             "databricks_instance_pool" => "instance_pool_id",
             "dataproc_cluster" => "name",
+            "emr_cluster" => "id",
             _ => "cluster_id",
         };
         let id = original["attributes"][attribute].as_str().unwrap();

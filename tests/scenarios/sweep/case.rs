@@ -60,7 +60,10 @@ impl<'a> Case<'a> {
 
     pub fn takes_a_minute(&self) -> bool {
         self.trouble.is_stall()
-            && matches!(self.rehearsal.journey.kind, Kind::Fleet | Kind::Dataproc)
+            && matches!(
+                self.rehearsal.journey.kind,
+                Kind::Fleet | Kind::EmrCluster | Kind::Dataproc
+            )
     }
 
     fn request(&self) -> &Exchange {

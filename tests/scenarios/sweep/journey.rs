@@ -6,6 +6,7 @@ use serde_json::json;
 use sparkfleet::sandbox::Sandbox;
 use sparkfleet::sandbox::databricks::Databricks;
 use sparkfleet::sandbox::dataproc::Dataproc;
+use sparkfleet::sandbox::emr::{Emr, REGION};
 
 use crate::harness::World;
 use crate::trials::Kind;
@@ -33,6 +34,7 @@ fn bodies(kind: Kind) -> [&'static str; 2] {
         Kind::Pool => [POOL, CHANGED_POOL],
         Kind::Cluster => [CLUSTER, CHANGED_CLUSTER],
         Kind::Fleet => [FLEET, CHANGED_FLEET],
+        Kind::EmrCluster => [EMR_CLUSTER, CHANGED_EMR_CLUSTER],
         Kind::Dataproc => [DATAPROC, CHANGED_DATAPROC],
     }
 }
@@ -217,6 +219,12 @@ impl Journey {
             }
             // The cluster has its MASTER and CORE fleets.
             Kind::Fleet => {}
+            Kind::EmrCluster => sandbox.with(|emr: &mut Emr, context| {
+                let master = json!({"InstanceRole": "MASTER", "InstanceType": "m5.xlarge", "InstanceCount": 1});
+                let instances = json!({"InstanceGroups": [master], "KeepJobFlowAliveWhenNoSteps": true});
+                let namesake = json!({"Name": "etl", "Instances": instances});
+                emr.call("RunJobFlow", REGION, &namesake, context).unwrap();
+            }),
             Kind::Dataproc => sandbox.with(|dataproc: &mut Dataproc, context| {
                 let cluster = json!({"clusterName": "theirs", "config": {}});
                 dataproc.create(&cluster, context).unwrap();
@@ -300,6 +308,30 @@ const CHANGED_FLEET: &str = r#"
         classification           = "spark-defaults"
         configuration_properties = { "spark.speculation" = "true" }
       }
+    }
+"#;
+
+const EMR_CLUSTER: &str = r#"
+    name          = "etl"
+    release_label = "emr-7.5.0"
+    service_role  = "EMR_DefaultRole"
+    tags          = { team = "data" }
+    master_instance_group { instance_type = "m5.xlarge" }
+    core_instance_group { instance_type = "m5.xlarge" }
+"#;
+
+/// In EMR's spelling, which is that of state when a refresh is first to see the change.
+const CHANGED_EMR_CLUSTER: &str = r#"
+    name                = "etl"
+    release_label       = "emr-7.5.0"
+    service_role        = "EMR_DefaultRole"
+    tags                = { owner = "ops" }
+    configurations_json = jsonencode([{ Classification = "spark-defaults", Properties = { a = "1" } }])
+    auto_termination_policy { idle_timeout = 600 }
+    master_instance_group { instance_type = "m5.xlarge" }
+    core_instance_group {
+      instance_type  = "m5.xlarge"
+      instance_count = 3
     }
 "#;
 

@@ -17,6 +17,7 @@ pub enum Kind {
     Pool,
     Cluster,
     Fleet,
+    EmrCluster,
     Dataproc,
 }
 
@@ -29,13 +30,20 @@ pub struct Object {
 }
 
 impl Kind {
-    pub const ALL: [Self; 4] = [Self::Pool, Self::Cluster, Self::Fleet, Self::Dataproc];
+    pub const ALL: [Self; 5] = [
+        Self::Pool,
+        Self::Cluster,
+        Self::Fleet,
+        Self::EmrCluster,
+        Self::Dataproc,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Pool => "databricks_instance_pool",
             Self::Cluster => "databricks_cluster",
             Self::Fleet => "emr_instance_fleet",
+            Self::EmrCluster => "emr_cluster",
             Self::Dataproc => "dataproc_cluster",
         }
     }
@@ -58,6 +66,10 @@ impl Kind {
             Self::Pool => pools(sandbox),
             Self::Cluster => clusters(sandbox),
             Self::Fleet => fleets(sandbox),
+            Self::EmrCluster => {
+                let clusters = super::emr_clusters::all(sandbox).into_iter();
+                clusters.map(|it| Object::new(it, "Id", &[])).collect()
+            }
             Self::Dataproc => dataproc_clusters(sandbox),
         }
     }

@@ -6,6 +6,7 @@
 //! | `SPARKFLEET_SEED=7` | Selects and generates other cases |
 //! | `SPARKFLEET_CASE=text` | Runs just the cases, out of all, whose name holds the text |
 
+mod emr_clusters;
 mod inventory;
 
 use std::fmt::Display;

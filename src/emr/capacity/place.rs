@@ -1,4 +1,4 @@
-//! Where a fleet was last seen.
+//! Where a cluster or its fleet was last seen.
 //!
 //! EMR says "not valid" of a cluster that has left its history, and also of one in another account
 //! or region. Only the first is gone.
@@ -9,9 +9,9 @@ use crate::emr::client::{Client, ClusterRef};
 use crate::engine::{Note, Op, Result};
 
 #[derive(Serialize, Deserialize)]
-pub struct Place {
+struct Place {
     /// State lacks it where the config writes `region = ""`.
-    pub region: String,
+    region: String,
     account: Option<String>,
 }
 
@@ -19,13 +19,27 @@ impl Note for Place {
     const KEY: &'static str = "place";
 }
 
-/// Notes that the fleet is where our calls go, unless its account is known already.
-pub async fn note(client: &Client, op: &Op, cluster: &ClusterRef) -> Result<()> {
+/// The cluster in `region`, or else where it was last seen, or else in the provider's region.
+pub async fn locate(
+    client: &Client,
+    op: &Op,
+    id: &str,
+    region: Option<&str>,
+) -> Result<ClusterRef> {
+    let noted = op.recall::<Place>()?.map(|place| place.region);
+    Ok(ClusterRef {
+        region: client.region(op, region.or(noted.as_deref())).await?,
+        id: id.to_owned(),
+    })
+}
+
+/// Notes that the object is where our calls go, unless its account is known already.
+pub async fn note(client: &Client, op: &Op, region: &str) -> Result<()> {
     let account = match noted_account(op)? {
         Some(account) => Some(account),
-        None => client.account(op, &cluster.region).await?.map(Into::into),
+        None => client.account(op, region).await?.map(Into::into),
     };
-    let region = cluster.region.clone();
+    let region = region.to_owned();
     op.remember(&Place { region, account });
     Ok(())
 }

@@ -1,0 +1,7 @@
+list "emr_cluster" "etl" {
+  provider = sparkfleet
+
+  config {
+    name_prefix = "etl"
+  }
+}

@@ -1,0 +1,5 @@
+import {
+  provider = sparkfleet
+  to       = emr_cluster.etl
+  id       = "j-2ABCDEFGHIJKL"
+}

@@ -1,0 +1,216 @@
+//! Steps are jobs, and schedulers add thousands. So state has only those that the config wrote.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::api::{Api, PACE};
+use super::spec::Step;
+use crate::engine::{Disruption, Error, ErrorKind, Note, Pace, PlanDraft, Poll, Result, WriteOp};
+use crate::model::{Cost, Node, Value};
+use crate::transport::{Page, Repeat, pages};
+
+pub const FIELD: &str = "step";
+const MOST_AT_ONCE: usize = 256;
+const MOST_SENDS: usize = 3;
+/// How long a list may lack a step that EMR has taken.
+const SEARCH: Pace = Pace {
+    lag: std::time::Duration::from_secs(5),
+    ..PACE
+};
+
+/// Steps were sent by an update that did not finish, so state may lack them.
+#[derive(Serialize, Deserialize)]
+pub struct Unrecorded {
+    /// The cluster's newest step before that.
+    after: Option<String>,
+}
+
+impl Note for Unrecorded {
+    const KEY: &'static str = "unrecorded_steps";
+}
+
+pub fn to_api(step: &Step) -> Json {
+    let jar = &step.hadoop_jar_step;
+    let mut run = json!({"Jar": jar.jar});
+    if let Some(class) = &jar.main_class {
+        run["MainClass"] = json!(class);
+    }
+    if let Some(args) = jar.args.as_ref().filter(|it| !it.is_empty()) {
+        run["Args"] = json!(args);
+    }
+    if let Some(properties) = jar.properties.as_ref().filter(|it| !it.is_empty()) {
+        let pair = |(key, value): (&String, &String)| json!({"Key": key, "Value": value});
+        run["Properties"] = properties.iter().map(pair).collect();
+    }
+    json!({"Name": step.name, "ActionOnFailure": step.action_on_failure, "HadoopJarStep": run})
+}
+
+/// How many of `wanted`, from its start, are steps of `had` in their order; and whether the last of
+/// `had` is among them. The rest are new.
+fn kept<T: PartialEq>(had: &[T], wanted: &[T]) -> (usize, bool) {
+    let mut rest = had.iter();
+    let mut reaches_end = had.is_empty();
+    let count = wanted.iter().take_while(|step| {
+        let is_kept = rest.any(|earlier| earlier == *step);
+        reaches_end |= is_kept && rest.len() == 0;
+        is_kept
+    });
+    (count.count(), reaches_end)
+}
+
+/// Without the empty values that mean unset.
+fn meaning(value: &Value) -> Value {
+    match value {
+        Value::List(items) => Value::List(items.iter().map(meaning).collect()),
+        Value::Map(_) => {
+            let entries = value.entries().filter(|(_, entry)| !entry.is_empty());
+            entries.map(|(key, entry)| (key, meaning(entry))).collect()
+        }
+        _ => value.clone(),
+    }
+}
+
+pub fn modify_plan(plan: &mut PlanDraft) {
+    let written = plan.config.at(FIELD);
+    if plan.is_create() {
+        return check_count(plan, written.items().count());
+    }
+    if !plan.changes.affects(FIELD) {
+        return;
+    }
+    let meanings = |steps: &Node| meaning(steps.value).items().to_vec();
+    let (had, wanted) = (meanings(&plan.prior.at(FIELD)), meanings(&written));
+    let (count, reaches_end) = kept(&had, &wanted);
+    // A step that has moved would run again.
+    let may_have_moved = |step: &Value| {
+        let name = step.get("name");
+        let mut dropped = had.iter().filter(|it| !wanted[..count].contains(it));
+        dropped.any(|it| name.is_unknown() || it.get("name") == name)
+    };
+    let cost = match &wanted[count..] {
+        [] if !written.is_unknown() => Cost::StateOnly,
+        new if reaches_end && !new.iter().any(may_have_moved) => Cost::InPlace,
+        _ => Cost::Replace,
+    };
+    plan.changes.set_cost(FIELD, cost);
+    if cost == Cost::Replace {
+        let effect = "A step that EMR has taken cannot be edited. To keep the cluster, append the \
+                      new version as another step.";
+        return plan.disruptions.explain(Disruption::Replace, effect);
+    }
+    check_count(plan, wanted.len() - count);
+    let is_concurrent = plan.config.at("step_concurrency_level").as_i64() > Some(1);
+    for action in written
+        .items()
+        .skip(count)
+        .map(|it| it.at("action_on_failure"))
+    {
+        if is_concurrent && action.as_str().is_some_and(|word| word != "CONTINUE") {
+            let detail = "While steps run side by side, EMR adds only a step whose action is CONTINUE. Write that.";
+            plan.diagnostics.error_at(&action, detail);
+        }
+    }
+}
+
+fn check_count(plan: &mut PlanDraft, new: usize) {
+    if new > MOST_AT_ONCE {
+        let detail = format!(
+            "These are {new} new steps, and at most {MOST_AT_ONCE} may wait or run. Add some later."
+        );
+        plan.diagnostics.error_at(&plan.config.at(FIELD), detail);
+    }
+}
+
+/// Sends each new step once, and does not wait for it to run.
+pub async fn append(api: &Api<'_>, op: &WriteOp, had: &[Step], wanted: &[Step]) -> Result<()> {
+    let [had, wanted] = [had, wanted].map(|steps| steps.iter().map(to_api).collect::<Vec<_>>());
+    let mut new = &wanted[kept(&had, &wanted).0..];
+    let unrecorded = match op.recall::<Unrecorded>()? {
+        Some(earlier) => {
+            new = &new[taken(api, &earlier, new).await?..];
+            earlier
+        }
+        None => Unrecorded {
+            after: newest(api).await?,
+        },
+    };
+    if new.is_empty() {
+        return Ok(());
+    }
+    op.remember(&unrecorded);
+    let mut sends = 0;
+    loop {
+        sends += 1;
+        let input = json!({"Steps": new});
+        match api.write(op, "AddJobFlowSteps", input, Repeat::Never).await {
+            Err(error) if error.kind == ErrorKind::Uncertain => {
+                if shows_soon(api, &unrecorded, new).await? {
+                    return Ok(());
+                } else if sends == MOST_SENDS {
+                    return Err(error);
+                }
+            }
+            sent => return sent,
+        }
+    }
+}
+
+async fn shows_soon(api: &Api<'_>, sent: &Unrecorded, steps: &[Json]) -> Result<bool> {
+    let deadline = tokio::time::Instant::now() + SEARCH.lag;
+    let classify = |count| match count == steps.len() {
+        false if tokio::time::Instant::now() < deadline => Ok(Poll::Pending(String::new())),
+        are_all_there => Ok(Poll::Done(are_all_there)),
+    };
+    let fetch = || taken(api, sent, steps);
+    let found = api
+        .op
+        .wait_for("the steps to show", SEARCH, fetch, classify);
+    found.await.map_err(|error: Error| {
+        error.and("EMR may have taken the new steps. The next apply looks for them first.")
+    })
+}
+
+async fn newest(api: &Api<'_>) -> Result<Option<String>> {
+    let first = page(api, None).await?.items;
+    Ok(first
+        .first()
+        .and_then(|it| it["Id"].as_str())
+        .map(Into::into))
+}
+
+/// How many of `steps`, from the start, the cluster has gained in a row since the note.
+async fn taken(api: &Api<'_>, since: &Unrecorded, steps: &[Json]) -> Result<usize> {
+    let mut later = pages(usize::MAX, |marker| async {
+        let mut page = page(api, marker).await?;
+        let is_mark = |step: &Json| step["Id"].as_str() == since.after.as_deref();
+        if let Some(end) = page.items.iter().position(is_mark) {
+            page.items.truncate(end);
+            page.next = None;
+        }
+        Ok::<_, Error>(page)
+    })
+    .await?;
+    later.reverse();
+    let run_from = |start: usize| {
+        let pairs = later[start..].iter().zip(steps);
+        pairs
+            .take_while(|(listed, sent)| is_listed_as(sent, listed))
+            .count()
+    };
+    Ok((0..later.len()).map(run_from).max().unwrap_or(0))
+}
+
+fn is_listed_as(sent: &Json, listed: &Json) -> bool {
+    let (run, config) = (&sent["HadoopJarStep"], &listed["Config"]);
+    let args = |of: &Json| of["Args"].as_array().cloned().unwrap_or_default();
+    sent["Name"] == listed["Name"] && run["Jar"] == config["Jar"] && args(run) == args(config)
+}
+
+/// Newest first.
+async fn page(api: &Api<'_>, marker: Option<String>) -> Result<Page<Json>> {
+    let (region, input) = (&api.cluster.region, json!({"ClusterId": api.cluster.id}));
+    let page = api
+        .client
+        .page(api.op, region, "ListSteps", "Steps", &input, marker);
+    Ok(page.await?)
+}
