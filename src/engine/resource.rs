@@ -144,7 +144,8 @@ pub trait Resource: Send + Sync + 'static {
         Ok(())
     }
 
-    /// Carries out the planned changes and waits for them. Not called for a state-only plan.
+    /// Carries out the planned changes and waits for them. A state-only plan comes here only if
+    /// the config has `desired_state`.
     /// The engine then reads the object, and fails if a planned change is not there.
     async fn update(
         &self,

@@ -50,8 +50,7 @@ pub fn modify_plan(plan: &mut PlanDraft) {
         price_token(plan);
         price_libraries(plan, &Difference::between(&desired, &prior, &live));
         if desired.leaves_size_to_policy() {
-            SIZE.iter()
-                .for_each(|field| plan.changes.set_cost(field, Cost::Restart));
+            price_size_of_policy(plan);
         }
         recompute_followers(plan);
     }
@@ -75,6 +74,17 @@ pub fn modify_plan(plan: &mut PlanDraft) {
         restarts.for_each(|change| change.cost = Cost::InPlace);
     } else if touch_any(&plan.changes, &SIZE) && !desired.leaves_size_to_policy() {
         note_shrink(plan);
+    }
+}
+
+/// Only an edit lets the policy supply a size. An unknown size may turn out to be none.
+fn price_size_of_policy(plan: &mut PlanDraft) {
+    let is_certain = !SIZE.iter().any(|field| plan.config.at(field).is_unknown());
+    for change in plan.changes.iter_mut() {
+        if SIZE.iter().any(|field| change.path.is_within(field)) {
+            change.cost = Cost::Restart;
+            change.certain &= is_certain;
+        }
     }
 }
 

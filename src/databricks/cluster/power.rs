@@ -28,7 +28,7 @@ pub enum Switch {
 #[derive(Default)]
 struct Failures {
     count: usize,
-    /// The cluster just before the last one that got no answer.
+    /// The cluster just before the last one that may yet take effect.
     unanswered: Option<Details>,
 }
 
@@ -86,12 +86,20 @@ impl Switch {
             _ => return Ok(Poll::Pending(cluster.status())),
         }
         let Err(error) = self.send(api, id).await else {
-            return self.result(api, &cluster).await;
+            let outcome = self.result(api, &cluster).await?;
+            // A request that seems to have been ignored may only be slow to show.
+            let mut failures = failures.lock();
+            failures.count += 1;
+            failures.unanswered = Some(cluster);
+            return match outcome {
+                Poll::Pending(why) if failures.count >= MOST_SENDS => Err(Error::failed(why)),
+                outcome => Ok(outcome),
+            };
         };
         let mut failures = failures.lock();
         failures.count += 1;
         match &error {
-            _ if failures.count == MOST_SENDS => return Err(error.into()),
+            _ if failures.count >= MOST_SENDS => return Err(error.into()),
             // Other work has begun since we looked.
             _ if error.is_cluster_busy() => {}
             ApiError::Other(lost) if lost.kind == ErrorKind::Uncertain => {

@@ -13,6 +13,7 @@ use crate::engine::planner::{
 };
 use crate::engine::{
     Changes, Disruption, Error, ErrorKind, Op, Pace, Poll, Resource, Result, Update, WriteOp,
+    run_state,
 };
 use crate::model::json::{self, Mismatch};
 use crate::model::{Cost, Value};
@@ -81,14 +82,19 @@ impl<R: Resource> ResourceDriver<R> {
         };
         let plan = self.decide(&config, Some(existing));
         *op.notes() = plan.notes;
-        if plan.changes.cost() == Cost::StateOnly {
+        let state_only = || {
             let state = fill(block, &planned.state, &live);
             let mut applied = PrivateData::default().with_live(block, &state, &live);
             applied.unserved = private_data.unserved.clone();
-            return Ok(Stored {
+            Stored {
                 state,
                 private_data: applied,
-            });
+            }
+        };
+        let is_state_only = plan.changes.cost() == Cost::StateOnly;
+        // Every apply holds `desired_state`, and the object may have left it since the plan.
+        if is_state_only && config.get(run_state::DESIRED).is_null() {
+            return Ok(state_only());
         }
 
         let key = self.key(prior)?;
@@ -98,6 +104,7 @@ impl<R: Resource> ResourceDriver<R> {
             .send_update(op, &key, &update, plan.disruptions.worst())
             .await
         {
+            Ok(()) if is_state_only => Ok(state_only()),
             Ok(()) => {
                 self.confirm(op, &key, &planned.state, &config, &update.changes)
                     .await

@@ -19,6 +19,10 @@ impl<R: Resource> ResourceDriver<R> {
         prior: &Value,
         private_data: &PrivateData,
     ) -> Outcome {
+        // A delete that sends nothing would drop the entry, and the create would then be refused.
+        if private_data.is_of_a_plan() {
+            op.require_writable()?;
+        }
         let Some(key) = self.locate_for_apply(op, prior, private_data).await? else {
             return Ok(Stored::default());
         };

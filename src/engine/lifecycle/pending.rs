@@ -7,7 +7,8 @@ use super::stand_in::attempt_in;
 use super::{DynResource, ResourceDriver, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Plan, Provenance, fill, planned_create};
-use crate::engine::{Error, Op, Resource, Result, WriteOp};
+use crate::engine::run_state::{DESIRED, INITIAL};
+use crate::engine::{Disruption, Error, Op, Resource, Result, WriteOp};
 use crate::model::{Cost, Value, json};
 
 impl<R: Resource> ResourceDriver<R> {
@@ -45,7 +46,17 @@ impl<R: Resource> ResourceDriver<R> {
     /// That update changes nothing, so a config that has moved on replaces the object.
     pub(super) fn plan_claim(&self, plan: &mut Plan, config: &Value) {
         plan.state = planned_create(self.schema(), config);
-        if plan.changes.cost() > Cost::StateOnly {
+        let changed = plan
+            .changes
+            .needing_requests()
+            .map(|it| it.path.to_string());
+        let changed: Vec<_> = changed.filter(|field| field != DESIRED).collect();
+        if !changed.is_empty() {
+            let effect = "Its create was never confirmed, so it cannot be changed in place. To keep \
+                          it, apply once with the config that created it.";
+            for field in &changed {
+                plan.disruptions.will(Disruption::Replace, field, effect);
+            }
             plan.changes.add("id", Cost::Replace);
             plan.replace = vec!["id".into()];
         }
@@ -58,7 +69,11 @@ impl<R: Resource> ResourceDriver<R> {
             .await?
         {
             Some(key) => {
-                let spec = json::from_value(&self.model().desired(prior))?;
+                let mut body = self.model().desired(prior);
+                // The object may have work by now, and this plan announced no stop for that.
+                body.take(INITIAL);
+                body.set(DESIRED, planned.state.get(DESIRED).clone());
+                let spec = json::from_value(&body)?;
                 guarded(self.resource.wait_until_ready(op, &key, &spec)).await?;
                 self.observe(op, &key, Some(prior)).await?
             }

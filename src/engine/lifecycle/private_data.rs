@@ -77,6 +77,11 @@ impl PrivateData {
         }
     }
 
+    /// Whether this comes with a config. At a delete, that makes it one half of a replacement.
+    pub fn is_of_a_plan(&self) -> bool {
+        self.config.is_some()
+    }
+
     pub fn with_live(self, block: &Block, state: &Value, live: &LiveValue) -> Self {
         let live = live.map(|tree| public(block, tree));
         let patches = (

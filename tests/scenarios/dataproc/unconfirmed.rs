@@ -69,6 +69,24 @@ fn our_cluster_is_replaced_or_claimed_or_destroyed() {
 }
 
 #[test]
+fn an_edit_of_an_untainted_entry_is_a_guarded_replacement() {
+    let (world, first) = unconfirmed(false);
+    untaint(&world);
+    let with = |more: &str| config().replace("name = \"etl\"", &format!("name = \"etl\"\n{more}"));
+
+    let refused = world.plan_error(&with(
+        "max_disruption = \"restart\"\nlabels = { a = \"b\" }",
+    ));
+    refused.errors().expect(&["would replace", "labels"]);
+
+    let plan = world.plan(&with("desired_state = \"stopped\""));
+    assert_eq!(plan.after(ETL)["disruption"], "restart");
+    plan.apply();
+    assert_eq!(the_one_cluster_in_state(&world), first["clusterUuid"]);
+    assert_eq!(live(&world, "etl")["status"]["state"], "STOPPED");
+}
+
+#[test]
 fn a_namesake_is_left_alone_by_each_kind_of_apply() {
     let (world, namesake) = unconfirmed(true);
     let state = world.read("terraform.tfstate");

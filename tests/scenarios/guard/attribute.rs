@@ -113,6 +113,25 @@ fn it_is_unknown_only_while_a_value_that_decides_it_is() {
 }
 
 #[test]
+fn an_unknown_size_is_not_sure_to_be_left_to_the_policy() {
+    let world = World::new();
+    let policy = json!({"name": "open", "definition": "{}"});
+    let id = &world.sandbox.databricks("policies/clusters/create", policy)["policy_id"];
+    let with = |size: &str| {
+        cluster(&format!(
+            "policy_id = {id}\napply_policy_default_values = true\n{size}"
+        ))
+    };
+    world.apply(&with("autoscale {\nmin_workers = 1\nmax_workers = 4\n}"));
+
+    let plan =
+        world.plan(&(unknown("size", "6") + &with("num_workers = terraform_data.size.output")));
+
+    assert_eq!(disruptions(&plan, [CLUSTER]), [Value::Null]);
+    assert_eq!(plan.apply().write_operations(), ["clusters/resize"]);
+}
+
+#[test]
 fn a_replacement_does_not_pass_for_harmless() {
     let world = World::new();
     world.apply(&pool(""));

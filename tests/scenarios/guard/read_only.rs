@@ -83,6 +83,20 @@ fn adopting_a_fleet_that_needs_a_resize_leaves_no_entry() {
 }
 
 #[test]
+fn a_replacement_keeps_an_entry_that_its_destroy_would_only_release() {
+    let world = World::new();
+    let config = dataproc("2", "0", "deletion_policy = \"ABANDON\"");
+    world.apply(&config);
+    world.set_env(VARIABLE, "true");
+
+    let renamed = world.try_apply(&config.replace("\"etl\"", "\"other\""));
+
+    assert_refused(renamed, &[DATAPROC], VARIABLE);
+    assert_eq!(world.state().addresses(), [DATAPROC]);
+    assert_eq!(world.destroy().write_operations(), [""; 0]);
+}
+
+#[test]
 fn a_value_that_is_no_boolean_allows_nothing() {
     let world = World::new();
     world.set_env(VARIABLE, "yes");

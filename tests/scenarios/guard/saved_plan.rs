@@ -44,6 +44,19 @@ fn a_cluster_that_has_been_started_is_not_shrunk() {
 }
 
 #[test]
+fn a_plan_that_only_records_a_desired_state_fails_once_that_takes_a_stop() {
+    let world = World::new();
+    world.apply(&cluster("initial_state = \"stopped\""));
+    let plan = world.plan(&cluster("desired_state = \"stopped\""));
+    by_hand(&world, "clusters/start", json!({}));
+
+    let apply = plan.try_apply().failed();
+
+    apply.errors().expect(&["has been started since"]);
+    assert_eq!(apply.write_operations(), [""; 0]);
+}
+
+#[test]
 fn a_fleet_that_has_been_reconfigured_is_not_restarted() {
     let world = World::new();
     let with = |value: &str, more: &str| {
