@@ -17,7 +17,7 @@ test:
 # Every fault at every request, and the properties for every field. `make test` runs a selection.
 sweep:
 	@scripts/tools.sh test
-	SPARKFLEET_SWEEP=whole cargo test --locked --test scenarios -- sweep:: properties:: --nocapture
+	SPARKFLEET_SWEEP=whole cargo test --locked --test scenarios -- sweep:: properties:: logins:: --nocapture
 
 # Holds the provider against the recorded replies under the folder REPLIES.
 replay:

@@ -128,7 +128,7 @@ impl Api {
 
     pub async fn get(&self, op: &Op, place: &Place, name: &str) -> Result<Option<Json>> {
         let request = Request::get(self.url(place, &["clusters", name])?);
-        let reply = self.client.read(op, &place.project, request).await?;
+        let reply = self.client.read(op, request).await?;
         if is_not_found(&reply) {
             return Ok(None);
         }
@@ -174,7 +174,7 @@ impl Api {
                 Some(token) => request.clone().query("pageToken", &token),
                 None => request.clone(),
             };
-            let mut page = accepted(self.client.read(op, &place.project, request).await?)?;
+            let mut page = accepted(self.client.read(op, request).await?)?;
             let next = page["nextPageToken"].as_str().map(String::from);
             let items = page["clusters"].as_array_mut().map(std::mem::take);
             Ok(Page {
@@ -195,7 +195,7 @@ impl Api {
     ) -> Result<Creation> {
         let request = Request::post(self.url(place, &["clusters"])?).json(cluster);
         let request = request.query(REQUEST_ID, request_id);
-        let reply = self.client.write(op, &place.project, request).await?;
+        let reply = self.client.write(op, request).await?;
         if reply.status == StatusCode::CONFLICT && reply.json["error"]["status"] == "ALREADY_EXISTS"
         {
             return Ok(Creation::NameTaken);
@@ -235,7 +235,7 @@ impl Api {
                 Request::post(self.url(place, &["clusters", &call])?).json(&body)
             }
         };
-        let reply = self.client.write(op, &place.project, request).await?;
+        let reply = self.client.write(op, request).await?;
         let is_busy = reply.json["error"]["status"] == "FAILED_PRECONDITION";
         match accepted(reply) {
             Err(refusal) if is_busy => Ok(Editing::Busy(refusal)),
@@ -256,7 +256,7 @@ impl Api {
             request = request.query("clusterUuid", uuid);
         }
         let request = request.query(REQUEST_ID, &new_request_id());
-        let reply = self.client.write(op, &place.project, request).await?;
+        let reply = self.client.write(op, request).await?;
         if is_not_found(&reply) {
             return Ok(Deletion::AlreadyGone);
         }
@@ -284,7 +284,7 @@ impl Api {
                 if let Some(operation) = in_hand {
                     return Ok((false, Ok(operation)));
                 }
-                let reply = self.client.read(op, &place.project, request).await?;
+                let reply = self.client.read(op, request).await?;
                 Ok((is_not_found(&reply), accepted(reply)))
             }
         };

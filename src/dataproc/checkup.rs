@@ -28,7 +28,7 @@ pub struct ProjectCheckup(pub Arc<Api>);
 impl ProjectCheckup {
     async fn get(&self, op: &Op, place: &Place, rest: &[&str]) -> Result<Reply> {
         let request = Request::get(self.0.url(place, rest)?);
-        self.0.client().read(op, &place.project, request).await
+        self.0.client().read(op, request).await
     }
 
     /// A service account signs its own tokens, and no service can say whose they are.
@@ -56,7 +56,7 @@ impl ProjectCheckup {
         url.set_path("/tokeninfo");
         let mut request = Request::post(url).form(&[]);
         request.set_header("content-length", "0")?;
-        let about = accepted(self.0.client().read(op, &place.project, request).await?)?;
+        let about = accepted(self.0.client().read(op, request).await?)?;
         match (about["email"].as_str(), about["azp"].as_str()) {
             (Some(email), _) => Ok(email.into()),
             (None, Some(client)) => Ok(format!("the account or client {client}")),

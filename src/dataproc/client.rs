@@ -40,12 +40,12 @@ impl Client {
         }
     }
 
-    pub async fn read(&self, op: &Op, _project: &str, request: Request) -> Result<Reply> {
+    pub async fn read(&self, op: &Op, request: Request) -> Result<Reply> {
         self.within_quota_project(self.http.read(op, &self.caller(), request).await?)
     }
 
     /// The request must carry a request id, which makes its repeat harmless.
-    pub async fn write(&self, op: &WriteOp, _project: &str, request: Request) -> Result<Reply> {
+    pub async fn write(&self, op: &WriteOp, request: Request) -> Result<Reply> {
         let caller = self.caller();
         self.within_quota_project(self.http.write(op, &caller, Repeat::Safe, request).await?)
     }

@@ -12,6 +12,7 @@ mod emr;
 mod guard;
 pub mod harness;
 mod harness_checks;
+mod logins;
 mod manual;
 mod migrate;
 mod properties;

@@ -150,8 +150,10 @@ impl Logins {
             ));
         }
         let (token, expiry) = self.issue(account, now);
+        // Google's own library reads only whole seconds here.
+        let expiry = timestamp(time(expiry - expiry % 1000));
         Ok(Reply::ok(
-            json!({"accessToken": token, "expireTime": timestamp(time(expiry))}),
+            json!({"accessToken": token, "expireTime": expiry}),
         ))
     }
 

@@ -124,3 +124,19 @@ fn a_delete_that_deleted_nothing_leaves_both_in_state() {
         assert_eq!(world.state().addresses(), BOTH);
     }
 }
+
+#[test]
+fn a_pool_whose_state_names_no_place_leaves_with_a_warning() {
+    let world = workspace();
+    let released = include_str!("../compatibility/v100/resources.json");
+    let mut resources: Vec<serde_json::Value> = serde_json::from_str(released).unwrap();
+    resources.retain(|resource| resource["type"] == "databricks_instance_pool");
+    for command in [
+        &["plan"][..],
+        &["destroy", "-auto-approve", "-refresh=false"],
+    ] {
+        world.seed_state(json!(resources));
+        let warnings = world.step("", command).succeeded().warnings();
+        warnings.expect(&["taken for gone", &world.sandbox.url()]);
+    }
+}

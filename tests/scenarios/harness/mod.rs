@@ -18,6 +18,7 @@
 
 mod attached;
 mod diagnostics;
+mod identity_server;
 mod installation;
 mod plan;
 mod process;
@@ -29,6 +30,7 @@ mod world;
 
 pub use attached::DebugProvider;
 pub use diagnostics::{Diagnostic, Diagnostics};
+pub use identity_server::IdentityServer;
 pub use installation::platform;
 pub use plan::{Action, Plan};
 pub use process::{Output, Process};

@@ -4,9 +4,8 @@ use serde_json::json;
 use sparkfleet::sandbox::Flavour;
 use sparkfleet::sandbox::databricks::TENANT;
 
-use super::identity_server::IdentityServer;
 use super::{accept, configure, header, log_in, refusal, token, world_on};
-use crate::harness::World;
+use crate::harness::{IdentityServer, World};
 
 const APP: &str = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d";
 const ENTRA_TOKEN: &str = "entra-token";

@@ -6,9 +6,8 @@ use sparkfleet::sandbox::Flavour;
 use tokio_rustls::rustls::SignatureScheme;
 use tokio_rustls::rustls::crypto::aws_lc_rs::default_provider;
 
-use super::identity_server::IdentityServer;
 use super::{accept, configure, log_in, refusal, token, world_on};
-use crate::harness::World;
+use crate::harness::{IdentityServer, World};
 
 const ACCOUNT: &str = "deployer@example.iam.gserviceaccount.com";
 const ID_TOKEN: &str = "google-id-token";

@@ -2,7 +2,6 @@
 
 mod azure;
 mod google;
-mod identity_server;
 mod oauth;
 mod profiles;
 mod settings;

@@ -6,9 +6,8 @@ use serde_json::json;
 use sparkfleet::sandbox::databricks::{CLIENT_ID, CLIENT_SECRET, OIDC_TOKEN, TOKEN};
 use sparkfleet::sandbox::{Fault, Moment, Reply, Request, When};
 
-use super::identity_server::IdentityServer;
 use super::{POOLS, configure, log_in, refusal, world};
-use crate::harness::{Step, World, repository};
+use crate::harness::{IdentityServer, Step, World, repository};
 
 const TOKEN_PATH: &str = "/oidc/v1/token";
 

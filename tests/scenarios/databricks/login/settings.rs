@@ -3,8 +3,8 @@
 use serde_json::json;
 use sparkfleet::sandbox::databricks::{OIDC_TOKEN, TOKEN};
 
-use super::identity_server::IdentityServer;
 use super::{POOLS, accept, configure, header, log_in, refusal, token, world};
+use crate::harness::IdentityServer;
 
 #[test]
 fn the_block_wins_over_the_environment_and_that_over_the_profile() {
@@ -201,7 +201,13 @@ fn a_refusal_names_the_host_the_method_and_where_each_came_from() {
         r#"pat (from token in the profile "nope""#,
     ]);
 
-    world.set_env("DATABRICKS_HOST", "accounts.example.invalid");
+    world.set_env(
+        "DATABRICKS_HOST",
+        world
+            .sandbox
+            .url()
+            .replace("127.0.0.1", "accounts.localhost"),
+    );
     refusal(&world).expect(&["an account's console", "DATABRICKS_HOST"]);
 }
 
@@ -209,12 +215,10 @@ fn a_refusal_names_the_host_the_method_and_where_each_came_from() {
 fn a_way_of_logging_in_that_we_lack_is_refused_by_name_and_not_passed_over() {
     let world = world();
     world.set_env("DATABRICKS_OIDC_TOKEN", OIDC_TOKEN);
+    let editor = format!("metadata_service_url = \"{}/editor\"", world.sandbox.url());
     for (settings, name) in [
         ("username = \"me\"\npassword = \"hunter-two\"", "basic"),
-        (
-            "metadata_service_url = \"http://127.0.0.1/editor\"",
-            "metadata-service",
-        ),
+        (&editor, "metadata-service"),
         ("auth_type = \"external-browser\"", "external-browser"),
     ] {
         configure(&world, settings);

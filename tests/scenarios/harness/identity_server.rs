@@ -21,7 +21,7 @@ use tokio_rustls::rustls::crypto::aws_lc_rs::default_provider;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::server::TlsStream;
 
-use crate::harness::Scratch;
+use super::scratch::Scratch;
 
 pub struct IdentityServer {
     pub url: String,
