@@ -44,7 +44,7 @@ impl ProjectCheckup {
         account_in(&file.ok()?).map(String::from)
     }
 
-    async fn caller_of_token(&self, op: &Op, place: &Place) -> Result<String> {
+    async fn caller_of_token(&self, op: &Op) -> Result<String> {
         // A token that is meant for a stand-in of Dataproc must not go to Google.
         let mut url = dataproc_url(self.0.setup())?;
         if url
@@ -100,7 +100,7 @@ impl Checkup for ProjectCheckup {
         }
         let caller = match self.caller_in_settings() {
             Some(caller) => Ok(caller),
-            None => self.caller_of_token(op, &place).await,
+            None => self.caller_of_token(op).await,
         };
         match caller {
             Ok(caller) => identity.caller = Some(caller),

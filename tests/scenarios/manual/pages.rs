@@ -42,7 +42,9 @@ fn undescribed(block: &Block, prefix: &str, faults: &mut Vec<String>) {
             .iter()
             .filter(|other| other.description == field.description)
             .count();
-        if !field.description.ends_with('.') || twins > 1 {
+        // Settings that have no effect may share the reason.
+        let is_copy = twins > 1 && field.rule.no_effect.is_none();
+        if !field.description.ends_with('.') || is_copy {
             faults.push(path.clone());
         }
         if let Some(nested) = field.nested() {

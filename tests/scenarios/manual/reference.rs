@@ -296,7 +296,7 @@ impl Conventions {
         if self.cost.is_some() && cost.is_none() {
             text += "A change to any of these is refused at plan.\n\n";
         }
-        for field in settable(block) {
+        for field in settable(block).filter(|field| field.rule.no_effect.is_none()) {
             let (path, cost) = (format!("{prefix}{}", field.name), field.stated_cost(cost));
             text += &self.row(field, cost);
             if let Some(nested) = field.nested() {
@@ -312,12 +312,31 @@ impl Conventions {
             }
             text += "\n";
         }
+        text += &without_effect(block);
         for (path, block, cost) in sections {
             let arguments = self.arguments(block, &format!("{path}."), cost, printed);
             write!(text, "\n### `{path}`\n\n{arguments}").unwrap();
         }
         text
     }
+}
+
+/// One row for each reason.
+fn without_effect(block: &Block) -> String {
+    let mut names = BTreeMap::<_, Vec<_>>::new();
+    for field in &block.fields {
+        if let Some(reason) = field.rule.no_effect {
+            names.entry(reason).or_default().push(&*field.name);
+        }
+    }
+    if names.is_empty() {
+        return String::new();
+    }
+    let mut text = "\nThese are accepted with a warning, and have no effect:\n\n".to_owned();
+    for (reason, names) in names {
+        writeln!(text, "- `{}`: {reason}", names.join("`, `")).unwrap();
+    }
+    text
 }
 
 fn settable(block: &Block) -> impl Iterator<Item = &Field> {
