@@ -1,12 +1,8 @@
-# A TASK fleet of one m5.xlarge, on the cluster in TF_VAR_emr_cluster_id. It is left at size 0.
-
-variable "emr_cluster_id" {
-  type = string
-}
+# A TASK fleet of one m5.xlarge, on that cluster.
 
 resource "emr_instance_fleet" "main" {
   provider                  = sparkfleet
-  cluster_id                = var.emr_cluster_id
+  cluster_id                = emr_cluster.main.id
   name                      = var.name
   target_on_demand_capacity = 1
 

@@ -28,7 +28,14 @@ const VARIABLES: [&str; 10] = [
 const FILES: [&str; 2] = ["~/.aws/config", "~/.aws/credentials"];
 
 /// The reads that take a cluster's id.
-const PROBES: [&str; 2] = ["ListInstanceFleets", "GetManagedScalingPolicy"];
+const PROBES: [&str; 6] = [
+    "DescribeCluster",
+    "ListInstanceFleets",
+    "ListInstanceGroups",
+    "ListBootstrapActions",
+    "GetAutoTerminationPolicy",
+    "GetManagedScalingPolicy",
+];
 /// IAM refuses a call before EMR looks for its cluster.
 const NO_CLUSTER: &str = "j-MADEUPBYDOCTOR";
 
@@ -103,7 +110,10 @@ impl Checkup for AccountCheckup {
             "ListClusters" => "\"*\"",
             _ => "the clusters",
         };
-        refusal.is(Refusal::Denied).then(|| MissingPermission {
+        // A region that lacks this feature may deny the call to anyone, but not in IAM's words.
+        let is_unoffered = operation == "GetAutoTerminationPolicy"
+            && !refusal.to_string().contains("not authorized");
+        (refusal.is(Refusal::Denied) && !is_unoffered).then(|| MissingPermission {
             reason: refusal.to_string(),
             remedy: format!("Allow {action} on {resource} in the IAM policy of the user or role."),
             permission: action,

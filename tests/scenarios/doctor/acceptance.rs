@@ -19,10 +19,6 @@ fn acceptance(account: &Account, clouds: &str) -> Command {
         .arg(repository("acceptance/main.py"))
         .arg(PROVIDER_BINARY)
         .env("PATH", Cli::Terraform.path().parent().unwrap())
-        .env(
-            "TF_VAR_emr_cluster_id",
-            sparkfleet::sandbox::emr::CLUSTER_ID,
-        )
         .env("SPARKFLEET_ACCEPTANCE", clouds);
     command
 }
@@ -73,6 +69,7 @@ fn it_announces_each_type_and_takes_it_through_its_life() {
     for edit in [
         "instance-pools/edit",
         "clusters/edit",
+        "AddTags",
         "ModifyInstanceFleet",
         "clusters.patch",
     ] {

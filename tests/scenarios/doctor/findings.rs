@@ -138,6 +138,8 @@ fn each_missing_read_permission_comes_with_its_remedy() {
         (0, "preview/scim/v2/Me", "scopes"),
         (0, "clusters/list-zones", "access to the workspace"),
         (0, "policies/clusters/get", "CAN USE on the policy"),
+        (1, "elasticmapreduce:DescribeCluster", "IAM policy"),
+        (1, "elasticmapreduce:GetAutoTerminationPolicy", "IAM policy"),
         (1, "elasticmapreduce:ListClusters", "on \"*\""),
         (1, "elasticmapreduce:GetManagedScalingPolicy", "IAM policy"),
         (2, "dataproc.clusters.get", "roles/dataproc.viewer"),

@@ -79,7 +79,24 @@ fn plant_emr(account: &Account) {
             "Configurations": [{"Classification": "spark-defaults", "Properties": properties}],
         }],
     }});
+    let script = json!({"Path": "s3://planted-scripts/setup.sh", "Args": ["--key=planted"]});
+    let group =
+        |role| json!({"InstanceRole": role, "InstanceType": "m5.xlarge", "InstanceCount": 1});
+    let cluster = json!({
+        "Name": "nightly", "ReleaseLabel": "emr-7.5.0", "Applications": [{"Name": "Spark"}],
+        "ServiceRole": "arn:aws:iam::444455556666:role/emr", "JobFlowRole": "EMR_EC2_DefaultRole",
+        "LogUri": "s3://planted-logs/emr/", "Tags": [{"Key": "team", "Value": "planted"}],
+        "Configurations": [{"Classification": "hive-site", "Properties": properties}],
+        "BootstrapActions": [{"Name": "setup", "ScriptBootstrapAction": script}],
+        "SecurityConfiguration": "kerberos",
+        "KerberosAttributes": {"Realm": "PLANTED.ORG", "KdcAdminPassword": "planted-password"},
+        "Instances": {
+            "KeepJobFlowAliveWhenNoSteps": true, "InstanceGroups": [group("MASTER"), group("CORE")],
+        },
+    });
     account.sandbox.with(|emr: &mut Emr, context| {
+        emr.call("RunJobFlow", emr::REGION, &cluster, context)
+            .unwrap();
         emr.controls.fleets_per_page = Some(2);
         emr.call("AddInstanceFleet", emr::REGION, &fleet, context)
             .unwrap();
@@ -121,7 +138,6 @@ fn plant_in_replies(account: &Account) {
             });
         }
         if let Some(cluster) = body.get_mut("Cluster") {
-            cluster["Tags"] = json!([{"Key": "team", "Value": "planted"}]);
             cluster["MasterPublicDnsName"] = "ip-172-31-9-9.planted.internal".into();
         }
         Reply::json(reply.status, body)
