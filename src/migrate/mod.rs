@@ -105,12 +105,13 @@ fn convert(tree: &Tree, kinds: &[Kind]) -> Result<Migration> {
         }
         let obstacles = std::mem::take(&mut draft.obstacles);
         if obstacles.values().all(BTreeSet::is_empty) {
-            let order = order::of(tree, &subjects);
-            let causes = order.causes.iter();
-            findings.extend(causes.map(|spot| spot.finding(Level::Note, SET_OFF)));
             findings.append(&mut draft.findings);
+            findings.extend(shared_modules(tree, &subjects));
+            let (changes, order) = (Changes::of(draft)?, order::of(tree, &subjects));
+            let causes = order.causes.iter().filter(|_| !changes.0.is_empty());
+            findings.extend(causes.map(|spot| spot.finding(Level::Note, SET_OFF)));
             return Ok(Migration {
-                changes: Changes::of(draft)?,
+                changes,
                 converted: providers.len(),
                 findings,
                 order,
@@ -136,6 +137,23 @@ fn holds_back(mut addresses: Vec<String>) -> String {
     addresses.truncate(MOST_NAMED);
     addresses.extend((more > 0).then(|| format!("and {more} more")));
     format!(" Held back: {}.", addresses.join(", "))
+}
+
+/// The converted modules that lie outside the root's folder.
+fn shared_modules(tree: &Tree, subjects: &Subjects) -> Vec<Finding> {
+    const TEXT: &str = "If other root modules call this module, run this command in each of them \
+        before you plan there.";
+    let real = |module: usize| tree.modules[module].folder.join(".").canonicalize();
+    let root = real(tree.root()).unwrap_or_default();
+    let firsts = (0..tree.modules.len()).filter_map(|module| {
+        let mut own = subjects.in_module(module);
+        own.find(|(_, subject)| !subject.is_ours)
+    });
+    firsts
+        .filter(|(_, subject)| real(subject.module).is_ok_and(|it| !it.starts_with(&root)))
+        .map(|(_, subject)| subject.declaration.primary().spot())
+        .map(|spot| spot.finding(Level::Note, TEXT))
+        .collect()
 }
 
 fn remote_modules(tree: &Tree, kinds: &[Kind]) -> Vec<Finding> {

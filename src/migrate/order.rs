@@ -174,7 +174,7 @@ impl<'a> Walk<'a> {
                 _ => continue,
             };
             for object in watched.iter().map(|reference| reference.object_at(0)) {
-                if subjects.converted_at(self.module, &object).is_some() {
+                if subjects.awaiting_at(self.module, &object).is_some() {
                     waits_for = waits_for.max(self.stage(object).settled);
                 }
             }
@@ -184,12 +184,12 @@ impl<'a> Walk<'a> {
         }
         let reads_from = if is_data { self.reads_from } else { 0 };
         stage.earliest = stage.earliest.max(waits_for).max(reads_from);
-        let converted = subjects.converted_at(self.module, address);
-        if let Some((_, subject)) = converted.filter(|_| !is_data) {
+        let taken_over = subjects.awaiting_at(self.module, address);
+        if let Some(subject) = taken_over.filter(|_| !is_data) {
             stage.settled = stage.settled.max(stage.earliest + 1);
             self.targets.push(Target {
                 address: subject.new_address(),
-                former: subject.is_renamed().then(|| address.to_owned()),
+                former: subject.is_renamed().then(|| subject.official_address()),
                 apply: stage.earliest,
             });
         }

@@ -13,6 +13,8 @@ pub struct Subject {
     pub provider: ProviderRef,
     /// Whether it is on our provider already.
     pub is_ours: bool,
+    /// Whether this root module's state still has it on the official provider, as far as the files tell.
+    pub awaits_takeover: bool,
 }
 
 impl Subject {
@@ -45,7 +47,8 @@ pub struct Subjects {
     /// For each module, its subjects by their official addresses. Those that are ours are there
     /// only after a move, since another root module may still use the old address.
     by_address: Vec<BTreeMap<String, usize>>,
-    by_module: Vec<Vec<usize>>,
+    /// For each module, its subjects by the addresses that they have now.
+    by_module: Vec<BTreeMap<String, usize>>,
     /// Those that must stay as they are.
     pub held_back: BTreeSet<usize>,
 }
@@ -55,13 +58,14 @@ impl Subjects {
         let mut subjects = Self {
             all: Vec::new(),
             by_address: vec![BTreeMap::new(); tree.modules.len()],
-            by_module: vec![Vec::new(); tree.modules.len()],
+            by_module: vec![BTreeMap::new(); tree.modules.len()],
             held_back: BTreeSet::new(),
         };
+        let set_up = clouds_set_up(tree, kinds);
         for (index, module) in tree.modules.iter().enumerate() {
             let moved = moved_from(module);
             for declaration in module.resources.values() {
-                let Some(subject) = subject(index, module, declaration, kinds) else {
+                let Some(subject) = subject(index, module, declaration, kinds, &set_up) else {
                     continue;
                 };
                 let (id, address) = (subjects.all.len(), subject.official_address());
@@ -73,7 +77,7 @@ impl Subjects {
                 if module.is_frozen {
                     subjects.held_back.insert(id);
                 }
-                subjects.by_module[index].push(id);
+                subjects.by_module[index].insert(subject.address(), id);
                 subjects.all.push(subject);
             }
         }
@@ -82,7 +86,7 @@ impl Subjects {
 
     /// Those of a module that are not held back, ours included.
     pub fn in_module(&self, module: usize) -> impl Iterator<Item = (usize, &Subject)> {
-        let ids = self.by_module[module].iter();
+        let ids = self.by_module[module].values();
         ids.filter(|id| !self.held_back.contains(id))
             .map(|id| (*id, &self.all[*id]))
     }
@@ -110,6 +114,12 @@ impl Subjects {
         Some((id, next))
     }
 
+    /// The subject that has this address now, if the next apply takes it over.
+    pub fn awaiting_at(&self, module: usize, address: &str) -> Option<&Subject> {
+        let id = self.by_module[module].get(address)?;
+        Some(&self.all[*id]).filter(|it| it.awaits_takeover && !self.held_back.contains(id))
+    }
+
     /// The subject at this address, if this run converts it.
     pub fn converted_at(&self, module: usize, address: &str) -> Option<(usize, &Subject)> {
         let found = self.formerly_at(module, address);
@@ -122,6 +132,7 @@ fn subject(
     module: &Module,
     declaration: &Declaration,
     kinds: &[Kind],
+    set_up: &BTreeSet<&str>,
 ) -> Option<Subject> {
     let (block, provider) = (declaration.primary(), module.provider_of(declaration));
     let is_ours = module.is_ours(&provider);
@@ -136,7 +147,27 @@ fn subject(
         declaration: declaration.clone(),
         provider,
         is_ours,
+        awaits_takeover: !is_ours || !set_up.contains(kind.cloud),
     })
+}
+
+/// The clouds for which this configuration has our provider. A child module that uses us for any
+/// other was converted from another root module, which shares it.
+fn clouds_set_up(tree: &Tree, kinds: &[Kind]) -> BTreeSet<&'static str> {
+    let root = &tree.modules[tree.root()];
+    let is_in_root = |kind: &Kind| {
+        let mut resources = root.resources.values();
+        resources
+            .any(|it| it.primary().label(0) == kind.name && root.is_ours(&root.provider_of(it)))
+    };
+    let has_settings = |kind: &Kind| {
+        tree.modules.iter().any(|module| {
+            let mut blocks = module.providers.iter();
+            blocks.any(|(name, block)| module.is_ours(name) && block.writes(kind.cloud))
+        })
+    };
+    let set_up = kinds.iter().filter(|it| is_in_root(it) || has_settings(it));
+    set_up.map(|kind| kind.cloud).collect()
 }
 
 fn moved_from(module: &Module) -> BTreeSet<String> {

@@ -103,6 +103,12 @@ impl Declaration {
             .filter(|(part, item)| std::ptr::eq(self.holder(item_name(item)).block, part.block))
     }
 
+    pub fn writes(&self, name: &str) -> bool {
+        self.holder(name)
+            .items()
+            .any(|item| item_name(item) == name)
+    }
+
     pub fn is_repeated(&self) -> bool {
         self.attribute("count").is_some() || self.attribute("for_each").is_some()
     }

@@ -1,6 +1,6 @@
 //! Writes our `provider` blocks.
 
-use super::scope::{Scope, configures};
+use super::scope::Scope;
 use super::settings;
 use super::slots::Slot;
 use crate::migrate::config::{Lock, Placed, Spot};
@@ -18,7 +18,7 @@ pub fn declare(draft: &mut Draft, scope: &Scope, slot: &Slot) {
         let Some(official) = scope.block(&part.official) else {
             continue;
         };
-        if let Some(ours) = ours.filter(|ours| configures(ours, cloud)) {
+        if let Some(ours) = ours.filter(|ours| ours.writes(cloud)) {
             let written = ours.holder(cloud).block(cloud);
             if part.is_new(draft.subjects)
                 && !written.is_some_and(|it| scope.is_copy(it, cloud, &part.official))

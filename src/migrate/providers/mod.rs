@@ -34,13 +34,13 @@ enum Asker {
 
 /// Gives the new provider of each converted subject.
 pub fn wire(draft: &mut Draft) -> BTreeMap<usize, ProviderRef> {
-    let (tree, unready) = (draft.tree, clouds_to_set_up(draft));
+    let tree = draft.tree;
     let mut providers = BTreeMap::new();
     let mut needs: BTreeMap<usize, Need> = BTreeMap::new();
     let mut slots: Vec<Vec<Slot>> = Vec::new();
     for (index, module) in tree.modules.iter().enumerate() {
         let scope = Scope::of_module(tree, index);
-        let mut demands = of_resources(draft, &scope, &unready);
+        let mut demands = of_resources(draft, &scope);
         demands.extend(of_calls(draft, &scope, &slots));
         let (own, granted) = slots::assign(draft, &scope, demands);
 
@@ -90,37 +90,17 @@ pub fn wire(draft: &mut Draft) -> BTreeMap<usize, ProviderRef> {
     providers
 }
 
-/// The clouds that child modules use through us, and that nothing here configures. Another root
-/// module shares those children, and has had them converted.
-fn clouds_to_set_up(draft: &Draft) -> Vec<&'static str> {
-    let ours = || draft.subjects.all.iter().filter(|subject| subject.is_ours);
-    let is_set_up = |cloud: &str| {
-        let mut modules = draft.tree.modules.iter();
-        ours().any(|it| it.module == draft.tree.root() && it.kind.cloud == cloud)
-            || modules.any(|module| {
-                let mut blocks = module.providers.iter();
-                blocks.any(|(name, it)| module.is_ours(name) && scope::configures(it, cloud))
-            })
-    };
-    let mut clouds: Vec<_> = ours().map(|subject| subject.kind.cloud).collect();
-    clouds.sort_unstable();
-    clouds.dedup();
-    clouds.retain(|cloud| !is_set_up(cloud));
-    clouds
-}
-
-fn of_resources(draft: &mut Draft, scope: &Scope, unready: &[&str]) -> Vec<(Asker, Demand)> {
+fn of_resources(draft: &mut Draft, scope: &Scope) -> Vec<(Asker, Demand)> {
     let (module, subjects) = (scope.module, draft.subjects);
-    let (mut demands, mut to_set_up) = (Vec::new(), Vec::new());
+    let mut demands = Vec::new();
     for (id, subject) in subjects.in_module(scope.index) {
         let (cloud, spot) = (subject.kind.cloud, subject.declaration.primary().spot());
         let mut demand = Demand::new(spot);
         let official = if subject.is_ours {
-            if !unready.contains(&cloud) {
+            if !subject.awaits_takeover {
                 continue;
             }
             demand.pinned = Some(subject.provider.alias.clone());
-            to_set_up.push(subject.new_address());
             scope.origin_of(cloud, subject.provider.alias.as_deref())
         } else if picks_an_instance(subject) {
             let text = "A provider with for_each is not converted. Switch this resource by hand, \
@@ -136,7 +116,8 @@ fn of_resources(draft: &mut Draft, scope: &Scope, unready: &[&str]) -> Vec<(Aske
     }
     let others = module.resources.iter().filter_map(|(address, resource)| {
         let provider = module.provider_of(resource);
-        (module.is_ours(&provider) && !to_set_up.contains(address)).then(|| Demand {
+        let is_settled = subjects.awaiting_at(scope.index, address).is_none();
+        (module.is_ours(&provider) && is_settled).then(|| Demand {
             pinned: Some(provider.alias),
             is_in_use: true,
             ..Demand::new(resource.primary().spot())

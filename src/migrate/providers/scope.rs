@@ -167,11 +167,6 @@ pub fn passed_as(
     })
 }
 
-/// Whether one of our provider blocks has settings for the cloud.
-pub fn configures(ours: &Declaration, cloud: &str) -> bool {
-    ours.items().any(|(_, item)| item_name(item) == cloud)
-}
-
 /// An alias that tells `google-beta.eu` from `google.eu`.
 pub fn full_name(provider: &ProviderRef) -> String {
     provider.to_string().replace(['-', '.'], "_")

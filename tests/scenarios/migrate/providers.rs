@@ -222,7 +222,8 @@ fn a_second_root_is_wired_to_the_module_that_the_first_converted() {
     let root = |region: &str| {
         provider("google", &format!("alias = \"eu\"\nregion = \"{region}\""))
             + "module \"spark\" {\nsource = \"../../spark\"\nproviders = { google = google.eu }\n}\n\
-               import {\nto = module.spark.google_dataproc_cluster.a\nid = \"a\"\n}\n"
+               import {\nto = module.spark.google_dataproc_cluster.a\nid = \"a\"\n}\n\
+               data \"x\" \"y\" {\ndepends_on = [module.spark]\n}\n"
     };
     let scratch = project(&[
         ("envs/dev/main.tf", &root("dev")),
@@ -230,8 +231,15 @@ fn a_second_root_is_wired_to_the_module_that_the_first_converted() {
         ("spark/main.tf", CLUSTER),
     ]);
 
-    write(&scratch, 0, &["envs/dev"]).says("cd ./envs/dev");
-    write(&scratch, 0, &["envs/prod"]);
+    let first = write(&scratch, 0, &["envs/dev"]);
+    let second = write(&scratch, 0, &["envs/prod"]);
+
+    first
+        .says("spark/main.tf:1: If other root modules call")
+        .says("cd ./envs/dev");
+    second.says(
+        "-target=module.spark.google_dataproc_cluster.a -target=module.spark.dataproc_cluster.a",
+    );
 
     for name in ["main.tf", "versions.tf"] {
         let dev = scratch.read(format!("envs/dev/{name}"));
