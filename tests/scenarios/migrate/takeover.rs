@@ -68,6 +68,9 @@ fn take_over_the_platform(cli: Cli) -> World {
         after.attributes(research)["terraform_labels"]["cost_center"],
         "7"
     );
+    let emr = after.attributes("module.research.module.fleet.emr_cluster.etl");
+    assert_eq!(emr["tags_all"], json!({"owner": "platform"}));
+    assert_eq!(emr["takeover_sends"], json!([]));
     assert!(!applied.stdout.contains("no longer managed"), "{applied}");
     world
 }

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::*;
 
-const FLEET_ADDRESS: &str = "module.research.module.fleet.emr_instance_fleet.task[0]";
+const EMR_CLUSTER: &str = "module.research.module.fleet.emr_cluster.etl";
+const EMR_FLEET: &str = "module.research.module.fleet.emr_instance_fleet.task[0]";
 
 /// `world` has taken over the platform, and has `before.tfstate`.
 pub fn try_each_row(world: &World) {
@@ -37,9 +38,12 @@ pub fn try_each_row(world: &World) {
         .chain(ours.iter().map(String::as_str));
     world.run(&remove.collect::<Vec<_>>()).succeeded();
     copy_entries_back(world, "google_dataproc_cluster");
-    let fleet = format!("j-SANDBOX/{}", switched.id(FLEET_ADDRESS));
-    let official = FLEET_ADDRESS.replace("emr_", "aws_emr_");
-    world.run(&["import", &official, &fleet]).succeeded();
+    let cluster = switched.id(EMR_CLUSTER);
+    let fleet = format!("{cluster}/{}", switched.id(EMR_FLEET));
+    for (address, id) in [(EMR_CLUSTER, cluster), (EMR_FLEET, fleet)] {
+        let official = address.replace("emr_", "aws_emr_");
+        world.run(&["import", &official, &id]).succeeded();
+    }
     plans_nothing();
 
     world.write("terraform.tfstate", switched.json.to_string());
