@@ -1,5 +1,5 @@
 # A cluster sized for each job. Workers share a warm Spot pool; drivers come from an On-Demand
-# one, so that losing a Spot instance never ends a job.
+# one, so that losing a Spot instance never ends a job. A policy holds the clusters to that.
 
 terraform {
   required_providers {
@@ -66,11 +66,26 @@ resource "databricks_instance_pool" "drivers" {
   }
 }
 
+# A job that asks for more than this is refused at plan.
+resource "databricks_cluster_policy" "jobs" {
+  provider = sparkfleet
+  name     = "Pooled jobs"
+
+  definition = jsonencode({
+    "instance_pool_id"        = { type = "fixed", value = databricks_instance_pool.workers.id }
+    "driver_instance_pool_id" = { type = "fixed", value = databricks_instance_pool.drivers.id }
+    "autoscale.max_workers"   = { type = "range", maxValue = 20 }
+    "autotermination_minutes" = { type = "range", minValue = 10, maxValue = 60 }
+    "custom_tags.job"         = { type = "unlimited" }
+  })
+}
+
 resource "databricks_cluster" "job" {
   for_each = var.jobs
 
   provider                = sparkfleet
   cluster_name            = each.key
+  policy_id               = databricks_cluster_policy.jobs.id
   spark_version           = data.databricks_spark_version.lts.id
   runtime_engine          = "PHOTON"
   instance_pool_id        = databricks_instance_pool.workers.id

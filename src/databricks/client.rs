@@ -11,6 +11,7 @@ use tokio::sync::OnceCell;
 use super::Settings;
 use super::auth::Connection;
 use super::error::{ApiError, Refusal};
+use super::policy_cache::{PolicyCache, Strictness};
 use crate::engine::{Disruption, Error, Note, Op, Result, Setup, WriteOp};
 use crate::transport::{ApiProtocol, Repeat, Reply, ReplyClass, Request};
 
@@ -27,6 +28,7 @@ impl Note for Inherited {
 pub struct Workspace {
     setup: Setup<Settings>,
     connection: OnceCell<Connection>,
+    policies: PolicyCache,
 }
 
 impl Workspace {
@@ -34,6 +36,7 @@ impl Workspace {
         Self {
             setup,
             connection: OnceCell::new(),
+            policies: PolicyCache::default(),
         }
     }
 
@@ -51,6 +54,12 @@ impl Workspace {
             connection,
             op,
             workspace_id,
+            policies: &self.policies,
+            strictness: match self.setup.is_unknown("policy_check") {
+                // The check runs again at apply.
+                true => Strictness::Warn,
+                false => Strictness::named(self.setup.settings.policy_check.as_deref()),
+            },
         })
     }
 
@@ -70,6 +79,8 @@ pub struct Api<'a> {
     pub connection: &'a Connection,
     pub op: &'a Op,
     pub workspace_id: Option<&'a str>,
+    pub policies: &'a PolicyCache,
+    pub strictness: Strictness,
 }
 
 impl Api<'_> {
@@ -93,6 +104,18 @@ impl Api<'_> {
     /// The host without a closing slash.
     pub fn origin(&self) -> String {
         self.connection.host.origin().ascii_serialization()
+    }
+
+    /// The cluster's block for the workspace's cloud, if the host's name tells it.
+    pub fn cloud_block(&self) -> Option<&'static str> {
+        let host = self.connection.host.domain()?;
+        let domains = [
+            ".cloud.databricks.com",
+            ".azuredatabricks.net",
+            ".gcp.databricks.com",
+        ];
+        let mut clouds = domains.into_iter().zip(super::CLOUD_BLOCKS);
+        clouds.find_map(|(domain, block)| host.ends_with(domain).then_some(block))
     }
 
     fn url(&self, path: &str) -> Url {

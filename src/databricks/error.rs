@@ -88,6 +88,12 @@ impl ApiError {
         })
     }
 
+    pub fn is_policy_gone(&self) -> bool {
+        self.refusal()
+            .is_some_and(|refusal| refusal.code == "RESOURCE_DOES_NOT_EXIST")
+            || self.says("Can't find a cluster policy with id")
+    }
+
     /// Deleted, or purged. The codes of those two replies also mean other things.
     pub fn is_cluster_gone(&self) -> bool {
         self.refusal().is_some_and(|Refusal { code, message, .. }| {

@@ -1,10 +1,11 @@
-//! Databricks: instance pools, clusters and their data sources.
+//! Databricks: instance pools, clusters, cluster policies and their data sources.
 
 mod access_modes;
 mod auth;
 mod checkup;
 mod client;
 mod cluster;
+mod cluster_policy;
 mod data;
 mod docker;
 mod error;
@@ -12,6 +13,7 @@ mod limits;
 mod offers;
 mod place;
 mod policy;
+mod policy_cache;
 mod pool;
 mod scope;
 mod settings;
@@ -36,12 +38,14 @@ pub fn register(catalog: Catalog, configuration: &Configuration) -> Result<Catal
         .resource(pool::Pools::new(workspace.clone()))
         .resource(cluster::Clusters::new(workspace.clone()))
         .actions(cluster::ClusterAction::all(&workspace))
+        .resource(cluster_policy::Policies(workspace.clone()))
+        .data_source(data::PolicyByName(workspace.clone()))
         .data_source(data::SparkVersions(workspace.clone()))
         .data_source(data::NodeTypes(workspace.clone()))
         .data_source(data::Zones(workspace)))
 }
 
-/// Whether the text has the form of a pool's or a cluster's id.
+/// Whether the text has the form of the id of a pool, a cluster or a policy.
 fn is_id(text: &str) -> bool {
     !text.is_empty()
         && text

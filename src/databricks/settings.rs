@@ -4,6 +4,7 @@ use reqwest::Url;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::policy_cache::Strictness;
 use crate::engine::Result;
 use crate::engine::environment::non_blank;
 use crate::model::{Secret, rule};
@@ -136,6 +137,11 @@ pub struct Settings {
     /// The email of a Google service account to impersonate with application default credentials.
     #[schemars(transform = rule().env(&["DATABRICKS_GOOGLE_SERVICE_ACCOUNT"]))]
     pub google_service_account: Option<String>,
+
+    /// What a plan does with a cluster that breaks its policy: `error` refuses a create or an
+    /// edit, `warn` only warns, and `off` leaves the check to Databricks, at apply.
+    #[schemars(transform = rule().provider_only().cloud_default("error").unset_as("").one_of(Strictness::NAMES))]
+    pub policy_check: Option<String>,
 
     /// The most requests to send in a second. If you leave this out, the rate starts at 15, rises
     /// to at most 100 while replies are good, and falls at once on a 429 or a 503.

@@ -2,7 +2,7 @@ use super::{Changes, Disruptions, Live, Result};
 use crate::model::json::Typed;
 use crate::model::{Diagnostics, Node, Value};
 
-/// A plan that would send something, for the resource to hold against the cloud. The trees are in
+/// A plan, for the resource to hold against the cloud. The trees are in
 /// canonical form.
 pub struct Proposal<'a> {
     /// With defaults, after `ignore_changes`. Any part may be unknown.

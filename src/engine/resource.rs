@@ -36,10 +36,22 @@ pub struct ResourceInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Namesakes {
     Refused,
+    /// The same, except that a create takes over an object that the cloud supplies itself.
+    RefusedUnlessBuiltIn,
     /// It makes a second one, so the plan of a create warns of a twin.
     Allowed,
     /// Objects outlast their destroy, and a create takes the one that is there.
     Adopted,
+}
+
+impl Namesakes {
+    pub(super) fn are_refused(self) -> bool {
+        matches!(self, Self::Refused | Self::RefusedUnlessBuiltIn)
+    }
+
+    pub(super) fn may_be_adopted(self) -> bool {
+        matches!(self, Self::Adopted | Self::RefusedUnlessBuiltIn)
+    }
 }
 
 /// A resource's body, with the hooks that need nothing else. It must have a computed `id`.
@@ -82,6 +94,8 @@ pub trait Key: Typed + Display {
 #[async_trait]
 pub trait Resource: Send + Sync + 'static {
     const INFO: ResourceInfo;
+    /// Whether `check_plan` also gets the plans that send nothing.
+    const CHECKS_EVERY_PLAN: bool = false;
     type Spec: Spec;
     type Key: Key;
     /// The arguments of a `list` block.
@@ -92,7 +106,7 @@ pub trait Resource: Send + Sync + 'static {
     fn modify_plan(&self, _plan: &mut PlanDraft) {}
 
     /// Holds a create, or a change that would send something, against the cloud. It cannot change
-    /// the plan. It should stay silent where a read fails, since a plan may precede its credentials.
+    /// the plan. A read that fails is at most a warning, since a plan may precede its credentials.
     async fn check_plan(&self, _op: &Op, _plan: &mut Proposal<'_>) {}
 
     /// `None` only when the cloud says that the object is gone. `prior` is `None` for an import.

@@ -3,6 +3,7 @@ import { Construct } from "constructs";
 
 import { DataDatabricksSparkVersion } from "./.gen/providers/sparkfleet/data-databricks-spark-version";
 import { DatabricksCluster } from "./.gen/providers/sparkfleet/databricks-cluster";
+import { DatabricksClusterPolicy } from "./.gen/providers/sparkfleet/databricks-cluster-policy";
 import { DatabricksInstancePool } from "./.gen/providers/sparkfleet/databricks-instance-pool";
 import { DataprocCluster } from "./.gen/providers/sparkfleet/dataproc-cluster";
 import { EmrCluster } from "./.gen/providers/sparkfleet/emr-cluster";
@@ -34,11 +35,17 @@ class SparkStack extends TerraformStack {
       pool.importFrom(props.existingPoolId, sparkfleet);
     }
 
+    const policy = new DatabricksClusterPolicy(this, "small", {
+      name: "small",
+      definition: JSON.stringify({ "autoscale.max_workers": { type: "range", maxValue: 8 } }),
+    });
+
     const runtime = new DataDatabricksSparkVersion(this, "lts", { longTermSupport: true });
     const cluster = new DatabricksCluster(this, "etl", {
       clusterName: "etl",
       sparkVersion: runtime.id,
       instancePoolId: pool.id,
+      policyId: policy.id,
       autoscale: { minWorkers: 1, maxWorkers: 8 },
     });
 

@@ -18,12 +18,12 @@ pub fn is_for_one_user(cluster: &Cluster) -> bool {
 
 /// `AUTO` picks the dedicated mode for machine learning, and for a runtime before 14.3.
 fn cannot_be_shared(cluster: &Cluster) -> bool {
-    let mut numbers = cluster.spark_version.split('.').map(str::parse::<u32>);
+    let mut numbers = cluster.runtime().split('.').map(str::parse::<u32>);
     let is_old = matches!(
         (numbers.next(), numbers.next()),
         (Some(Ok(major)), Some(Ok(minor))) if (major, minor) < (14, 3)
     );
-    is_old || cluster.use_ml_runtime == Some(true) || cluster.spark_version.contains("-ml-")
+    is_old || cluster.use_ml_runtime == Some(true) || cluster.runtime().contains("-ml-")
 }
 
 /// Whether the changes may give the cluster a user, or take it away.

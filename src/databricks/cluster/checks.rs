@@ -11,10 +11,10 @@ pub const SCRIPT_KINDS: [&str; 7] = ["workspace", "volumes", "s3", "abfss", "gcs
 pub fn cluster(cluster: &Node, diagnostics: &mut Diagnostics) {
     diagnostics.at_most_one(cluster, &CLOUD_BLOCKS);
     let runtime = cluster.at("spark_version");
-    if runtime.as_str() == Some("") {
+    if runtime.is_unset() && cluster.at("policy_id").is_unset() {
         diagnostics.error_at(
             &runtime,
-            "It is empty. Name a runtime, such as 16.4.x-scala2.12.",
+            "A cluster needs a runtime. Name one, such as 16.4.x-scala2.12, or set a policy_id whose policy gives one.",
         );
     }
     source_of_nodes(cluster, diagnostics);

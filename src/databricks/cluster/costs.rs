@@ -58,6 +58,7 @@ pub fn modify_plan(plan: &mut PlanDraft) {
     // A resize becomes an edit if the cluster has stopped by then.
     if plan.is_create() || needs_edit(&plan.changes, &desired) || touch_any(&plan.changes, &SIZE) {
         require_secrets(plan);
+        policy::plan_supplied_values(plan);
         if desired.takes_policy_defaults() {
             // The policy's default takes the place of whatever an earlier request sent.
             plan.plan_unknown("autotermination_minutes");

@@ -229,6 +229,12 @@ fn keep_delta_preview(plan: &mut PlanDraft) -> Option<&'static str> {
     (is_only_difference && plan.take_on_trust(SPARK_CONF, &why)).then_some(DELTA_PREVIEW)
 }
 
+/// What an edit may carry, each under its path in a policy.
+pub fn paths(op: &Op) -> Vec<String> {
+    let Kept(kept) = op.recall().ok().flatten().unwrap_or_default();
+    kept.iter().map(|field| steps(field).join(".")).collect()
+}
+
 /// Adds the kept values to an edit.
 pub fn carry(op: &Op, cluster: &Details, prior: &Cluster, body: &mut Json) -> Result<()> {
     for field in carried(op, cluster, body)? {

@@ -15,7 +15,7 @@ mod observe;
 mod official_state;
 mod outlook;
 mod picks;
-mod policy;
+pub(super) mod policy;
 mod pooled;
 mod power;
 mod query;
@@ -40,13 +40,14 @@ use crate::engine::{
     Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::Cost;
-use crate::model::json::from_value;
 pub use actions::ClusterAction;
+pub(super) use checks::library as check_library;
 use creation::Creations;
 use key::ClusterKey;
 use query::ClusterFilter;
 use read::Reader;
 use spec::Cluster;
+pub(super) use spec::Library;
 use update::Updater;
 
 pub struct Clusters {
@@ -93,6 +94,9 @@ impl Resource for Clusters {
         namesakes: Namesakes::Allowed,
     };
 
+    /// A cluster may break a policy that has tightened since its last edit.
+    const CHECKS_EVERY_PLAN: bool = true;
+
     type Spec = Cluster;
     type Key = ClusterKey;
     type Filter = ClusterFilter;
@@ -103,13 +107,7 @@ impl Resource for Clusters {
 
     async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
         self.offers.check(&self.workspace, op, plan).await;
-        if !plan.is_create()
-            && let Ok(prior) = from_value::<Cluster>(plan.prior.value)
-            && let Ok(api) = self.api(op, &prior.provider_config).await
-        {
-            let diagnostics = outlook::check(&api, &self.reader, plan, &prior).await;
-            plan.diagnostics.0.extend(diagnostics.0);
-        }
+        outlook::check(&self.workspace, op, plan).await;
     }
 
     async fn read(

@@ -41,7 +41,7 @@ impl Observation {
         let mut effective: Cluster = from_api(&details.0, Case::Snake)?;
         // The API's name for an engine that was never chosen.
         effective.runtime_engine.take_if(|engine| engine == "NULL");
-        if effective.spark_version.contains("-photon-") {
+        if effective.runtime().contains("-photon-") {
             effective
                 .runtime_engine
                 .get_or_insert_with(|| "PHOTON".into());
@@ -149,6 +149,7 @@ fn sent(
     }
     if effective.policy_id.is_some() {
         // State holds these even where the config does not.
+        sent.spark_version = None;
         sent.node_type_id = None;
         sent.driver_node_type_id = None;
         sent.driver_instance_pool_id = None;

@@ -1,36 +1,63 @@
-//! What only a read can say of a planned change. A read that fails says nothing.
+//! What only a read can say of a plan.
 
+use super::api::State;
+use super::costs::{self, SIZE};
 use super::libraries::{self, Progress};
-use super::policy::conflicts;
-use super::read::Reader;
+use super::policy::verdicts::{self, Sends};
 use super::spec::Cluster;
-use crate::databricks::client::Api;
-use crate::engine::{Access, Proposal};
+use crate::databricks::client::{Api, Workspace};
+use crate::databricks::scope::workspace_id;
+use crate::engine::{Changes, Op, Proposal};
 use crate::model::json::from_value;
-use crate::model::{Cost, Diagnostic, Diagnostics};
+use crate::model::{Cost, Diagnostic};
 
-pub async fn check(
-    api: &Api<'_>,
-    reader: &Reader,
-    plan: &Proposal<'_>,
-    prior: &Cluster,
-) -> Diagnostics {
-    let mut diagnostics = Diagnostics::default();
-    if let Some(id) = plan.config.at("policy_id").as_str()
-        && let Ok(Some(policy)) = reader.policy(api, id).await
-        && let Access::Known(policy) = &*policy
+pub async fn check(workspace: &Workspace, op: &Op, plan: &mut Proposal<'_>) {
+    let [desired, prior] = [&plan.config, &plan.prior]
+        .map(|cluster| from_value::<Cluster>(cluster.value).unwrap_or_default());
+    if let Some(id) = &desired.policy_id
+        && !plan.config.at("provider_config").value.has_unknown()
+        && let Ok(api) = workspace
+            .api(op, workspace_id(&desired.provider_config))
+            .await
     {
-        diagnostics = conflicts::find(policy, plan);
+        let verdicts = verdicts::of(&api, plan, id, sends(plan, &desired, &prior)).await;
+        plan.diagnostics.0.extend(verdicts);
     }
     // Where state has libraries, the refresh has read them all and the engine names the losses.
-    if plan.changes.cost() == Cost::Replace && prior.has_no_libraries() {
-        diagnostics.0.extend(lost_libraries(api, plan, prior).await);
+    if plan.changes.cost() == Cost::Replace
+        && prior.has_no_libraries()
+        && let Ok(api) = workspace
+            .api(op, workspace_id(&prior.provider_config))
+            .await
+    {
+        let lost = lost_libraries(&api, &desired, &prior).await;
+        plan.diagnostics.0.extend(lost);
     }
-    diagnostics
 }
 
-async fn lost_libraries(api: &Api<'_>, plan: &Proposal<'_>, prior: &Cluster) -> Option<Diagnostic> {
-    let desired: Cluster = from_value(plan.config.value).ok()?;
+fn sends(plan: &Proposal<'_>, desired: &Cluster, prior: &Cluster) -> Sends {
+    let is_down = State::named(prior.state.as_deref()).is_down();
+    let edits = |changes: &Changes| {
+        let cannot_resize = is_down || changes.cost() >= Cost::Restart;
+        costs::needs_edit(changes, desired) || (cannot_resize && costs::touch_any(changes, &SIZE))
+    };
+    let mut certain = plan.changes.clone();
+    for change in certain.iter_mut().filter(|change| !change.certain) {
+        change.cost = Cost::StateOnly;
+    }
+    // A replacement deletes first, so it cannot wait for the check at apply.
+    if plan.is_create() || plan.changes.cost() == Cost::Replace || edits(&certain) {
+        Sends::Settings
+    } else if edits(plan.changes) {
+        Sends::PerhapsSettings
+    } else if costs::touch_any(plan.changes, &SIZE) {
+        Sends::Resize
+    } else {
+        Sends::Nothing
+    }
+}
+
+async fn lost_libraries(api: &Api<'_>, desired: &Cluster, prior: &Cluster) -> Option<Diagnostic> {
     let statuses = libraries::of_cluster(api, prior.id.as_deref()?)
         .await
         .ok()??;

@@ -1,7 +1,6 @@
 //! Reads a cluster with its libraries and its pin, sharing what can be shared.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::api;
 use super::libraries::{self, Progress, Status};
@@ -20,7 +19,6 @@ const DIRECT_LIBRARY_READS: usize = 2;
 pub struct Reader {
     libraries: SharedRead<Option<String>, libraries::Listing>,
     pins: SharedRead<Option<String>, Access<BTreeSet<String>>>,
-    policies: SharedRead<(Option<String>, String), Access<Policy>>,
 }
 
 impl Default for Reader {
@@ -29,7 +27,6 @@ impl Default for Reader {
         Self {
             libraries: SharedRead::new(DIRECT_LIBRARY_READS),
             pins: SharedRead::new(0),
-            policies: SharedRead::new(0),
         }
     }
 }
@@ -49,9 +46,12 @@ impl Reader {
         let Some(statuses) = self.libraries(api, id, prior).await? else {
             return Ok(None);
         };
-        let policy = self.policy(api, details.text("policy_id")).await?;
-        policy::unread::note(api.op, id, policy.as_deref());
-        let mut observation = Observation::of(api.op, &details, policy.as_deref(), prior)?;
+        let policy = match details.text("policy_id") {
+            "" => None,
+            id => Some(Policy::get(api, id).await?),
+        };
+        policy::unread::note(api.op, id, policy.as_ref());
+        let mut observation = Observation::of(api.op, &details, policy.as_ref(), prior)?;
         place::remember(api);
         let cluster = &mut observation.configured;
         cluster.url = Some(format!(
@@ -81,18 +81,6 @@ impl Reader {
             }
         }
         Ok(Some(scope::inherit(api, observation.into_live())))
-    }
-
-    pub async fn policy(&self, api: &Api<'_>, id: &str) -> Result<Option<Arc<Access<Policy>>>> {
-        if id.is_empty() {
-            return Ok(None);
-        }
-        let scope = (api.scope(), id.to_owned());
-        let policy = self
-            .policies
-            .get_or_ask(api.op, &api.connection.http, scope, || Policy::get(api, id))
-            .await?;
-        Ok(Some(policy))
     }
 
     /// `None` if the cluster is gone.

@@ -37,13 +37,42 @@ impl ClusterRequest {
             omit(&mut settings.body, "is_single_node");
             omit(&mut settings.body, "use_ml_runtime");
         }
-        if !cluster.has_size() && !cluster.takes_policy_defaults() {
-            settings.fill("num_workers", 0);
-        }
-        if cluster.autotermination_minutes.is_none() && !has_policy_limit(api, cluster).await? {
-            settings.fill("autotermination_minutes", DEFAULT_AUTOTERMINATION);
+        if !cluster.has_size() || cluster.autotermination_minutes.is_none() {
+            settings.fill_defaults(api, cluster).await?;
         }
         Ok(settings)
+    }
+
+    /// Ours are sent only where the policy gives none. With no idle limit from either, a cluster
+    /// never stops.
+    async fn fill_defaults(&mut self, api: &Api<'_>, cluster: &Cluster) -> Result<()> {
+        const IDLE_LIMIT: &str = "autotermination_minutes";
+        let with_defaults = cluster.takes_policy_defaults();
+        let policy = match &cluster.policy_id {
+            Some(id) => Some(Policy::get(api, id).await?),
+            None => None,
+        };
+        let (gives_size, gives_limit) = match &policy {
+            Some(Access::Known(policy)) => (
+                policy.gives_size(with_defaults),
+                policy.value(IDLE_LIMIT, with_defaults).is_some(),
+            ),
+            _ => (with_defaults, false),
+        };
+        if !cluster.has_size() && !gives_size {
+            self.fill("num_workers", 0);
+        }
+        if cluster.autotermination_minutes.is_some() || gives_limit {
+            return Ok(());
+        }
+        self.fill(IDLE_LIMIT, DEFAULT_AUTOTERMINATION);
+        if let Some(Access::Denied(reason)) = policy.filter(|_| with_defaults) {
+            api.op.warn(
+                "The policy's default for autotermination_minutes is not known",
+                format!("{reason} So that the cluster does stop, {DEFAULT_AUTOTERMINATION} is sent. Write another value to choose."),
+            );
+        }
+        Ok(())
     }
 
     /// `current` is the cluster as just read.
@@ -98,23 +127,6 @@ impl ClusterRequest {
             let field = self.our_defaults.swap_remove(index);
             omit(&mut self.body, field);
         }
-    }
-}
-
-/// Whether the policy gives an idle limit. With none from there or from us, a cluster never stops.
-async fn has_policy_limit(api: &Api<'_>, cluster: &Cluster) -> Result<bool> {
-    match &cluster.policy_id {
-        Some(id) if cluster.takes_policy_defaults() => match Policy::get(api, id).await? {
-            Access::Known(policy) => Ok(policy.value("autotermination_minutes", true).is_some()),
-            Access::Denied(reason) => {
-                api.op.warn(
-                    "The policy's default for autotermination_minutes is not known",
-                    format!("{reason} So that the cluster does stop, {DEFAULT_AUTOTERMINATION} is sent. Write another value to choose."),
-                );
-                Ok(false)
-            }
-        },
-        _ => Ok(false),
     }
 }
 

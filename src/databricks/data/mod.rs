@@ -1,5 +1,6 @@
 //! The data sources, which choose from what a workspace offers.
 
+mod cluster_policy;
 mod node_type;
 mod spark_version;
 mod zones;
@@ -9,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::client::Workspace;
 use super::scope::{ProviderConfig, workspace_id};
 use crate::engine::{Error, Op, Result};
+pub use cluster_policy::PolicyByName;
 pub use node_type::NodeTypes;
 pub use spark_version::SparkVersions;
 pub use zones::Zones;

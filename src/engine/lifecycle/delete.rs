@@ -4,7 +4,7 @@ use super::apply::Outcome;
 use super::private_data::PrivateData;
 use super::{ResourceDriver, Stored};
 use crate::engine::op::guarded;
-use crate::engine::{Deleted, Error, Key, Namesakes, Op, Pace, Poll, Resource, Result, WriteOp};
+use crate::engine::{Deleted, Error, Key, Op, Pace, Poll, Resource, Result, WriteOp};
 use crate::model::{Value, json};
 
 const PACE: Pace = Pace {
@@ -27,16 +27,15 @@ impl<R: Resource> ResourceDriver<R> {
             return Ok(Stored::default());
         };
         let spec = json::from_value(&self.model().desired(prior))?;
-        let _turn = match R::INFO.namesakes {
-            Namesakes::Adopted => {
+        let _turn = match R::INFO.namesakes.may_be_adopted() {
+            true => {
                 let scope = guarded(self.resource.scope(op, &spec)).await?;
                 Some(self.ledger.turn(op, &scope, R::INFO.noun).await?)
             }
-            Namesakes::Refused | Namesakes::Allowed => None,
+            false => None,
         };
         // Under create_before_destroy, the old object and the adopted one are the same.
-        let is_adopted =
-            R::INFO.namesakes == Namesakes::Adopted && self.ledger.is_claimed(&key.id());
+        let is_adopted = R::INFO.namesakes.may_be_adopted() && self.ledger.is_claimed(&key.id());
         if !is_adopted && guarded(self.resource.delete(op, &key, &spec)).await? == Deleted::Gone {
             // The delete has vouched for the place.
             self.await_absence(&op.with_grace().aside(), &key, prior)

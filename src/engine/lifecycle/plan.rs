@@ -91,7 +91,7 @@ impl<R: Resource> ResourceDriver<R> {
         plan: &mut Plan,
         diagnostics: &mut Diagnostics,
     ) {
-        if !state.is_null() && plan.changes.cost() == Cost::StateOnly {
+        if !state.is_null() && plan.changes.cost() == Cost::StateOnly && !R::CHECKS_EVERY_PLAN {
             return;
         }
         let op = call.op(CHECK_LIMIT).refreshing();

@@ -38,7 +38,7 @@ impl<R: Resource> ResourceDriver<R> {
                 R::INFO.noun
             )));
         }
-        if turn.has_made_one() && R::INFO.namesakes == Namesakes::Refused {
+        if turn.has_made_one() && R::INFO.namesakes.are_refused() {
             let detail = "Another resource in this apply has the same name, and names are unique. Rename one.";
             return Err(Error::failed(detail).at(R::INFO.named_by));
         }
@@ -58,6 +58,10 @@ impl<R: Resource> ResourceDriver<R> {
                 self.send(op, body, attempt).await?
             }
         };
+        // After a kill, a record would pass the object off as made, and so as having its settings.
+        if matches!(sent, Sent::Existing(_)) && R::INFO.namesakes.may_be_adopted() {
+            record.take().into_iter().for_each(Record::discard);
+        }
         self.enter(&mut turn, &scope, &sent, record.as_ref())?;
         Ok(sent)
     }

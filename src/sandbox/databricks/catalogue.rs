@@ -40,6 +40,18 @@ pub fn spark_versions() -> Value {
     json!({"versions": versions})
 }
 
+/// The runtime that a policy means by an alias.
+pub fn runtime_named(alias: &str) -> Option<&'static str> {
+    Some(match alias.strip_prefix("auto:")? {
+        "latest" => "17.1.x-scala2.13",
+        "latest-lts" | "prev-major" => "16.4.x-scala2.12",
+        "latest-ml" | "latest-lts-ml" | "prev-major-ml" => "16.4.x-cpu-ml-scala2.12",
+        "prev-lts" => "15.4.x-scala2.12",
+        "prev-lts-ml" => "15.4.x-cpu-ml-scala2.12",
+        _ => return None,
+    })
+}
+
 pub fn zones(flavour: Flavour) -> Answer {
     let zones = match flavour {
         Flavour::Aws => AWS_ZONES,

@@ -96,9 +96,8 @@ impl Databricks {
 
     pub(super) fn resize_cluster(&mut self, request: &Value, context: &Context) -> Answer {
         check_size(request)?;
-        let mut resized = request.clone();
-        resized["policy_id"] = self.cluster(request, context)?.effective["policy_id"].clone();
-        self.apply_policy(&mut resized)?;
+        let governed = self.cluster(request, context)?.effective.clone();
+        self.rules_for(&governed)?.check_resize(request)?;
         let cluster = self.cluster(request, context)?;
         if cluster.state != State::Running {
             return Err(unexpected_state(request, cluster.state));

@@ -15,7 +15,9 @@ impl Databricks {
     /// Checks `spec`, and adds what its policy, its pool and the service fill in.
     pub(super) fn effective(&self, id: &str, spec: &Value, on: Flavour) -> Result<Value, ApiError> {
         let mut cluster = spec.clone();
-        self.apply_policy(&mut cluster)?;
+        let rules = self.rules_for(spec)?;
+        rules.fill(&mut cluster);
+        rules.check(&cluster, &self.assumed(&cluster, on))?;
         check_cloud(&cluster, on)?;
         check_tags(&cluster)?;
         check_settings(&cluster)?;
@@ -35,6 +37,22 @@ impl Databricks {
         resolve_access_mode(&mut cluster);
         remove(&mut cluster, "apply_policy_default_values");
         Ok(cluster)
+    }
+
+    /// What a policy takes the cluster to have, where the request has nothing.
+    fn assumed(&self, request: &Value, flavour: Flavour) -> Value {
+        let mut cluster = request.clone();
+        if self.quirks.checks_policy_before_filling {
+            return cluster;
+        }
+        // Their refusals come after the policy's.
+        let _ = apply_single_node(&mut cluster);
+        let _ = self.apply_pools(&mut cluster, flavour);
+        fill_defaults(&mut cluster, flavour);
+        resolve_access_mode(&mut cluster);
+        fill(&mut cluster, json!({"runtime_engine": "STANDARD"}));
+        remove(&mut cluster, "autotermination_minutes");
+        cluster
     }
 
     fn fill_by_workspace(&self, cluster: &mut Value, flavour: Flavour) {
@@ -128,6 +146,11 @@ fn check_settings(cluster: &Value) -> Result<(), ApiError> {
     ensure(
         !text(cluster, "spark_version").is_empty(),
         "Missing required field: spark_version",
+    )?;
+    let runtime = text(cluster, "spark_version");
+    ensure(
+        !runtime.starts_with("auto:"),
+        format!("Invalid spark version {runtime}."),
     )?;
     ensure(
         !matches!(cluster["autotermination_minutes"].as_u64(), Some(1..10)),

@@ -3,6 +3,7 @@
 mod catalogue;
 mod clusters;
 mod effective;
+mod enforcement;
 mod error;
 mod json;
 mod libraries;
@@ -23,6 +24,7 @@ pub use error::ApiError;
 use json::without;
 pub use machine::{Cluster, State};
 pub use oauth::{CLIENT_ID, CLIENT_SECRET, OIDC_TOKEN, TENANT};
+pub use policies::BUILT_IN_POLICY;
 
 /// The personal access token that is always valid.
 pub const TOKEN: &str = "dapi-sandbox";
@@ -38,8 +40,7 @@ pub struct Databricks {
     pub pools: BTreeMap<String, Value>,
     pub clusters: BTreeMap<String, Cluster>,
     pub quirks: Quirks,
-    /// Each policy's definition, by id.
-    policies: BTreeMap<String, Map<String, Value>>,
+    policies: policies::Policies,
     /// Further valid tokens, each with the time at which it expires.
     tokens: BTreeMap<String, Millis>,
     objects_made: u64,
@@ -54,7 +55,7 @@ pub struct Quirks {
     pub omits_spec: bool,
     /// `libraries/all-cluster-statuses` fails.
     pub too_many_libraries: bool,
-    /// The caller may not pin or unpin.
+    /// The caller may not pin, unpin or write policies.
     pub not_admin: bool,
     /// A cluster on AWS that sends no block gets one zone, and its driver on demand.
     pub picks_placement: bool,
@@ -64,6 +65,8 @@ pub struct Quirks {
     pub omits_delta_preview: bool,
     /// Names of fields that a later API has. Requests may hold them at any depth.
     pub newer_fields: BTreeSet<String>,
+    /// A policy's demand for a value is not met by one that the service fills in.
+    pub checks_policy_before_filling: bool,
     /// Node types on which a cluster fails to start.
     pub out_of_capacity: BTreeSet<String>,
 }
@@ -115,7 +118,12 @@ impl Databricks {
             "libraries/uninstall" => self.uninstall_libraries(input, context),
             "libraries/cluster-status" => self.library_statuses(input, context),
             "libraries/all-cluster-statuses" => self.all_library_statuses(context),
-            "policies/clusters/create" => self.create_policy(input),
+            "policies/clusters/create" => self.create_policy(input, context),
+            "policies/clusters/edit" => self.edit_policy(input),
+            "policies/clusters/delete" => self.delete_policy(input),
+            "policies/clusters/list" => Ok(self.list_policies()),
+            "policy-families" => Ok(policies::list_families(input)),
+            _ if operation.starts_with("policy-families/") => policies::get_family(operation),
             "policies/clusters/get" => self.get_policy(input),
             "preview/scim/v2/Me" => Ok(json!({"id": "1000", "userName": USER})),
             _ => Err(ApiError::no_route(operation)),

@@ -30,7 +30,7 @@ static BODIES: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
     let mut updatable = cluster();
     remove(&mut updatable, "apply_policy_default_values");
     let update = json!({"update_mask!": "text", "cluster": updatable});
-    let policy = json!({"name": "text", "definition!": "text"});
+    let policy_id = || json!({"policy_id!": "text"});
     HashMap::from([
         ("instance-pools/create", pool()),
         ("instance-pools/edit", both(pool_id(), pool())),
@@ -47,7 +47,9 @@ static BODIES: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
         ("clusters/unpin", id()),
         ("libraries/install", libraries()),
         ("libraries/uninstall", libraries()),
-        ("policies/clusters/create", policy),
+        ("policies/clusters/create", policy()),
+        ("policies/clusters/edit", both(policy_id(), policy())),
+        ("policies/clusters/delete", policy_id()),
     ])
 });
 
@@ -59,6 +61,28 @@ pub fn check(operation: &str, body: &Value) -> Result<(), ApiError> {
     match BODIES.get(operation) {
         Some(shape) => conform(body, shape, "body"),
         None => Ok(()),
+    }
+}
+
+pub fn is_cluster_setting(name: &str) -> bool {
+    BODIES["clusters/create"].get(name).is_some()
+}
+
+/// `text` in the type that a cluster has at this path. Null if it has no such setting.
+pub fn as_cluster_setting(steps: &[&str], text: &str) -> Value {
+    let shape = steps
+        .iter()
+        .fold(&BODIES["clusters/create"], |shape, step| match shape {
+            Value::Array(_) => &shape[0],
+            Value::String(kind) if kind == "map" => shape,
+            _ => shape.get(step).unwrap_or(&shape[format!("{step}!")]),
+        });
+    match shape.as_str() {
+        Some(kind) if kind == "flag" || kind == "number" || kind.contains("..") => {
+            serde_json::from_str(text).unwrap_or_default()
+        }
+        Some(_) => text.into(),
+        None => Value::Null,
     }
 }
 
@@ -169,6 +193,18 @@ fn pool() -> Value {
             "fleet_spot_option": fleet_option,
             "launch_template_overrides!": [{"availability_zone!": "text", "instance_type!": "text"}],
         },
+    })
+}
+
+fn policy() -> Value {
+    json!({
+        "name": "text",
+        "description": "text",
+        "definition": "text",
+        "policy_family_id": "text",
+        "policy_family_definition_overrides": "text",
+        "max_clusters_per_user": COUNT,
+        "libraries": [library(), 500],
     })
 }
 

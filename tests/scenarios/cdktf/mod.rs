@@ -85,6 +85,7 @@ fn the_typescript_stack_applies_and_imports() {
     let expected = [
         "data.databricks_spark_version.lts",
         "databricks_cluster.etl",
+        "databricks_cluster_policy.small",
         POOL,
         "dataproc_cluster.reports",
         "emr_cluster.batch",

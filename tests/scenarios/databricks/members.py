@@ -25,6 +25,7 @@ def members(owner: object) -> Iterator[str]:
 TYPES = {
     "pool": (compute.InstancePoolsAPI.create, compute.GetInstancePool),
     "cluster": (compute.ClustersAPI.create, compute.ClusterSpec),
+    "policy": (compute.ClusterPoliciesAPI.create, compute.Policy),
     "library": (compute.Library, compute.Library),
 }
 print(

@@ -7,5 +7,6 @@ mod offers;
 mod outages;
 mod passwords;
 mod place;
+mod policy;
 mod pool;
 mod sdk;

@@ -114,25 +114,6 @@ def check_libraries(cluster_id):
     assert listed.cluster_id == cluster_id
 
 
-def check_policies():
-    policy_id = workspace.cluster_policies.create(
-        name="small",
-        definition="""{
-            "autotermination_minutes": {"type": "fixed", "value": 30},
-            "num_workers": {"type": "range", "maxValue": 4, "defaultValue": 2}
-        }""",
-    ).policy_id
-    assert "maxValue" in workspace.cluster_policies.get(policy_id).definition
-    settings = {"node_type_id": node_type, "policy_id": policy_id}
-    cluster = clusters.create_and_wait(
-        runtime, apply_policy_default_values=True, **settings
-    )
-    assert (cluster.autotermination_minutes, cluster.num_workers) == (30, 2)
-    with refused(errors.InvalidParameterValue, "Validation failed for num_workers"):
-        clusters.create(runtime, num_workers=5, **settings)
-    clusters.permanent_delete(cluster.cluster_id)
-
-
 def check_listing():
     made = [
         clusters.create(runtime, node_type_id=node_type, num_workers=1).cluster_id
@@ -158,6 +139,5 @@ def check_refusals():
 
 check_pools()
 check_lifecycle()
-check_policies()
 check_listing()
 check_refusals()

@@ -63,11 +63,20 @@ fn our_fields_match_the_sdks_types_both_ways() {
     let sdk: BTreeMap<String, BTreeMap<String, BTreeSet<String>>> =
         serde_json::from_str(&printed.stdout).unwrap();
     let catalog = (PROVIDER.catalog)(&Configuration::default()).unwrap();
-    let [pool, cluster] = ["databricks_instance_pool", "databricks_cluster"]
-        .map(|name| catalog.resources[name].schema());
+    let [pool, cluster, policy] = [
+        "databricks_instance_pool",
+        "databricks_cluster",
+        "databricks_cluster_policy",
+    ]
+    .map(|name| catalog.resources[name].schema());
     let library = &cluster.field("library").unwrap().nested().unwrap().block;
 
-    for (name, block) in [("pool", pool), ("cluster", cluster), ("library", library)] {
+    for (name, block) in [
+        ("pool", pool),
+        ("cluster", cluster),
+        ("policy", policy),
+        ("library", library),
+    ] {
         let ours: BTreeMap<_, _> = sent(block).into_iter().collect();
         for (path, is_read) in &ours {
             assert!(
@@ -103,4 +112,12 @@ fn the_python_sdk_drives_the_sandbox_on_each_cloud() {
         Scratch::new().python(&script, &[&sandbox.url(), TOKEN, name]);
         assert!(sandbox.writes().len() > 20);
     }
+}
+
+#[test]
+fn the_python_sdk_drives_the_sandboxs_policies() {
+    let sandbox = Sandbox::start(Options::default()).unwrap();
+    let script = repository("tests/scenarios/databricks/sdk_policies.py");
+    Scratch::new().python(&script, &[&sandbox.url(), TOKEN]);
+    assert!(sandbox.writes().len() > 10);
 }

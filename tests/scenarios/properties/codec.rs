@@ -192,6 +192,7 @@ fn no_text_panics_an_id_parser_and_what_it_accepts_is_plain() {
     let ids = [
         (Kind::Pool, "0101-120000-brick1-pool-abcd1234"),
         (Kind::Cluster, "0101-120000-abcd1234"),
+        (Kind::Policy, "000A1B2C3D4E5F60"),
         (Kind::EmrCluster, "j-2ABCDEFGH@us-east-1"),
         (Kind::Fleet, "j-2ABC/if-3DEF@us-east-1"),
         (

@@ -30,6 +30,7 @@ pub struct Plan {
     pub restarts: bool,
     /// Whether it warns that the apply stops if an unknown value forces a replacement.
     pub may_stop: bool,
+    pub warnings: Vec<String>,
 }
 
 /// The errors of a plan or an apply.
@@ -41,8 +42,12 @@ pub fn configured(kind: Kind, url: &str) -> Arc<dyn DynResource> {
 }
 
 pub fn catalog(url: &str) -> Catalog {
+    catalog_checking_policies(url, "error")
+}
+
+fn catalog_checking_policies(url: &str, policy_check: &str) -> Catalog {
     let settings = json!({
-        "databricks": {"host": url, "token": databricks::TOKEN, "rate_limit": 1000},
+        "databricks": {"host": url, "token": databricks::TOKEN, "rate_limit": 1000, "policy_check": policy_check},
         "aws": {"endpoint": url, "region": emr::REGION, "access_key": emr::ACCESS_KEY, "secret_key": emr::SECRET_KEY},
         "google": {"endpoint": url, "project": dataproc::PROJECT, "region": dataproc::REGION, "access_token": dataproc::TOKEN},
     });
@@ -164,6 +169,17 @@ impl Driver {
         Ok(plan)
     }
 
+    pub fn stop_checking_policies(&mut self) {
+        let catalog = catalog_checking_policies(&self.sandbox.url(), "off");
+        self.resource = catalog.resources[self.kind.name()].clone();
+    }
+
+    /// Forgets the object, and makes a new one in the same run.
+    pub fn create_another(&mut self, config: &Value) -> Result<(), Refusal> {
+        self.stored = Object::default();
+        self.carry_out(self.plan(config)?.planned, config)
+    }
+
     /// Forgets the object, and imports it by the id that a user would give.
     pub fn import(&mut self) {
         let text = |name| self.stored.state.get(name).as_str().unwrap();
@@ -208,6 +224,11 @@ impl Driver {
                 planned: reply.object,
                 restarts,
                 may_stop,
+                warnings: diagnostics
+                    .0
+                    .iter()
+                    .map(|it| format!("{}: {}", it.summary, it.detail))
+                    .collect(),
             },
             reply.replace,
         ))

@@ -181,6 +181,7 @@ pub fn likelihood(kind: Kind, path: &str) -> f32 {
             _ => 0.15,
         },
         _ if path.contains("log_analytics_info.") => 1.0,
+        (Kind::Policy, "name") => 1.0,
         (Kind::Dataproc, _) => 0.2,
         _ => 0.3,
     }
@@ -202,7 +203,7 @@ pub fn keys(path: &str) -> Texts {
 pub fn texts(kind: Kind, path: &str, choices: Texts) -> Texts {
     let own = match kind {
         _ if path.starts_with("timeouts.") => Some(&["20m", "1h30m"][..]),
-        Kind::Pool | Kind::Cluster => databricks(last(path)),
+        Kind::Pool | Kind::Cluster | Kind::Policy => databricks(last(path)),
         Kind::Fleet => emr(last(path)),
         Kind::EmrCluster => emr_cluster(path).or(emr(last(path))),
         Kind::Dataproc => dataproc(last(path)),
@@ -220,6 +221,12 @@ fn databricks(name: &str) -> Option<Texts> {
         // A change to it alone is by design no diff.
         "password_wo" => &["hunter2"],
         "policy_id" => POLICIES,
+        "policy_family_id" => &["personal-vm", "job-cluster"],
+        "definition" | "policy_family_definition_overrides" => &[
+            "{}",
+            r#"{"num_workers": {"type": "range", "maxValue": 4}}"#,
+            r#"{"custom_tags.a.b": {"type": "fixed", "value": "日本語"}}"#,
+        ],
         "workspace_id" => &["1001", "1002"],
         "zone_id" => &["auto", "us-east-1a", "us-east-1c"],
         _ => return None,

@@ -15,6 +15,7 @@ mod history;
 mod import;
 mod locked_in;
 mod newer_cloud;
+mod policies;
 mod real_cli;
 mod replies;
 mod rules;
@@ -78,7 +79,7 @@ fn for_each_field<T: Send>(
     property: impl Fn(&Case) -> T + Sync,
 ) -> Vec<T> {
     let mut fields = generator::settable_fields(kind);
-    assert!(fields.len() > 30, "{fields:?}");
+    assert!(fields.len() > 15, "{fields:?}");
     trials::rng(kind).shuffle(&mut fields);
     let mut cases = Vec::new();
     for (index, field) in fields.iter().enumerate() {
@@ -161,6 +162,11 @@ macro_rules! test_each_resource {
             #[test]
             fn cluster() {
                 isolated(|| super::$property(Kind::Cluster));
+            }
+
+            #[test]
+            fn policy() {
+                isolated(|| super::$property(Kind::Policy));
             }
 
             #[test]

@@ -158,7 +158,7 @@ impl Inner {
     fn hold(&mut self, operation: &str, reply: &Json) {
         self.held = match operation {
             "clusters/get" => reply["spec"].clone(),
-            "instance-pools/get" | "clusters.get" => reply.clone(),
+            "instance-pools/get" | "policies/clusters/get" | "clusters.get" => reply.clone(),
             "ListInstanceFleets" => {
                 // The other two came with the cluster.
                 let fleet = &reply["InstanceFleets"][2];
@@ -182,7 +182,7 @@ impl Inner {
                 }
                 find_erased(held, sent, "", &mut self.erased);
             }
-            "instance-pools/edit" | "ModifyInstanceFleet" => {
+            "instance-pools/edit" | "policies/clusters/edit" | "ModifyInstanceFleet" => {
                 find_erased(held, sent, "", &mut self.erased);
             }
             "clusters.patch" => {

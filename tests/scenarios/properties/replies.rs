@@ -76,7 +76,8 @@ fn new_values_and_states_change_nothing(kind: Kind) {
             assert_eq!(plan.action, Action::NoOp, "{story}");
             assert_is_listed(kind, &driver);
         }
-        assert!(cloud.replies_changed() > 0);
+        // A policy has no enum and no state.
+        assert!(cloud.replies_changed() > 0 || kind == Kind::Policy);
         assert_imports(&mut driver);
 
         // A value that differs from a written one is drift, so these come in by an import.
@@ -138,6 +139,7 @@ fn edit(kind: Kind, driver: &mut Driver, config: &Value) -> Value {
     match kind {
         Kind::Pool => config.set("instance_pool_name", "renamed"),
         Kind::Cluster => config.set("cluster_name", "renamed"),
+        Kind::Policy => config.set("name", "renamed"),
         Kind::Fleet => {
             let mut added = Value::object();
             added.set("instance_type", "c5.xlarge");
@@ -203,7 +205,11 @@ fn data_sources_answer_whatever_is_new() {
 
 fn ask(catalog: &Catalog, name: &str) -> serde_json::Value {
     let (source, call) = (&catalog.data_sources[name], Call::default());
-    let query = json::from_state(source.schema(), &json!({"cluster": "etl"})).unwrap();
+    let query = json::from_state(
+        source.schema(),
+        &json!({"cluster": "etl", "name": "Personal Compute"}),
+    )
+    .unwrap();
     let answer = block_on(source.answer(&call, &query));
     let answer = answer.unwrap_or_else(|| panic!("{name}: {:?}", call.take_diagnostics()));
     (&answer).into()

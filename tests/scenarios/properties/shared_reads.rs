@@ -26,6 +26,7 @@ fn a_refresh_after_a_write_shows_it(kind: Kind) {
             "num_workers": 2,
             "library": [{"jar": format!("/Volumes/main/libs/{number}.jar")}],
         }),
+        Kind::Policy => json!({"name": "small", "max_clusters_per_user": number}),
         Kind::Fleet => json!({
             "cluster_id": emr::CLUSTER_ID,
             "target_spot_capacity": number,

@@ -1,4 +1,4 @@
-//! Databricks clusters and pools. The edit is a rename.
+//! Databricks clusters, pools and policies. The edit is a rename.
 
 use serde_json::{Map, Value, json};
 use sparkfleet::sandbox::{Exchange, Reply};
@@ -26,8 +26,13 @@ const POOL_SETTINGS: &str = "custom_tags idle_instance_autotermination_minutes i
     instance_pool_name max_capacity min_idle_instances node_type_id remote_disk_throughput
     total_initial_remote_disk_size";
 
+/// What `policies/clusters/edit` takes, from the SDK.
+const POLICY_SETTINGS: &str = "definition description libraries max_clusters_per_user name
+    policy_family_definition_overrides policy_family_id policy_id";
+
 pub struct Cluster;
 pub struct Pool;
+pub struct Policy;
 
 impl Subject for Cluster {
     fn cloud(&self) -> &'static str {
@@ -185,6 +190,63 @@ impl Editable for Pool {
             fixed.get(pointer) == Some(value) || (pointer == "/min_idle_instances" && value == 0.0)
         };
         departures(&leaves(&wanted), &leaves(&sent.request.json), is_implied)
+    }
+}
+
+impl Subject for Policy {
+    fn cloud(&self) -> &'static str {
+        "databricks"
+    }
+
+    fn resource_type(&self) -> &'static str {
+        "databricks_cluster_policy"
+    }
+
+    fn read_key(&self, id: &str) -> String {
+        format!("GET /api/2.0/policies/clusters/get?policy_id={id}")
+    }
+
+    fn checks(&self, recording: &Recording) -> Vec<Check> {
+        let generated: Check = ("generated config", |stage| {
+            stage.adopt(&stage.plan_generated());
+            stage.edit(&Policy);
+        });
+        [vec![generated], checks::with_hcl(recording, &[])].concat()
+    }
+
+    fn answer(&self, live: &mut Recording, exchange: &Exchange) -> Option<Reply> {
+        match exchange.operation.as_str() {
+            "policies/clusters/edit" => overlay(live.body_mut(), &exchange.request.json),
+            "policy-families" => {}
+            _ => return None,
+        }
+        Some(Reply::ok(json!({})))
+    }
+}
+
+impl Editable for Policy {
+    fn edit(&self, stage: &Stage) {
+        stage.set_attribute("name", NEW_NAME.into());
+    }
+
+    fn faults(&self, recording: &Recording, sent: &Exchange) -> Vec<String> {
+        if sent.operation != "policies/clusters/edit" {
+            return vec![format!("it is {}", sent.operation)];
+        }
+        let mut wanted = pick(recording.body(), POLICY_SETTINGS);
+        wanted["name"] = NEW_NAME.into();
+        if wanted["policy_family_id"].is_string() {
+            wanted["definition"] = Value::Null;
+        }
+        let [wanted, sent] = [&wanted, &sent.request.json].map(|policy| {
+            let mut policy = policy.clone();
+            for name in ["definition", "policy_family_definition_overrides"] {
+                let rules = policy[name].as_str().map(serde_json::from_str::<Value>);
+                policy[name] = rules.and_then(Result::ok).unwrap_or_default();
+            }
+            leaves(&policy)
+        });
+        departures(&wanted, &sent, |_, _| false)
     }
 }
 

@@ -9,9 +9,10 @@ use super::checks::{Check, Stage};
 use super::recording::{Recording, Replies};
 use super::{databricks, dataproc, emr, emr_cluster};
 
-const ALL: [&dyn Subject; 5] = [
+const ALL: [&dyn Subject; 6] = [
     &databricks::Cluster,
     &databricks::Pool,
+    &databricks::Policy,
     &dataproc::Cluster,
     &emr::Fleet,
     &emr_cluster::Cluster,

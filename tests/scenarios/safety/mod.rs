@@ -20,6 +20,7 @@ fn resource(kind: Kind, more: &str) -> String {
         Kind::Fleet => {
             "cluster_id = \"j-SANDBOX\"\ntarget_spot_capacity = 1\ninstance_type_configs { instance_type = \"m5.xlarge\" }"
         }
+        Kind::Policy => "name = \"small\"",
         Kind::EmrCluster => {
             "name = \"etl\"\nrelease_label = \"emr-7.5.0\"\nservice_role = \"emr\"\nmaster_instance_group { instance_type = \"m5.xlarge\" }"
         }

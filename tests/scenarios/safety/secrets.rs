@@ -36,6 +36,7 @@ fn config() -> String {
                 format!("password_wo = \"{WRITE_ONLY_PASSWORD}\""),
             ),
         ),
+        resource(Kind::Policy, ""),
         resource(Kind::Fleet, ""),
         resource(
             Kind::EmrCluster,

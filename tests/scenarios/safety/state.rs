@@ -96,7 +96,7 @@ fn private_data_of_ours_that_does_not_open_is_an_error_and_no_takeover() {
 
 #[test]
 fn a_delete_that_a_gateway_only_claims_leaves_the_object_in_state() {
-    let deleted = [Kind::Pool, Kind::Cluster, Kind::Dataproc];
+    let deleted = [Kind::Pool, Kind::Cluster, Kind::Policy, Kind::Dataproc];
     let done = json!({"name": "operations/1", "done": true});
     let world = World::new();
     world.try_apply(&all_resources()).succeeded();
@@ -108,6 +108,7 @@ fn a_delete_that_a_gateway_only_claims_leaves_the_object_in_state() {
         for operation in [
             "instance-pools/delete",
             "clusters/permanent-delete",
+            "policies/clusters/delete",
             "clusters.delete",
             "ModifyInstanceFleet",
             "TerminateJobFlows",

@@ -88,7 +88,7 @@ fn an_awkward_import_id_is_refused_before_any_request() {
             Kind::Fleet => "j-SANDBOX/if-",
             Kind::EmrCluster => "j-",
             Kind::Dataproc => "sandbox-project/us-central1/",
-            Kind::Pool | Kind::Cluster => "",
+            Kind::Pool | Kind::Cluster | Kind::Policy => "",
         };
         config += &resource(kind, &format!("count = {}", AWKWARD.len()));
         for (index, text) in AWKWARD.iter().enumerate() {
@@ -119,6 +119,7 @@ fn an_awkward_id_in_state_reaches_no_other_object() {
         let (kind, original) = (stored["type"].clone(), stored["instances"][0].take());
         let attribute = match kind.as_str().unwrap() {
             "databricks_instance_pool" => "instance_pool_id",
+            "databricks_cluster_policy" => "policy_id",
             "dataproc_cluster" => "name",
             "emr_cluster" => "id",
             _ => "cluster_id",

@@ -33,6 +33,7 @@ fn bodies(kind: Kind) -> [&'static str; 2] {
     match kind {
         Kind::Pool => [POOL, CHANGED_POOL],
         Kind::Cluster => [CLUSTER, CHANGED_CLUSTER],
+        Kind::Policy => [POLICY, CHANGED_POLICY],
         Kind::Fleet => [FLEET, CHANGED_FLEET],
         Kind::EmrCluster => [EMR_CLUSTER, CHANGED_EMR_CLUSTER],
         Kind::Dataproc => [DATAPROC, CHANGED_DATAPROC],
@@ -217,6 +218,10 @@ impl Journey {
                     workspace.quirks.ignores_idempotency_token = self.ignores_tokens;
                 });
             }
+            Kind::Policy => {
+                let policy = json!({"name": "theirs", "definition": "{}"});
+                sandbox.databricks("policies/clusters/create", policy);
+            }
             // The cluster has its MASTER and CORE fleets.
             Kind::Fleet => {}
             Kind::EmrCluster => sandbox.with(|emr: &mut Emr, context| {
@@ -244,6 +249,18 @@ const POOL: &str = r#"
     node_type_id                          = "i3.xlarge"
     idle_instance_autotermination_minutes = 15
     custom_tags                           = { team = "data" }
+"#;
+
+const POLICY: &str = r#"
+    name       = "small"
+    definition = jsonencode({ num_workers = { type = "range", maxValue = 4 } })
+"#;
+
+const CHANGED_POLICY: &str = r#"
+    name                  = "smaller"
+    definition            = jsonencode({ num_workers = { type = "range", maxValue = 2 } })
+    max_clusters_per_user = 1
+    libraries { jar = "/Volumes/main/libs/a.jar" }
 "#;
 
 const CHANGED_POOL: &str = r#"

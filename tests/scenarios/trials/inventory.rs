@@ -16,6 +16,7 @@ use sparkfleet::sandbox::emr::{self, Emr};
 pub enum Kind {
     Pool,
     Cluster,
+    Policy,
     Fleet,
     EmrCluster,
     Dataproc,
@@ -30,9 +31,10 @@ pub struct Object {
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Pool,
         Self::Cluster,
+        Self::Policy,
         Self::Fleet,
         Self::EmrCluster,
         Self::Dataproc,
@@ -42,6 +44,7 @@ impl Kind {
         match self {
             Self::Pool => "databricks_instance_pool",
             Self::Cluster => "databricks_cluster",
+            Self::Policy => "databricks_cluster_policy",
             Self::Fleet => "emr_instance_fleet",
             Self::EmrCluster => "emr_cluster",
             Self::Dataproc => "dataproc_cluster",
@@ -65,6 +68,7 @@ impl Kind {
         match self {
             Self::Pool => pools(sandbox),
             Self::Cluster => clusters(sandbox),
+            Self::Policy => policies(sandbox),
             Self::Fleet => fleets(sandbox),
             Self::EmrCluster => {
                 let clusters = super::emr_clusters::all(sandbox).into_iter();
@@ -133,6 +137,20 @@ fn clusters(sandbox: &Sandbox) -> Vec<Object> {
         Object::new(json, "cluster_id", &[])
     };
     stored.into_iter().map(object).collect()
+}
+
+/// All but the built-in one.
+fn policies(sandbox: &Sandbox) -> Vec<Object> {
+    let listed = sandbox.databricks("policies/clusters/list", json!({}));
+    let mut policies = items(&listed["policies"]);
+    policies.retain(|policy| policy["is_default"] != true);
+    let object = |mut policy: Value| {
+        if let Some(Value::Array(libraries)) = policy.get_mut("libraries") {
+            libraries.sort_by_key(Value::to_string);
+        }
+        Object::new(policy, "policy_id", &["created_at_timestamp"])
+    };
+    policies.into_iter().map(object).collect()
 }
 
 fn fleets(sandbox: &Sandbox) -> Vec<Object> {

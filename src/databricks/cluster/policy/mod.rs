@@ -1,16 +1,20 @@
-//! The values that a cluster's policy fills in.
+//! A cluster under a policy: whether it keeps the rules, and the values that the policy fills in.
 //!
-//! Other tools send them back, and a reply may have no `spec`. Then they look like settings, and
+//! Other tools send those back, and a reply may have no `spec`. Then they look like settings, and
 //! only the policy can show that leaving them out changes nothing.
 
-pub mod conflicts;
+pub mod compliance;
+mod judge;
+pub mod paths;
+mod spellings;
 pub mod unread;
+pub mod verdicts;
 
 use serde_json::Value as Json;
 
 use super::spec::Cluster;
 use crate::databricks::policy::{Policy, as_text};
-use crate::engine::Result;
+use crate::engine::{PlanDraft, Result};
 use crate::model::json::{Case, from_api, to_api};
 
 /// Settings whose entries are independent of each other.
@@ -23,8 +27,21 @@ const ENTRYWISE: [&str; 6] = [
     "gcp_attributes",
 ];
 
-/// Settings that a config writes whatever its policy says.
-const ALWAYS_KEPT: [&str; 2] = ["spark_version", "cluster_name"];
+/// An edit takes what the config leaves out from the policy as it is then, where `auto:latest` may
+/// mean a newer runtime.
+pub fn plan_supplied_values(plan: &mut PlanDraft) {
+    if plan.config.at("policy_id").is_unset() {
+        return;
+    }
+    plan.plan_unknown("spark_version");
+    if ["node_type_id", "instance_pool_id"]
+        .iter()
+        .all(|field| !plan.config.at(field).is_set())
+    {
+        plan.plan_unknown("node_type_id");
+        plan.plan_unknown("driver_node_type_id");
+    }
+}
 
 impl Policy {
     /// `cluster` without the settings that the policy would put back.
@@ -39,9 +56,7 @@ impl Policy {
                     });
                     true
                 }
-                _ => {
-                    ALWAYS_KEPT.contains(&name.as_str()) || !self.gives(name, value, with_defaults)
-                }
+                _ => name == "cluster_name" || !self.gives(name, value, with_defaults),
             });
         }
         Ok(from_api(&body, Case::Snake)?)

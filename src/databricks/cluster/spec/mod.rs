@@ -61,8 +61,9 @@ pub struct Cluster {
     pub cluster_name: Option<String>,
 
     /// Key of the Databricks Runtime, such as `16.4.x-scala2.12`. The `databricks_spark_version`
-    /// data source finds one.
-    pub spark_version: String,
+    /// data source finds one. Needed unless the cluster's policy gives it.
+    #[schemars(transform = rule().cloud_derives().unset_as(""))]
+    pub spark_version: Option<String>,
 
     /// Whether queries run on Photon. A runtime whose key has `-photon-` does unless this is set.
     #[schemars(transform = rule().cloud_default("STANDARD").unset_as("").one_of(&["STANDARD", "PHOTON"]))]
@@ -103,7 +104,8 @@ pub struct Cluster {
     #[schemars(transform = rule().cloud_derives().unset_as(""))]
     pub driver_instance_pool_id: Option<String>,
 
-    /// The cluster policy to obey. What it fills in is never a diff.
+    /// The cluster policy to obey. The plan checks the cluster against it, and what it fills in is
+    /// never a diff.
     #[schemars(transform = rule().unset_as(""))]
     pub policy_id: Option<String>,
 
@@ -256,13 +258,17 @@ impl Cluster {
         self.apply_policy_default_values == Some(true) && self.policy_id.is_some()
     }
 
+    pub fn runtime(&self) -> &str {
+        self.spark_version.as_deref().unwrap_or_default()
+    }
+
     pub fn has_size(&self) -> bool {
         self.autoscale.is_some() || self.num_workers.is_some()
     }
 
     /// Only an edit lets the policy supply a size: a resize has to name one.
     pub fn leaves_size_to_policy(&self) -> bool {
-        self.takes_policy_defaults() && !self.has_size()
+        self.policy_id.is_some() && !self.has_size()
     }
 
     pub fn has_no_libraries(&self) -> bool {

@@ -97,7 +97,7 @@ fn strict_policy(world: &World) -> String {
         "spark_conf.spark.speculation": {"type": "fixed", "value": "true"},
         "aws_attributes.availability": {"type": "fixed", "value": "ON_DEMAND"},
         "num_workers": {"type": "range", "maxValue": 8, "defaultValue": 2},
-        "runtime_engine": {"type": "unlimited", "defaultValue": "PHOTON"},
+        "runtime_engine": {"type": "unlimited", "defaultValue": "PHOTON", "isOptional": true},
     }));
     format!("policy_id = {id:?}\n")
 }
@@ -178,19 +178,6 @@ fn a_size_can_be_taken_from_the_policy_and_handed_back() {
     let handed_back = world.apply(&bare("etl", &body));
     handed_back.warnings().expect(&["restart", "num_workers"]);
     assert_eq!(world.live("etl")["num_workers"], 2);
-}
-
-#[test]
-fn a_setting_that_the_policy_refuses_is_an_error_in_its_words() {
-    let world = workspace();
-    let body = strict_policy(&world) + "autotermination_minutes = 60";
-
-    let apply = world.apply_error(&bare("etl", &body));
-
-    apply
-        .errors()
-        .expect(&["Validation failed for autotermination_minutes"]);
-    assert!(world.cluster_ids().is_empty());
 }
 
 #[test]

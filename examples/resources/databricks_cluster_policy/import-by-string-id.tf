@@ -1,0 +1,5 @@
+import {
+  provider = sparkfleet
+  to       = databricks_cluster_policy.small
+  id       = "000A1B2C3D4E5F60"
+}
