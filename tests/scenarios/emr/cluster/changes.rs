@@ -308,6 +308,31 @@ fn default_tags_are_merged_and_other_peoples_tags_are_left_alone() {
 }
 
 #[test]
+fn variables_add_to_default_tags_and_to_ignore_tags() {
+    let world = World::new();
+    let settings = "aws {\ndefault_tags { tags = { env = \"dev\" } }\n\
+        ignore_tags {\nkeys = [\"backup\"]\nkey_prefixes = [\"scan/\"]\n}";
+    let provider = world.sandbox.provider_block().replace("aws {", settings);
+    world.write("provider.tf", provider);
+    world.set_env("TF_AWS_DEFAULT_TAGS_env", "outranked");
+    world.set_env("TF_AWS_DEFAULT_TAGS_Owner", "ci");
+    world.set_env("TF_AWS_IGNORE_TAGS_KEYS", "patched, cost center");
+    world.set_env("TF_AWS_IGNORE_TAGS_KEY_PREFIXES", "audit-");
+    let config = cluster(MASTER_GROUP);
+    world.try_apply(&config).succeeded();
+    let attribute = |name: &str| world.state().attributes(CLUSTER)[name].take();
+    assert_eq!(attribute("tags_all"), json!({"env": "dev", "Owner": "ci"}));
+
+    let id = world.state().id(CLUSTER);
+    let keys = ["backup", "backups", "scan/last", "cost center", "audit-1"];
+    let tags = keys.map(|key| json!({"Key": key, "Value": "x"}));
+    call(&world, "AddTags", json!({"ResourceId": id, "Tags": tags}));
+    world.forget_state();
+    world.import(&config, CLUSTER, &id);
+    assert_eq!(attribute("tags"), json!({"backups": "x"}));
+}
+
+#[test]
 fn a_read_outlives_each_way_in_which_auto_termination_is_refused() {
     let world = World::new();
     let config = cluster(MASTER_GROUP)
