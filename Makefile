@@ -28,7 +28,7 @@ replay:
 acceptance:
 	@scripts/tools.sh demo
 	cargo build --locked
-	PATH="$$PATH:$(CURDIR)/.tools/bin" python3 acceptance/main.py "$${CARGO_TARGET_DIR:-target}/debug/terraform-provider-sparkfleet"
+	PATH="$$PATH:$(CURDIR)/.tools/bin" python3 acceptance/run.py "$${CARGO_TARGET_DIR:-target}/debug/terraform-provider-sparkfleet"
 
 lint:
 	@scripts/tools.sh lint

@@ -24,7 +24,7 @@ pub enum Subject {
     Token(Secret),
     /// A path, and the member that holds the token if the file is JSON.
     File(String, Option<String>),
-    Program(Program),
+    Program(Box<Program>),
 }
 
 #[derive(Debug)]
@@ -56,7 +56,7 @@ impl Subject {
         let url = account["service_account_impersonation_url"].as_str();
         let email =
             url.and_then(|url| url.rsplit('/').next()?.strip_suffix(":generateAccessToken"));
-        Some(Self::Program(Program {
+        Some(Self::Program(Box::new(Program {
             command: text(&program["command"])?,
             timeout: Duration::from_millis(millis),
             output_file: text(&program["output_file"]),
@@ -67,7 +67,7 @@ impl Subject {
                 ("OUTPUT_FILE", text(&program["output_file"])),
                 ("IMPERSONATED_EMAIL", email.map(String::from)),
             ],
-        }))
+        })))
     }
 
     pub fn timeout(&self) -> Duration {

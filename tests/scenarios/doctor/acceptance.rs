@@ -16,7 +16,7 @@ use crate::trials::Kind;
 fn acceptance(account: &Account, clouds: &str) -> Command {
     let mut command = account.command(tool("venv/bin/python"));
     command
-        .arg(repository("acceptance/main.py"))
+        .arg(repository("acceptance/run.py"))
         .arg(PROVIDER_BINARY)
         .env("PATH", Cli::Terraform.path().parent().unwrap())
         .env("SPARKFLEET_ACCEPTANCE", clouds);
