@@ -166,7 +166,8 @@ fn an_override_file_follows_its_resource() {
 
 #[test]
 fn lookups_stay_official_unless_they_are_named() {
-    let lookups = "data \"databricks_node_type\" \"a\" {}\ndata \"databricks_cluster\" \"a\" {}\n";
+    let lookups =
+        "data \"databricks_node_type\" \"a\" {}\ndata \"databricks_cluster_policy\" \"a\" {}\n";
     let scratch = converted(&[("main.tf", POOL), ("data.tf", lookups)]);
     assert_eq!(scratch.read("data.tf"), lookups);
 
@@ -177,7 +178,7 @@ fn lookups_stay_official_unless_they_are_named() {
             "--only",
             "databricks_node_type",
             "--only",
-            "databricks_cluster",
+            "databricks_cluster_policy",
         ],
     );
 

@@ -73,29 +73,40 @@ fn copy_entries_back(world: &World, official_type: &str) {
 #[test]
 fn databricks_objects_leave_state_untouched_and_keep_the_ids_of_the_api() {
     let world = World::new();
-    let official = "resource \"databricks_instance_pool\" \"a\" {\ninstance_pool_name = \"a\"\n\
-                    node_type_id = \"i3.xlarge\"\nidle_instance_autotermination_minutes = 5\n}\n\
-                    resource \"databricks_cluster\" \"a\" {\nspark_version = \"16.4.x-scala2.12\"\n\
-                    instance_pool_id = databricks_instance_pool.a.id\nnum_workers = 1\n}\n";
+    let official = r#"
+        resource "databricks_instance_pool" "a" {
+          instance_pool_name                    = "a"
+          node_type_id                          = "i3.xlarge"
+          idle_instance_autotermination_minutes = 5
+        }
+        resource "databricks_cluster_policy" "a" {
+          name       = "a"
+          definition = jsonencode({ "custom_tags.team" = { type = "fixed", value = "data" } })
+          libraries {
+            pypi { package = "tqdm" }
+          }
+        }
+        resource "databricks_cluster" "a" {
+          spark_version    = "16.4.x-scala2.12"
+          instance_pool_id = databricks_instance_pool.a.id
+          policy_id        = databricks_cluster_policy.a.id
+          num_workers      = 1
+        }
+    "#;
     world.write("main.tf", official);
-    write(&world, 0, &[]);
+    write(&world, 0, &[]).says("Converted 3 resources");
     world.apply(&world.read("main.tf"));
+    let addresses = world.state().addresses();
+    let [cluster, policy, pool] = [0, 1, 2].map(|index| addresses[index].as_str());
     let state = world.state();
 
     world
-        .run(&[
-            "state",
-            "rm",
-            "databricks_cluster.a",
-            "databricks_instance_pool.a",
-        ])
+        .run(&["state", "rm", cluster, policy, pool])
         .succeeded();
 
-    let cluster = json!({"cluster_id": state.id("databricks_cluster.a")});
-    let cluster = world.sandbox.databricks("clusters/get", cluster);
-    assert_eq!(cluster["state"], "RUNNING");
-    assert_eq!(
-        cluster["instance_pool_id"],
-        state.id("databricks_instance_pool.a")
-    );
+    let live = json!({"cluster_id": state.id(cluster)});
+    let live = world.sandbox.databricks("clusters/get", live);
+    assert_eq!(live["state"], "RUNNING");
+    assert_eq!(live["policy_id"], state.id(policy));
+    assert_eq!(live["instance_pool_id"], state.id(pool));
 }
