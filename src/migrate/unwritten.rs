@@ -98,6 +98,7 @@ fn examine(
             true => within.written(name),
             false => Written::Not,
         };
+        let is_null = field.nested().is_none() && !field.is_filled_in();
         match (written, &filled) {
             (Written::Block(inner), _) | (Written::Perhaps(inner), None) => within = inner,
             (Written::Perhaps(inner), Some(_)) => {
@@ -129,13 +130,13 @@ fn examine(
                 }
                 added.push(*name);
             }
-            (Written::Not, None) if field.nested().is_none() && !field.is_filled_in() => {
-                if read.usage == Use::NeedsValue || is_in_hollow_block {
-                    doubt = Some(format!(
-                        "This reads {whole}, which the body does not set, so it is now null. Set \
-                         it, or allow for null here."
-                    ));
-                }
+            (Written::Not, None)
+                if is_null && (read.usage == Use::NeedsValue || is_in_hollow_block) =>
+            {
+                doubt = Some(format!(
+                    "This reads {whole}, which the body does not set, so it is now null. Set it, \
+                     or allow for null here."
+                ));
             }
             (Written::Not, None) | (Written::Attribute, _) => break,
         }

@@ -106,8 +106,8 @@ impl Resource for Clusters {
     }
 
     async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
-        self.offers.check(&self.workspace, op, plan).await;
         outlook::check(&self.workspace, op, plan).await;
+        self.offers.check(&self.workspace, op, plan).await;
     }
 
     async fn read(

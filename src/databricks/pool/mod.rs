@@ -107,7 +107,6 @@ impl Resource for Pools {
     }
 
     async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
-        self.offers.check(&self.workspace, op, plan).await;
         if plan.changes.cost() == Cost::Replace
             && let Ok(pool) = from_value::<Pool>(plan.prior.value)
             && let Some(id) = &pool.id
@@ -116,6 +115,7 @@ impl Resource for Pools {
         {
             plan.disruptions.explain(Disruption::Replace, effect);
         }
+        self.offers.check(&self.workspace, op, plan).await;
     }
 
     async fn read(
