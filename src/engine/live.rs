@@ -41,10 +41,10 @@ impl<T> Live<T> {
         Self { unserved, ..self }
     }
 
-    /// Leaves a top-level block out of state. For the first read of an import or a takeover, where
-    /// the block says nothing that a config would write.
-    pub fn leaving_out(mut self, block: &'static str) -> Self {
-        self.left_out.push(block);
+    /// Leaves the field at `a.b.c` out of state. For the first read of an import or a takeover, where
+    /// the field says nothing that a config would write.
+    pub fn leaving_out(mut self, dotted: &'static str) -> Self {
+        self.left_out.push(dotted);
         self
     }
 

@@ -62,7 +62,10 @@ class SparkStack extends TerraformStack {
         {
           name: "warm-up",
           actionOnFailure: "CONTINUE",
-          hadoopJarStep: [{ jar: "command-runner.jar", args: ["spark-example", "SparkPi"] }],
+          // A step is an object, so it must have every member.
+          hadoopJarStep: [
+            { jar: "s3://jobs/warm-up.jar", mainClass: "WarmUp", args: ["--quick"], properties: { retries: "2" } },
+          ],
         },
       ],
     });

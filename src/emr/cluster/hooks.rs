@@ -58,15 +58,6 @@ impl Spec for Cluster {
         }
         *state = kept;
     }
-
-    fn shorten_config(config: &mut Value) {
-        if let Some(network) = block(config, "ec2_attributes") {
-            match network.get("subnet_ids").items().len() {
-                0 | 1 => network.take("subnet_ids"),
-                _ => network.take("subnet_id"),
-            };
-        }
-    }
 }
 
 fn block<'a>(cluster: &'a mut Value, name: &str) -> Option<&'a mut Value> {

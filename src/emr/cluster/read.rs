@@ -38,7 +38,7 @@ pub async fn read(
 ) -> Result<Live<Cluster>> {
     let (op, unwritten) = (api.op, Cluster::default());
     let is_first = prior.is_none() || op.is_unread_takeover();
-    let prior = prior.unwrap_or(&unwritten);
+    let (is_import, prior) = (prior.is_none(), prior.unwrap_or(&unwritten));
     let mut live = own_fields(api, described)?;
     let mut nodes = Nodes::read(api, described).await?;
     let release = Release::of(Some(&live.release_label));
@@ -81,9 +81,17 @@ pub async fn read(
         op.remember(&Scaled {});
         standing.extend(CORE_SIZES);
     }
-    let live = standing
+    // A config has only one of the two, and OpenTofu generates it from state.
+    let implied_subnet = match now.at("ec2_attributes.subnet_ids").items().count() {
+        0 | 1 => "ec2_attributes.subnet_ids",
+        _ => "ec2_attributes.subnet_id",
+    };
+    let mut live = standing
         .into_iter()
         .fold(Live::new(live), Live::ignoring_drift);
+    if is_import {
+        live = live.leaving_out(implied_subnet);
+    }
     let remarks = nodes.fleets().chain(nodes.groups().map(|it| &it.status));
     Ok(live
         .effective(effective)

@@ -48,8 +48,15 @@ impl Reading {
             drift_ignored: &self.drift_ignored,
         };
         let mut state = reconcile(block, prior, &self.live, showing);
-        for name in &self.left_out {
-            state.take(name);
+        for dotted in &self.left_out {
+            let (blocks, name) = dotted.rsplit_once('.').unwrap_or(("", dotted));
+            let mut blocks = blocks.split_terminator('.');
+            let holder = blocks.try_fold(&mut state, |outer, block| {
+                outer.get_mut(block)?.items_mut().first_mut()
+            });
+            if let Some(holder) = holder {
+                holder.take(name);
+            }
         }
         state
     }
