@@ -42,6 +42,10 @@ impl<'a> Case<'a> {
             return self.request().operation == "clusters/create"
                 && self.trouble != Trouble::LateWork;
         }
+        // EMR takes no token at all, so the same holds for its clusters.
+        if self.request().operation == "RunJobFlow" {
+            return self.trouble != Trouble::LateWork;
+        }
         self.is_at_write() || !self.trouble.needs_a_write()
     }
 

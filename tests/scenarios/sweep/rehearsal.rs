@@ -109,7 +109,14 @@ fn settings_in_state(journey: &Journey, world: &World) -> Value {
         .to_string()
         .replace(&id_in_state(journey, world), "[id]")
         .replace(&world.sandbox.url(), "[url]");
-    serde_json::from_str(&text).unwrap()
+    let mut settings: Value = serde_json::from_str(&text).unwrap();
+    // An EMR cluster's groups get new ids with it.
+    for pointer in ["/master_instance_group/0/id", "/core_instance_group/0/id"] {
+        if let Some(id) = settings.pointer_mut(pointer) {
+            *id = "[id]".into();
+        }
+    }
+    settings
 }
 
 /// How often a running Databricks cluster has been restarted.
