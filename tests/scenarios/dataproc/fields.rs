@@ -131,7 +131,11 @@ fn every_settable_field_reaches_the_request() {
         &mut settable,
     );
     assert!(settable.len() > 130, "{settable:?}");
-    assert_eq!(settable.difference(&written).collect::<Vec<_>>(), [""; 0]);
+    let in_no_create = ["desired_state", "initial_state", "max_disruption"];
+    assert_eq!(
+        settable.difference(&written).collect::<Vec<_>>(),
+        in_no_create
+    );
 
     let mut sent = plan.apply().bodies("clusters.create");
     sent.sort_by_key(|body| body["clusterName"].to_string());
