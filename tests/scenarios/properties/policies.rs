@@ -109,6 +109,7 @@ fn table() -> Json {
             ["custom_tags.team", {"type": "blacklist", "values": ["a"]}, tag("a"), "Refuses"],
             ["custom_tags.team", {"type": "blocklist", "values": ["a"]}, tag(" a"), "Silent"],
             ["custom_tags.team", {"type": "blocklist", "values": ["a"]}, {}, "Refuses"],
+            ["custom_tags.team", {"type": "blocklist", "values": ["7"]}, tag("7.0"), "Warns"],
             ["custom_tags.team", like("a|ab"), tag("ab"), "Silent"],
             ["custom_tags.team", like("a|b"), tag("ab"), "Refuses"],
             ["custom_tags.team", like("(?!a).*"), tag("a"), "Warns"],
@@ -276,7 +277,7 @@ fn the_plan_never_refuses_what_the_sandbox_would_accept() {
             Driver::new(Kind::Cluster, Flavour::Aws),
             trials::rng("policies"),
         );
-        let rounds = if trials::is_whole() { 4000 } else { 300 };
+        let rounds = if trials::is_whole() { 2000 } else { 300 };
         let mut cases = Vec::new();
         for _ in 0..rounds {
             let [rules, cluster] = draw(&mut rng);

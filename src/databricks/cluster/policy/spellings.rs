@@ -11,7 +11,9 @@ pub fn others(field: &Field, rule: &Rule, text: &str) -> Vec<String> {
         return builds_of(text);
     }
     let Some(Same::Text(same)) = field.rule.same else {
-        return Vec::new();
+        let number = text.parse::<f64>().ok();
+        let is_equal = |other: &String| number.is_some() && other.parse().ok() == number;
+        return rule.named().filter(is_equal).collect();
     };
     let choices = field.rule.limits.choices.iter().map(|it| it.to_string());
     let known = choices.chain(rule.named());
