@@ -13,11 +13,24 @@ use crate::engine::{Access, Checkup, Heard, Identity, MissingPermission, Op, Res
 use crate::transport::Reply;
 
 const ME: &str = "/api/2.0/preview/scim/v2/Me";
-/// The reads of the data sources.
-const PROBES: [&str; 3] = [
-    "/api/2.1/clusters/spark-versions",
-    "/api/2.1/clusters/list-node-types",
-    "/api/2.1/clusters/list-zones",
+const NO_OBJECT: &str = "0000-000000-madeupbydoctor";
+const PROBES: [(&str, &[(&str, &str)]); 7] = [
+    ("/api/2.1/clusters/spark-versions", &[]),
+    ("/api/2.1/clusters/list-node-types", &[]),
+    ("/api/2.1/clusters/list-zones", &[]),
+    ("/api/2.1/clusters/get", &[("cluster_id", NO_OBJECT)]),
+    (
+        "/api/2.0/libraries/cluster-status",
+        &[("cluster_id", NO_OBJECT)],
+    ),
+    (
+        "/api/2.0/instance-pools/get",
+        &[("instance_pool_id", NO_OBJECT)],
+    ),
+    (
+        "/api/2.0/policies/clusters/get",
+        &[("policy_id", "0000000000000000")],
+    ),
 ];
 
 pub struct WorkspaceCheckup(pub Arc<Workspace>);
@@ -53,12 +66,14 @@ impl Checkup for WorkspaceCheckup {
         Ok(())
     }
 
-    async fn probe(&self, op: &Op) {
-        if let Ok(api) = self.0.api(op, None).await {
-            for path in PROBES {
-                api.get(path, &[]).await.ok();
+    async fn probe(&self, op: &Op) -> Result<()> {
+        let api = self.0.api(op, None).await?;
+        for (path, query) in PROBES {
+            if let Err(ApiError::Other(error)) = api.get(path, query).await {
+                return Err(error);
             }
         }
+        Ok(())
     }
 
     fn missing_permission(&self, heard: &Heard) -> Option<MissingPermission> {

@@ -111,11 +111,10 @@ impl Checkup for ProjectCheckup {
         Ok(())
     }
 
-    async fn probe(&self, op: &Op) {
-        if let Ok(place) = self.0.place(&None, &None) {
-            let operation = ["operations", NO_OPERATION];
-            self.get(op, &place, &operation).await.ok();
-        }
+    async fn probe(&self, op: &Op) -> Result<()> {
+        let place = self.0.place(&None, &None)?;
+        let operation = ["operations", NO_OPERATION];
+        self.get(op, &place, &operation).await.map(drop)
     }
 
     fn missing_permission(&self, heard: &Heard) -> Option<MissingPermission> {

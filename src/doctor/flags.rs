@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use url::{Host, Url};
 
-use crate::engine::{Configuration, Inspection, Setting};
+use crate::engine::{Configuration, Inspection};
 use crate::model::Value;
 
 /// A flag, a cloud that takes it, and the setting that it gives there.
@@ -98,13 +98,13 @@ impl Flags {
     }
 
     /// A setting that a flag gave looks as if it came from a provider block.
-    pub(super) fn name_sources(&self, cloud: &str, settings: &mut [Setting]) {
+    pub(super) fn named_in(&self, cloud: &str, mut text: String) -> String {
         for (flag, _, name) in SETTINGS.iter().filter(|(_, of, _)| *of == cloud) {
-            let written = format!("{cloud}.{name}");
-            for setting in settings.iter_mut().filter(|it| it.source == written) {
-                setting.source = (*flag).into();
+            if self.given().any(|(given, _)| given == *flag) {
+                text = text.replace(&format!("{cloud}.{name}"), flag);
             }
         }
+        text
     }
 }
 

@@ -48,15 +48,20 @@ impl Doctor<'_> {
         let mut identity = Identity::default();
         (self.progress)(&format!("{name}: logging in"));
         let login = cloud.identify(&call.op(LOGIN_LIMIT), &mut identity).await;
-        self.flags.name_sources(name, &mut identity.settings);
+        for setting in &mut identity.settings {
+            setting.source = self.flags.named_in(name, setting.source.clone());
+        }
         let mut report = CloudReport::new(name, identity);
         report.add_warnings(call.take_diagnostics());
         if let Err(error) = login {
-            report.error = Some(sentences(&error.diagnostic("Could not log in")));
+            let error = sentences(&error.diagnostic("Could not log in"));
+            report.error = Some(self.flags.named_in(name, error));
             return report;
         }
         (self.progress)(&format!("{name}: trying each read"));
-        cloud.probe(&call.op(LOGIN_LIMIT)).await;
+        if let Err(error) = cloud.probe(&call.op(LOGIN_LIMIT)).await {
+            report.permissions_error = Some(format!("Could not try every read. {error}"));
+        }
         report.add_refusals(cloud, &transcript.take());
         for examiner in &inspection.types {
             self.check_type(inspection, examiner, &mut report).await;

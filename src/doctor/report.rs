@@ -21,6 +21,8 @@ pub(super) struct CloudReport {
     /// Why the login failed.
     pub error: Option<String>,
     pub missing_permissions: Vec<MissingPermission>,
+    /// Why some permission could not be tried.
+    pub permissions_error: Option<String>,
     pub types: Vec<TypeReport>,
 }
 
@@ -103,6 +105,7 @@ impl CloudReport {
             identity,
             error: None,
             missing_permissions: Vec::new(),
+            permissions_error: None,
             types: Vec::new(),
         }
     }
@@ -126,6 +129,7 @@ impl CloudReport {
         let is_sound =
             |it: &TypeReport| it.error.is_none() && it.objects.iter().all(ObjectReport::is_well);
         self.error.is_none()
+            && self.permissions_error.is_none()
             && self.missing_permissions.is_empty()
             && self.types.iter().all(is_sound)
     }

@@ -51,6 +51,7 @@ impl Page {
             let text = format!("Permission is missing for {name}.\n{reason}\n{remedy}");
             self.entry(PROBLEM, &text);
         }
+        self.entries(PROBLEM, &cloud.permissions_error);
         for checked in &cloud.types {
             self.resource_type(checked);
         }
@@ -71,7 +72,7 @@ impl Page {
         let tidied: Vec<_> = with(Verdict::StateOnly).map(label).collect();
         if !tidied.is_empty() {
             let text = "The import of these shows one update, which changes only state";
-            self.entry("note", &format!("{text}: {}.", tidied.join(", ")));
+            self.entry("note", &format!("{text}:\n{}", tidied.join("\n")));
         }
         for object in &checked.objects {
             self.object(object);

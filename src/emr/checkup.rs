@@ -88,18 +88,19 @@ impl Checkup for AccountCheckup {
         Ok(())
     }
 
-    async fn probe(&self, op: &Op) {
-        let Ok(region) = self.0.region(op, None).await else {
-            return;
-        };
+    async fn probe(&self, op: &Op) -> Result<()> {
+        let region = self.0.region(op, None).await?;
         let any = json!({"ClusterStates": ["RUNNING", "WAITING"]});
         let page = self.0.read(op, &region, "ListClusters", &any).await;
         let page = page.unwrap_or_default();
         let id = page["Clusters"][0]["Id"].as_str().unwrap_or(NO_CLUSTER);
         for operation in PROBES {
             let input = json!({"ClusterId": id});
-            self.0.read(op, &region, operation, &input).await.ok();
+            if let Err(ApiError::Other(error)) = self.0.read(op, &region, operation, &input).await {
+                return Err(error);
+            }
         }
+        Ok(())
     }
 
     fn missing_permission(&self, heard: &Heard) -> Option<MissingPermission> {

@@ -21,8 +21,9 @@ pub trait Checkup: Send + Sync {
     /// Logs in. What it has put into `identity` is shown even if it then fails.
     async fn identify(&self, op: &Op, identity: &mut Identity) -> Result<()>;
 
-    /// Makes the reads that listing and importing may not reach. Only their refusals matter.
-    async fn probe(&self, op: &Op);
+    /// Makes the reads that listing and importing may not reach. A refusal is an answer, and
+    /// the error is that of a read which got none.
+    async fn probe(&self, op: &Op) -> Result<()>;
 
     fn missing_permission(&self, heard: &Heard) -> Option<MissingPermission>;
 
@@ -81,7 +82,7 @@ fn set_in(block: &Block, object: &Value, prefix: &str) -> Vec<(String, Option<St
         } else if !value.is_null() {
             let text = value.as_str().map_or(value.to_string(), String::from);
             // A URL can hold a password.
-            let is_secret = field.is_secret() || (text.contains(':') && text.contains('@'));
+            let is_secret = field.is_secret() || (text.contains(':') && text.contains(['@', '?']));
             set.push((name, (!is_secret).then_some(text)));
         }
     }

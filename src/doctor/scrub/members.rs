@@ -14,6 +14,8 @@ pub enum Content {
     Secret,
     Host,
     Project,
+    /// A map whose keys are private too.
+    Users,
     /// The rules of a cluster policy, as JSON in a string.
     Rules,
 }
@@ -27,7 +29,9 @@ const SECRET_WORDS: [&str; 7] = [
     "accesskey",
     "apikey",
 ];
-const PRIVATE_ENDINGS: [&str; 23] = [
+const PRIVATE_ENDINGS: [&str; 25] = [
+    "url",
+    "endpoint",
     "tags",
     "labels",
     "vars",
@@ -96,6 +100,7 @@ impl Members {
         let is_secret = SECRET_WORDS.iter().any(|it| name.contains(it)) && !name.ends_with("uri");
         match name.as_str() {
             "definition" | "policyfamilydefinitionoverrides" => Content::Rules,
+            "userserviceaccountmapping" => Content::Users,
             "projectid" => Content::Project,
             _ if ends_with(&PRIVATE_ENDINGS) => Content::Private,
             _ if is_secret || self.secret.contains(&name) => Content::Secret,

@@ -17,6 +17,9 @@ const COMMON_VALUES: [&str; 6] = ["", "true", "false", "singlenode", "local[*]",
 /// A shorter secret may be an ordinary word, so it is replaced only where it is known to be one.
 const SHORTEST_SOUGHT: usize = 8;
 
+/// The name of a bucket follows this in the key of a Hadoop setting.
+const BUCKET_SETTING: &str = "fs.s3a.bucket.";
+
 #[derive(Default)]
 pub struct Scrubber(Texts);
 
@@ -28,6 +31,13 @@ impl Scrubber {
 
     /// An id, a request's key or a key of a map.
     pub fn name(&mut self, name: &str) -> String {
+        if let Some((start, rest)) = name.split_once(BUCKET_SETTING)
+            && let Some((bucket, setting)) = rest.split_once('.')
+        {
+            let bucket = self.0.stand_ins.of(Kind::Value, bucket);
+            let name = format!("{start}{BUCKET_SETTING}{bucket}.{setting}");
+            return self.0.scrub(&name, Suspicion::Low);
+        }
         match name.chars().all(|c| c.is_ascii_alphabetic() || c == '_') {
             true => name.into(),
             false => self.0.scrub(name, Suspicion::Low),
@@ -74,6 +84,10 @@ impl Scrubber {
         members: &Members,
     ) -> Json {
         let each = object.iter().map(|(name, member)| {
+            if content == Content::Users {
+                let user = self.0.stand_ins.of(Kind::Value, name);
+                return (user, self.json(member, Content::Plain, members));
+            }
             let is_id = name.to_lowercase().ends_with("id");
             let scrubbed = match (content, member) {
                 // EMR's tags are a list of pairs.
@@ -108,7 +122,14 @@ impl Scrubber {
             (Content::Rules, Ok(rules)) => self.rules(&rules, members).to_string(),
             (Content::Host, _) => self.0.machine(text),
             (Content::Project, _) => self.0.project(text),
-            (Content::Plain, Err(_)) => self.0.scrub(text, Suspicion::High),
+            (Content::Plain, Err(_)) => match text.split_once('?') {
+                // An address without a host, such as `dbfs:/file?signature`.
+                Some((path, query)) if path.contains(":/") && !path.contains("://") => {
+                    let path = self.0.scrub(path, Suspicion::High);
+                    format!("{path}?{}", self.0.stand_ins.of(Kind::Value, query))
+                }
+                _ => self.0.scrub(text, Suspicion::High),
+            },
             _ => self.0.stand_ins.of(Kind::Value, text),
         }
     }

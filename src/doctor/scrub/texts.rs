@@ -12,7 +12,7 @@ use crate::model::redact;
 static PARTS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)
-        (?<scheme>[A-Za-z][A-Za-z0-9+]*)://(?:(?<user>[^\s/]*)@)?(?<host>[^\s/?"']*)
+        (?<scheme>[A-Za-z][A-Za-z0-9+]*)://(?:(?<user>[^\s/:]*:\S*|[^\s/]*)@)?(?<host>[^\s/?"']*)
             (?<path>[^\s?"']*)(?:\?(?<query>[^\s"']*))?
         | \bprojects/(?<project>[a-z0-9](?:[a-z0-9.:-]*[a-z0-9])?)
         | (?<email>[\w.%+-][\w.%+'-]*(?:@|%40)(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})

@@ -38,7 +38,8 @@ fn folders_left(account: &Account) -> usize {
 #[track_caller]
 fn assert_nothing_is_left(account: &Account, output: &Output) {
     output.says("Nothing is left running.");
-    for kind in [Kind::Pool, Kind::Cluster, Kind::Dataproc] {
+    // The fleets that it counts are those of the sandbox's own cluster.
+    for kind in Kind::ALL.into_iter().filter(|kind| *kind != Kind::Fleet) {
         assert_eq!(kind.objects(&account.sandbox).len(), 0, "{kind}\n{output}");
     }
     assert_eq!(folders_left(account), 0);
@@ -69,6 +70,7 @@ fn it_announces_each_type_and_takes_it_through_its_life() {
     for edit in [
         "instance-pools/edit",
         "clusters/edit",
+        "policies/clusters/edit",
         "AddTags",
         "ModifyInstanceFleet",
         "clusters.patch",

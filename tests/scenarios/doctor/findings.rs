@@ -102,6 +102,8 @@ fn unknown_fields_and_unreadable_replies_are_named_with_their_objects() {
     assert_eq!(odd["plan"], "failed");
     assert!(odd["errors"][0].to_string().contains("num_workers"));
 
+    let dataproc_text = account.doctor(&["google"]).failed();
+    dataproc_text.says("shows one update, which changes only state: \"newer\" (projects/");
     let text = account.doctor(&["databricks"]).failed();
     text.says("has fields that this release does not know: warp_drive, warp_speed.");
     text.says("would not import.");
@@ -155,6 +157,31 @@ fn each_missing_read_permission_comes_with_its_remedy() {
     assert!(!missing.contains(&"elasticmapreduce:ListInstanceFleets".into()));
     let text = account.doctor(&["google"]).failed();
     text.says("Permission is missing for dataproc.clusters.list. Google Cloud refused");
+}
+
+#[test]
+fn a_read_is_tried_without_objects_and_one_without_an_answer_is_named() {
+    let account = Account::new();
+    account.doctor(&["--limit=0"]).succeeded();
+    let requests = account.sandbox.requests();
+    for read in [
+        "clusters/get",
+        "libraries/cluster-status",
+        "instance-pools/get",
+        "policies/clusters/get",
+        "DescribeCluster",
+        "clusters.get",
+    ] {
+        assert!(requests.iter().any(|it| it.operation == read), "{read}");
+    }
+    let moved = Fault::Reply(Reply::text(302, "text/plain", ""));
+    account
+        .sandbox
+        .inject(When::operation("operations.get").always(), moved);
+    account
+        .doctor(&["google"])
+        .failed()
+        .says("Could not try every read.");
 }
 
 #[test]

@@ -27,11 +27,12 @@ const PRIVATE: [&str; 14] = [
 fn plant_databricks(account: &Account) {
     let rules = json!({
         "custom_tags.owner": {"type": "fixed", "value": "planted team"},
-        "spark_conf.spark.sql.shuffle.partitions": {"type": "unlimited", "defaultValue": 31337},
+        "spark_conf.spark.sql.shuffle.partitions": {"type": "unlimited", "defaultValue": 31337, "isOptional": true},
         "spark_env_vars.STAGE": {"type": "allowlist", "values": ["planted-a", "planted-b"], "isOptional": true},
         "single_user_name": {"type": "regex", "pattern": ".*@planted\\.org"},
     });
-    let policy = json!({"name": "team", "definition": rules.to_string()});
+    let policy =
+        json!({"name": "team", "description": "Ask planted", "definition": rules.to_string()});
     let sandbox = &account.sandbox;
     let policy = sandbox.databricks("policies/clusters/create", policy);
     let pool = json!({
@@ -48,21 +49,23 @@ fn plant_databricks(account: &Account) {
         "cluster_name": "etl", "policy_id": policy["policy_id"],
         "data_security_mode": "SINGLE_USER", "single_user_name": "jo.planted@planted.org",
         "custom_tags": {"Key": "planted key", "contact": "jo.planted@planted.org"},
-        "spark_conf": {"fs.azure.account.key.planted.dfs.core.windows.net": "PLANTED=="},
+        "spark_conf": {"fs.azure.account.key.planted.dfs.core.windows.net": "PLANTED==", "spark.hadoop.fs.s3a.bucket.planted.access.key": "planted"},
         "spark_env_vars": {"STAGE": "planted-a", "WORKSPACE": "7777888899990000"},
         "ssh_public_keys": ["ssh-rsa planted"],
         "aws_attributes": {"instance_profile_arn": "arn:aws:iam::444455556666:instance-profile/etl"},
         "docker_image": {
-            "url": "registry.planted.lab/spark:1",
+            "url": "planted:5000/planted/spark:1",
             "basic_auth": {"username": "planted", "password": "planted-password"},
         },
         "init_scripts": [
             {"workspace": {"destination": "/Users/jo.planted@planted.org/init.sh"}},
             {"s3": {"destination": "s3://planted-bucket/init.sh", "region": "us-east-1"}},
+            {"s3": {"destination": "s3://planted:planted/planted@planted/more.sh", "endpoint": "planted.sh"}},
         ],
     }));
     let libraries = json!([
         {"pypi": {"package": "pandas==2.2.0", "repo": "https://planted:planted@planted/planted?planted"}},
+        {"jar": "dbfs:/jars/extra.jar?sig=planted"},
         {"maven": {"coordinates": "org.apache.sedona:sedona-spark:1.6.0"}},
     ]);
     let install = json!({"cluster_id": id, "libraries": libraries});
@@ -115,6 +118,7 @@ fn plant_dataproc(account: &Account) {
             },
             "softwareConfig": {"properties": {"spark:spark.app.owner": "planted"}},
             "initializationActions": [{"executableFile": "gs://planted-staging/setup.sh"}],
+            "securityConfig": {"identityConfig": {"userServiceAccountMapping": {"planted": "sa@planted.iam.gserviceaccount.com"}}},
             "endpointConfig": {"enableHttpPortAccess": true},
         },
     }));
@@ -236,7 +240,8 @@ fn it_asks_the_user_to_read_the_files_and_overwrites_none() {
     account.add_pool("warm");
     let run = || account.doctor(&["databricks", "--record=new/saved"]);
     let first = run().succeeded();
-    first.says("saved 1 in new/saved");
+    // The other is the built-in policy.
+    first.says("saved 2 in new/saved");
     first.says("Read these files before you share them.");
     account.sandbox.clear_log();
     run().failed().says("needs a new or empty folder");
