@@ -1,9 +1,10 @@
 use std::process::ExitCode;
 
 use sparkfleet::provider::{PROVIDER, SOURCE};
-use sparkfleet::{cli, plugin};
+use sparkfleet::{cli, crypto, plugin};
 
 fn main() -> ExitCode {
+    crypto::install();
     // Debuggers pass Go's one-dash spelling, which the argument parser cannot take.
     let debugging = std::env::args_os()
         .nth(1)

@@ -36,14 +36,6 @@ pub(super) fn run() -> Result<()> {
     if let Some(advice) = lock_file_advice(before) {
         writeln!(out, "\n{advice}")?;
     }
-    // `cargo install --git` does not read this repository's .cargo/config.toml.
-    if option_env!("AWS_LC_SYS_NO_JITTER_ENTROPY").is_none() {
-        writeln!(
-            out,
-            "\nThis build is slower to start than it need be. To fix that, build it again with \
-             AWS_LC_SYS_NO_JITTER_ENTROPY=1 in the environment."
-        )?;
-    }
     Ok(())
 }
 

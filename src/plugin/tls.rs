@@ -6,7 +6,7 @@ use anyhow::Context;
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::client::danger::HandshakeSignatureValid;
-use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
+use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, UnixTime};
 use tokio_rustls::rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
@@ -22,11 +22,11 @@ pub struct Tls {
 
 impl Tls {
     pub fn for_client(pem: &str) -> anyhow::Result<Self> {
-        let provider = Arc::new(aws_lc_rs::default_provider());
+        let builder = ServerConfig::builder();
         let client = Pinned {
             certificate: CertificateDer::from_pem_slice(pem.as_bytes())
                 .context("PLUGIN_CLIENT_CERT is not a PEM certificate")?,
-            algorithms: provider.signature_verification_algorithms,
+            algorithms: builder.crypto_provider().signature_verification_algorithms,
         };
         // Both ends have fast code for this curve, and a plan shakes hands three times.
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
@@ -34,8 +34,7 @@ impl Tls {
             CertificateParams::new(["localhost".to_owned()])?.self_signed(&key)?,
         );
         let key = PrivatePkcs8KeyDer::from(key.serialize_der());
-        let mut config = ServerConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()?
+        let mut config = builder
             .with_client_cert_verifier(Arc::new(client))
             .with_single_cert(vec![certificate.clone()], key.into())?;
         config.alpn_protocols = vec![b"h2".to_vec()];

@@ -123,8 +123,7 @@ fn the_shared_layers_name_no_cloud() {
         .into_iter()
         .flat_map(sources)
     {
-        // The TLS library's back end, not the cloud.
-        let text = text.to_lowercase().replace("aws_lc_rs", "");
+        let text = text.to_lowercase();
         let named = text
             .split(|c: char| !c.is_alphanumeric())
             .find(|word| clouds.contains(word));
