@@ -119,11 +119,9 @@ impl Client {
         operation: &str,
         earlier_polls: usize,
     ) -> Result<()> {
-        let Some(quota) = self.quotas.of(region, operation) else {
-            return Ok(());
-        };
-        op.race("a turn under EMR's quota", quota.take_turn(earlier_polls))
-            .await
+        let quota = self.quotas.of(region, operation);
+        let room = quota.await_room_for_poll(earlier_polls);
+        op.race("a turn under EMR's quota", room).await
     }
 
     /// The region's clusters that have not ended, each with its name.
@@ -259,7 +257,6 @@ impl Client {
     ) -> Result<Json, ApiError> {
         let login = self.login(op).await?;
         let quota = self.quotas.of(region, operation);
-        quota.as_deref().into_iter().for_each(Quota::spend);
         let signer = Signer {
             login,
             region,
@@ -281,7 +278,7 @@ impl Client {
         let signer = Signer {
             login,
             region,
-            quota: None,
+            quota: self.quotas.of(region, operation),
         };
         let request = request(login, region, operation, input)?;
         accepted(
@@ -337,12 +334,19 @@ impl ApiProtocol for Unsigned {
 struct Signer<'a> {
     login: &'a Login,
     region: &'a str,
-    /// Is told if the call is throttled.
-    quota: Option<Arc<Quota>>,
+    quota: Arc<Quota>,
 }
 
 #[async_trait]
 impl ApiProtocol for Signer<'_> {
+    async fn await_turn(&self) {
+        self.quota.admit().await;
+    }
+
+    fn note_reply(&self, is_throttled: bool) {
+        self.quota.note_reply(is_throttled);
+    }
+
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()> {
         let credentials = self.login.credentials(op, self.region).await?;
         let headers = signature_headers(request, credentials, self.region);
@@ -358,11 +362,7 @@ impl ApiProtocol for Signer<'_> {
     }
 
     fn classify(&self, reply: &Reply) -> ReplyClass {
-        let verdict = refusal::verdict(reply);
-        if let (ReplyClass::Throttled, Some(quota)) = (verdict, &self.quota) {
-            quota.note_throttling();
-        }
-        verdict
+        refusal::verdict(reply)
     }
 
     fn explain(&self, reply: &Reply) -> String {

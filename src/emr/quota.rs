@@ -1,4 +1,6 @@
-//! Keeps polls within the quotas of the calls that they repeat, which a whole account shares in each region.
+//! Keeps calls within EMR's quotas, which a whole account shares in each region.
+//!
+//! An account's quotas may have been raised, so only polls are paced until EMR throttles a call.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,66 +13,80 @@ pub const LIST_FLEETS: &str = "ListInstanceFleets";
 pub const LIST_GROUPS: &str = "ListInstanceGroups";
 pub const DESCRIBE: &str = "DescribeCluster";
 
-/// Each call's burst, and the time in which it earns one more.
-const LIMITS: [(&str, f64, Duration); 3] = [
-    (LIST_FLEETS, 5.0, Duration::from_secs(2)),
-    (LIST_GROUPS, 10.0, Duration::from_secs(1)),
-    (DESCRIBE, 10.0, Duration::from_secs(1)),
-];
-/// What a poll leaves for the lists that cannot wait: ours, and everyone else's in the account.
+/// What a poll leaves for the calls that cannot wait: ours, and everyone else's in the account.
 const SPARE: f64 = 2.0;
-/// Polls of one fleet that go at once, unless EMR has throttled us. With the list before a write
-/// and the one after the wait, they fill one burst.
+/// Polls of one fleet that go at once, unless EMR has throttled us. With the list before a write,
+/// they leave one call of a burst.
 const QUICK_POLLS: usize = 3;
+/// After this many good replies in a row, paced calls try a higher rate.
+const PROOF_OF_ROOM: u32 = 8;
+
+/// A call's published burst, and the seconds in which it earns one more.
+fn published_limit(operation: &str) -> (f64, u64) {
+    match operation {
+        DESCRIBE | LIST_GROUPS | "ListBootstrapActions" => (10.0, 1),
+        "ListClusters" => (20.0, 2),
+        "RunJobFlow" | "TerminateJobFlows" | "ListSteps" | "AddJobFlowSteps" | "ModifyCluster" => {
+            (10.0, 2)
+        }
+        _ if operation.starts_with("Set") => (5.0, 5),
+        _ => (5.0, 2),
+    }
+}
 
 #[derive(Default)]
-pub struct Quotas(Mutex<BTreeMap<(String, &'static str), Arc<Quota>>>);
+pub struct Quotas(Mutex<BTreeMap<(String, String), Arc<Quota>>>);
 
 impl Quotas {
-    /// `None` for a call that nothing polls.
-    pub fn of(&self, region: &str, operation: &str) -> Option<Arc<Quota>> {
-        let (call, burst, refill) = LIMITS.into_iter().find(|limit| limit.0 == operation)?;
+    pub fn of(&self, region: &str, operation: &str) -> Arc<Quota> {
+        let (burst, seconds) = published_limit(operation);
         let full = || Quota {
-            bucket: Bucket::full(burst, refill).into(),
-            queue: Default::default(),
+            bucket: Bucket::full(burst, Duration::from_secs(seconds)).into(),
+            calls: Default::default(),
+            polls: Default::default(),
         };
         let mut quotas = self.0.lock();
-        let quota = quotas.entry((region.to_owned(), call));
-        Some(quota.or_insert_with(|| full().into()).clone())
+        let quota = quotas.entry((region.to_owned(), operation.to_owned()));
+        quota.or_insert_with(|| full().into()).clone()
     }
 }
 
 /// Our copy of one region's token bucket for one call.
 pub struct Quota {
     bucket: Mutex<Bucket>,
-    /// Serves waiting polls in order, so that no fleet starves.
-    queue: tokio::sync::Mutex<()>,
+    /// Each queue is served in order, so that no resource starves.
+    calls: tokio::sync::Mutex<()>,
+    polls: tokio::sync::Mutex<()>,
 }
 
 impl Quota {
-    /// Counts a call.
-    pub fn spend(&self) {
+    /// Waits until a request may go, and counts it.
+    pub async fn admit(&self) {
+        let _first_in_line = self.calls.lock().await;
+        self.sleep_while(Bucket::pause_before_call).await;
         self.bucket().spend();
     }
 
-    /// Waits for a poll's turn. The caller must count its call before it next waits.
-    pub async fn take_turn(&self, earlier_polls: usize) {
+    /// Waits until a token can be spared. The poll must be sent before its caller next waits.
+    pub async fn await_room_for_poll(&self, earlier_polls: usize) {
         if earlier_polls < QUICK_POLLS && !self.bucket().was_throttled {
             return;
         }
-        let _first_in_line = self.queue.lock().await;
+        let _first_in_line = self.polls.lock().await;
+        self.sleep_while(Bucket::pause_before_poll).await;
+    }
+
+    pub fn note_reply(&self, is_throttled: bool) {
+        self.bucket().note_reply(is_throttled);
+    }
+
+    async fn sleep_while(&self, next_pause: fn(&Bucket) -> Option<Duration>) {
         loop {
-            let Some(pause) = self.bucket().pause_before_poll() else {
+            let Some(pause) = next_pause(&self.bucket()) else {
                 return;
             };
             sleep(pause).await;
         }
-    }
-
-    pub fn note_throttling(&self) {
-        let mut bucket = self.bucket();
-        bucket.tokens = 0.0;
-        bucket.was_throttled = true;
     }
 
     fn bucket(&self) -> MutexGuard<'_, Bucket> {
@@ -82,20 +98,25 @@ impl Quota {
 
 struct Bucket {
     burst: f64,
+    published_refill: Duration,
+    /// Shorter than the published time if the account has proved to allow more.
     refill: Duration,
     tokens: f64,
     filled_at: Instant,
     was_throttled: bool,
+    good_replies_in_a_row: u32,
 }
 
 impl Bucket {
     fn full(burst: f64, refill: Duration) -> Self {
         Self {
             burst,
+            published_refill: refill,
             refill,
             tokens: burst,
             filled_at: Instant::now(),
             was_throttled: false,
+            good_replies_in_a_row: 0,
         }
     }
 
@@ -110,10 +131,33 @@ impl Bucket {
         self.tokens = (self.tokens - 1.0).max(0.0);
     }
 
-    /// How long it will be until a token can be spared.
+    fn note_reply(&mut self, is_throttled: bool) {
+        if is_throttled {
+            self.was_throttled = true;
+            self.tokens = 0.0;
+            self.good_replies_in_a_row = 0;
+            self.refill = self.published_refill.min(self.refill * 2);
+        } else if self.was_throttled {
+            self.good_replies_in_a_row = self.good_replies_in_a_row.saturating_add(1);
+            // A bucket with tokens to spare holds nothing back, so its replies prove nothing.
+            if self.good_replies_in_a_row > PROOF_OF_ROOM && self.tokens < 1.0 {
+                self.refill = self.refill.mul_f64(0.8).max(self.published_refill / 100);
+            }
+        }
+    }
+
+    fn pause_before_call(&self) -> Option<Duration> {
+        self.time_until(1.0).filter(|_| self.was_throttled)
+    }
+
     fn pause_before_poll(&self) -> Option<Duration> {
-        let lacking = SPARE + 1.0 - self.tokens;
-        (lacking > 0.0).then(|| self.refill.mul_f64(lacking))
+        self.time_until(SPARE + 1.0)
+    }
+
+    fn time_until(&self, tokens: f64) -> Option<Duration> {
+        let lacking = tokens - self.tokens;
+        // Rounding must not leave a wait too short to earn anything.
+        (lacking > 1e-6).then(|| self.refill.mul_f64(lacking))
     }
 }
 
@@ -121,9 +165,10 @@ impl Bucket {
 mod tests {
     use super::*;
 
+    const REFILL: Duration = Duration::from_secs(2);
+
     #[test]
     fn a_poll_leaves_two_tokens_and_other_lists_may_take_them() {
-        const REFILL: Duration = Duration::from_secs(2);
         let mut bucket = Bucket::full(5.0, REFILL);
         let polls = [(); 4].map(|()| {
             let pause = bucket.pause_before_poll();
@@ -133,9 +178,45 @@ mod tests {
         assert_eq!(polls, [None, None, None, Some(REFILL)]);
 
         (0..10).for_each(|_| bucket.spend());
+        assert_eq!(bucket.pause_before_call(), None);
         assert_eq!(bucket.pause_before_poll(), Some(3 * REFILL));
 
         bucket.refill(bucket.filled_at + 3 * REFILL);
         assert_eq!(bucket.pause_before_poll(), None);
+    }
+
+    /// 200 calls on a simulated clock, against an account that earns one in `refill`. Gives their
+    /// time over the least possible, and how many more were throttled.
+    fn calls_against(refill: Duration) -> (f64, u32) {
+        let (mut account, mut ours) = (Bucket::full(5.0, refill), Bucket::full(5.0, REFILL));
+        let start = ours.filled_at;
+        let (mut now, mut answered, mut throttled) = (start, 0, 0);
+        while answered < 200 {
+            now += ours.pause_before_call().unwrap_or(Duration::from_millis(1));
+            ours.refill(now);
+            account.refill(now);
+            ours.spend();
+            let is_throttled = account.time_until(1.0).is_some();
+            ours.note_reply(is_throttled);
+            if is_throttled {
+                throttled += 1;
+            } else {
+                account.spend();
+                answered += 1;
+            }
+        }
+        ((now - start).div_duration_f64(refill * 195), throttled)
+    }
+
+    #[test]
+    fn the_published_quota_is_used_up_with_few_refusals() {
+        let (slowness, throttled) = calls_against(REFILL);
+        assert!(slowness < 1.05 && throttled < 25, "{slowness} {throttled}");
+    }
+
+    #[test]
+    fn a_raised_quota_is_found() {
+        let (slowness, throttled) = calls_against(REFILL / 5);
+        assert!(slowness < 1.6 && throttled < 25, "{slowness} {throttled}");
     }
 }

@@ -20,6 +20,12 @@ const PASSING_FAULT_LIMIT: Duration = Duration::from_secs(30);
 /// How one API logs in and reports trouble.
 #[async_trait]
 pub trait ApiProtocol: Sync {
+    /// Waits until the API's quota has room. It runs before every attempt.
+    async fn await_turn(&self) {}
+
+    /// Hears of every reply, so as to learn how much room the quota has.
+    fn note_reply(&self, _is_throttled: bool) {}
+
     /// Adds credentials. It runs before every attempt, so a signature is always fresh.
     async fn authorize(&self, op: &Op, request: &mut Request) -> Result<()>;
 
@@ -215,13 +221,16 @@ impl Http {
         let client = self.client(&request.url)?;
         op.race("a turn under the rate limit", self.admission(&request.url))
             .await?;
+        op.race("a turn under the API's quota", protocol.await_turn())
+            .await?;
         op.race("credentials", protocol.authorize(op, &mut request))
             .await??;
         let exchange = async {
             let sent = Instant::now();
             let reply = self.exchange(client, &request, delivery.is_write()).await?;
-            let is_pushback = reply.status == StatusCode::SERVICE_UNAVAILABLE
-                || verdict(protocol, delivery, &reply) == ReplyClass::Throttled;
+            let is_throttled = verdict(protocol, delivery, &reply) == ReplyClass::Throttled;
+            let is_pushback = is_throttled || reply.status == StatusCode::SERVICE_UNAVAILABLE;
+            protocol.note_reply(is_throttled);
             self.adapt(sent, is_pushback);
             Ok(reply)
         };

@@ -111,13 +111,13 @@ impl<'a> Handle<'a> {
             .await
     }
 
-    /// Sends the change, and waits for it.
+    /// Sends the change, and waits for it. Returns the reading that ended the wait.
     pub async fn apply(
         &self,
         op: &WriteOp,
         change: &ModifyRequest,
         before: &FleetStatus,
-    ) -> Result<()> {
+    ) -> Result<FleetStatus> {
         change.require_permit(op, before)?;
         DefaultVolumes::expect(op, change.new_types(before))?;
         if !change.is_empty() && !self.send(op, change, before).await? {
@@ -195,7 +195,7 @@ impl<'a> Handle<'a> {
         change: &ModifyRequest,
         before: &FleetStatus,
         after: FleetStatus,
-    ) -> Result<()> {
+    ) -> Result<FleetStatus> {
         let (deadline, mut first) = (Instant::now() + LONGEST_LAG, Some(after));
         let fetch = || {
             let first = first.take();
@@ -219,7 +219,7 @@ impl<'a> Handle<'a> {
                 self.warn_of_kept_volumes();
             }
             reading.defaults.save(self.op);
-            Ok(Poll::Done(()))
+            Ok(Poll::Done(reading))
         };
         self.op
             .wait_for("the new volumes to show", PACE, fetch, classify)

@@ -3,6 +3,7 @@
 mod adoption;
 mod hooks;
 mod key;
+mod last_polls;
 mod list;
 mod modify_plan;
 mod ownership;
@@ -28,14 +29,19 @@ use crate::engine::{
 };
 use crate::model::Cost;
 use key::Key;
+use last_polls::LastPolls;
 
 pub struct Fleets {
     client: Arc<Client>,
+    last_polls: LastPolls,
 }
 
 impl Fleets {
     pub fn new(client: Arc<Client>) -> Self {
-        Self { client }
+        Self {
+            client,
+            last_polls: LastPolls::default(),
+        }
     }
 
     async fn cluster_of(&self, op: &Op, spec: &Fleet) -> Result<ClusterRef> {
@@ -87,7 +93,7 @@ impl Resource for Fleets {
 
     async fn read(&self, op: &Op, key: &Key, prior: Option<&Fleet>) -> Result<Option<Live<Fleet>>> {
         let handle = self.handle(op, key).await?;
-        let mut reading = match handle.look_up().await? {
+        let mut reading = match self.last_polls.take_or_look_up(&handle).await? {
             Lookup::Found(reading) => reading,
             Lookup::NotListed if prior.is_some() => return Err(handle.not_listed()),
             Lookup::ClusterUnknown if prior.is_some() => {
@@ -143,16 +149,20 @@ impl Resource for Fleets {
 
     async fn wait_until_ready(&self, op: &WriteOp, key: &Key, spec: &Fleet) -> Result<()> {
         let progress = Progress::of_new_fleet(spec.targets());
-        self.handle(op, key).await?.finish(progress).await.map(drop)
+        let handle = self.handle(op, key).await?;
+        self.last_polls
+            .keep(&handle, handle.finish(progress).await?);
+        Ok(())
     }
 
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Fleet>) -> Result<()> {
         let handle = self.handle(op, key).await?;
         let mut before = handle.require().await?;
         before.unmask(&update.live)?;
-        handle
-            .apply(op, &ModifyRequest::planned(update, &before), &before)
-            .await
+        let change = ModifyRequest::planned(update, &before);
+        let after = handle.apply(op, &change, &before).await?;
+        self.last_polls.keep(&handle, after);
+        Ok(())
     }
 
     async fn delete(&self, op: &WriteOp, key: &Key, prior: &Fleet) -> Result<Deleted> {

@@ -1,6 +1,5 @@
 //! Permissions, quotas, shared reads, and replies that must not be read as "gone".
 
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use sparkfleet::sandbox::{Fault, Options, Reply, When};
@@ -141,6 +140,18 @@ fn a_slow_start_is_polled_within_the_quota() {
 }
 
 #[test]
+fn the_poll_that_ends_a_wait_is_also_the_read_back() {
+    let world = World::new();
+    for (units, write) in [(2, ADD), (4, MODIFY)] {
+        let applied = world.try_apply(&fleet(&spot(units))).succeeded();
+        let operations = applied.requests().iter().map(|sent| &sent.operation);
+        let from_write: Vec<_> = operations.skip_while(|it| *it != write).collect();
+        assert_eq!(from_write, [write, LIST]);
+        world.plan(&fleet(&spot(units))).assert_empty();
+    }
+}
+
+#[test]
 fn the_fleets_of_one_cluster_share_one_read() {
     let adopted = |kind: &str, units: u32| {
         fleet_on(
@@ -185,27 +196,12 @@ fn many_fleets_at_once_ride_out_the_quotas() {
         config += &fleet_on(&format!("f{number}"), &cluster, &spot(2));
     }
 
-    let (finished, ticks) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        // The buckets refill twenty times as fast as AWS's, once they have run dry.
-        let sandbox = &world.sandbox;
-        scope.spawn(move || {
-            while ticks.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
-                if sandbox
-                    .requests()
-                    .iter()
-                    .any(|exchange| exchange.status == Some(400))
-                {
-                    sandbox.advance(Duration::from_secs(2));
-                }
-            }
-        });
-        let _stops_the_clock = finished;
-        world.apply(&config);
-    });
+    world.try_apply(&config).succeeded();
 
     let requests = world.sandbox.requests();
-    assert!(requests.iter().any(|exchange| exchange.status == Some(400)));
+    let throttled = requests.iter().filter(|sent| sent.status == Some(400));
+    // The plan and the apply each learn of the quota from one wave of refusals.
+    assert!((1..=16).contains(&throttled.count()));
     let added = requests
         .iter()
         .filter(|exchange| exchange.operation == ADD && exchange.status == Some(200));
