@@ -44,7 +44,9 @@ bench:
 	cargo build --locked --release
 	.tools/venv/bin/python bench/main.py "$${CARGO_TARGET_DIR:-target}/release/terraform-provider-sparkfleet"
 
-# The registry's release files for this platform. Set GPG_FINGERPRINT to sign them.
+# The registry's release files. macOS needs SDKROOT. Set GPG_FINGERPRINT to sign them.
+PLATFORMS ?= linux_amd64 linux_arm64 windows_amd64 $(if $(SDKROOT),darwin_amd64 darwin_arm64)
 dist:
-	cargo build --locked --release
-	scripts/dist.sh dist "$${CARGO_TARGET_DIR:-target}/release/terraform-provider-sparkfleet"
+	@scripts/tools.sh dist
+	binaries=$$(scripts/cross_build.sh $(PLATFORMS)) && \
+	  PATH="$$PATH:$(CURDIR)/.tools/bin" scripts/dist.sh dist $$binaries

@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Puts the tools that the demo, the tests and the linters need into .tools.
+# Puts the tools that the demo, the tests, the linters and a release need into .tools.
 # What is already there at its pinned version is left alone.
 #
-# Usage: scripts/tools.sh demo|test|lint...
+# Usage: scripts/tools.sh demo|test|lint|dist...
 #
 # Everything else finds a tool by a path without a version:
 #   .tools/bin/NAME         programs
 #   .tools/providers/NAME   the official providers, as VERSION/PLATFORM/BINARY
 #   .tools/venv             Python, with scripts/requirements.txt
+#   .tools/rust             Rust, with its standard library's source
+#   .tools/dist-venv        Python, with scripts/requirements-dist.txt
 #   .tools/node             the npm packages of scripts/package.json
 set -euo pipefail
 
@@ -21,6 +23,7 @@ GNUPG=2.5.18
 ZIP=3.0
 SHELLCHECK=0.11.0
 ACTIONLINT=1.7.12
+RUST=1.95.0
 
 cd "$(dirname "$0")/.."
 mkdir -p .tools/bin .tools/providers
@@ -34,7 +37,7 @@ conda_client() {
   command -v micromamba || command -v mamba || command -v conda
 }
 
-# conda_package NAME VERSION: installs it into .tools/NAME-VERSION.
+# conda_package NAME VERSION [COMPANION...]: installs them into .tools/NAME-VERSION.
 conda_package() {
   local name=$1 version=$2 client
   local prefix="$PWD/.tools/$name-$version"
@@ -44,7 +47,7 @@ conda_package() {
     fail "$name $version comes from conda-forge. Install micromamba, mamba or conda, then run this again."
   echo "Installing $name $version into .tools" >&2
   rm -rf "$prefix"
-  "$client" create --quiet --yes --override-channels --channel conda-forge --prefix "$prefix" "$name=$version" >&2 ||
+  "$client" create --quiet --yes --override-channels --channel conda-forge --prefix "$prefix" "$name=$version" "${@:3}" >&2 ||
     fail "could not install $name $version. Check that $client reaches conda-forge, and that it has this package for your platform."
   touch "$prefix/.complete"
 }
@@ -66,15 +69,17 @@ official_provider() {
   link "terraform-provider-$1-$2/plugins/registry.terraform.io/hashicorp/$1" "providers/$1"
 }
 
+# python_packages FOLDER REQUIREMENTS
 python_packages() {
-  cmp -s scripts/requirements.txt .tools/venv/requirements.txt && return
+  local venv=.tools/$1 requirements=scripts/$2
+  cmp -s "$requirements" "$venv/requirements.txt" && return
 
-  echo "Installing Python packages into .tools" >&2
-  python3 -m venv .tools/venv ||
-    fail "the tests need Python 3.10 or later with its venv module (on Debian: python3-venv)."
-  .tools/venv/bin/python -m pip install --quiet --requirement scripts/requirements.txt >&2 ||
-    fail "could not install scripts/requirements.txt. Check that pip reaches PyPI."
-  cp scripts/requirements.txt .tools/venv/requirements.txt
+  echo "Installing Python packages into $venv" >&2
+  python3 -m venv "$venv" ||
+    fail "this needs Python 3.10 or later with its venv module (on Debian: python3-venv)."
+  "$venv/bin/python" -m pip install --quiet --requirement "$requirements" >&2 ||
+    fail "could not install $requirements. Check that pip reaches PyPI."
+  cp "$requirements" "$venv/requirements.txt"
 }
 
 node_packages() {
@@ -108,24 +113,31 @@ test_tools() {
   official_provider google "$GOOGLE_PROVIDER"
   program gnupg "$GNUPG" gpg
   program zip "$ZIP" zip
-  python_packages
+  python_packages venv requirements.txt
   node_packages
 }
 
 lint_tools() {
   program shellcheck "$SHELLCHECK" shellcheck
   program actionlint "$ACTIONLINT" actionlint
-  python_packages
+  python_packages venv requirements.txt
   node_packages
+}
+
+dist_tools() {
+  conda_package rust "$RUST" "rust-src=$RUST"
+  ln -sfn "rust-$RUST" .tools/rust
+  program zip "$ZIP" zip
+  python_packages dist-venv requirements-dist.txt
 }
 
 command -v cargo >/dev/null || fail "cargo is missing. Install Rust with rustup."
 command -v cc >/dev/null || fail "a C compiler is missing (on Debian: build-essential)."
-[[ $# -gt 0 ]] || fail "usage: scripts/tools.sh demo|test|lint..."
+[[ $# -gt 0 ]] || fail "usage: scripts/tools.sh demo|test|lint|dist..."
 
 for purpose in "$@"; do
   case $purpose in
-    demo | test | lint) "${purpose}_tools" ;;
-    *) fail "no tools are known for '$purpose'. Choose from demo, test and lint." ;;
+    demo | test | lint | dist) "${purpose}_tools" ;;
+    *) fail "no tools are known for '$purpose'. Choose from demo, test, lint and dist." ;;
   esac
 done

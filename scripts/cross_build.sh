@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Builds a release binary for each platform, on any machine, and prints PLATFORM=BINARY for each.
+# `scripts/tools.sh dist` installs what it needs.
+#
+# Usage: scripts/cross_build.sh PLATFORM...
+set -euo pipefail
+
+cd "$(dirname "$0")/.."
+PATH="$PWD/.tools/rust/bin:$PWD/.tools/dist-venv/bin:$PATH"
+# conda-forge has no standard library for musl or MinGW, so it is built from source. Cargo's flag
+# for that is not stable yet.
+export RUSTC_BOOTSTRAP=1
+target_folder=${CARGO_TARGET_DIR:-target}/cross
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+rust_target() {
+  case $1 in
+    linux_amd64) echo x86_64-unknown-linux-musl ;;
+    linux_arm64) echo aarch64-unknown-linux-musl ;;
+    windows_amd64) echo x86_64-pc-windows-gnu ;;
+    darwin_amd64) echo x86_64-apple-darwin ;;
+    darwin_arm64) echo aarch64-apple-darwin ;;
+    *) fail "$1 is not a known platform. Choose from linux_amd64, linux_arm64, windows_amd64, darwin_amd64 and darwin_arm64." ;;
+  esac
+}
+
+[[ $# -gt 0 ]] || fail "usage: scripts/cross_build.sh PLATFORM..."
+for platform in "$@"; do
+  rust_target "$platform" >/dev/null
+  [[ $platform != darwin_* || -n ${SDKROOT:-} ]] ||
+    fail "$platform needs Apple's SDK. Set SDKROOT to its folder, which \`xcrun --show-sdk-path\` prints on a Mac."
+done
+
+for platform in "$@"; do
+  target=$(rust_target "$platform")
+  cargo zigbuild --locked --release -Zbuild-std=std,panic_unwind --target "$target" --target-dir "$target_folder" >&2
+  binary=$target_folder/$target/release/terraform-provider-sparkfleet
+  if [[ $platform == windows_* ]]; then
+    binary+=.exe
+  fi
+  echo "$platform=$binary"
+done
