@@ -3,7 +3,6 @@
 //! This library is no API. It is public so that the tests can reach it, and it changes freely.
 
 pub mod cli;
-pub mod crypto;
 mod databricks;
 mod dataproc;
 pub mod doctor;

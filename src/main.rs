@@ -1,10 +1,9 @@
 use std::process::ExitCode;
 
 use sparkfleet::provider::{PROVIDER, SOURCE};
-use sparkfleet::{cli, crypto, plugin};
+use sparkfleet::{cli, plugin};
 
 fn main() -> ExitCode {
-    crypto::install();
     // Debuggers pass Go's one-dash spelling, which the argument parser cannot take.
     let debugging = std::env::args_os()
         .nth(1)

@@ -6,7 +6,9 @@ use anyhow::Context;
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::client::danger::HandshakeSignatureValid;
-use tokio_rustls::rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use tokio_rustls::rustls::crypto::{
+    self, CryptoProvider, WebPkiSupportedAlgorithms, aws_lc_rs, ring,
+};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, UnixTime};
 use tokio_rustls::rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
@@ -22,11 +24,11 @@ pub struct Tls {
 
 impl Tls {
     pub fn for_client(pem: &str) -> anyhow::Result<Self> {
-        let builder = ServerConfig::builder();
+        let provider = Arc::new(quick_starting_crypto());
         let client = Pinned {
             certificate: CertificateDer::from_pem_slice(pem.as_bytes())
                 .context("PLUGIN_CLIENT_CERT is not a PEM certificate")?,
-            algorithms: builder.crypto_provider().signature_verification_algorithms,
+            algorithms: provider.signature_verification_algorithms,
         };
         // Both ends have fast code for this curve, and a plan shakes hands three times.
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
@@ -34,7 +36,8 @@ impl Tls {
             CertificateParams::new(["localhost".to_owned()])?.self_signed(&key)?,
         );
         let key = PrivatePkcs8KeyDer::from(key.serialize_der());
-        let mut config = builder
+        let mut config = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()?
             .with_client_cert_verifier(Arc::new(client))
             .with_single_cert(vec![certificate.clone()], key.into())?;
         config.alpn_protocols = vec![b"h2".to_vec()];
@@ -42,6 +45,20 @@ impl Tls {
             acceptor: Arc::new(config).into(),
             certificate,
         })
+    }
+}
+
+/// AWS-LC takes 45 to 70 ms to seed its random numbers, and a plan starts the provider three times.
+/// So ring does all that needs them. AWS-LC checks the CLI's signature, since ring lacks P-521.
+#[expect(
+    deprecated,
+    reason = "a socket on one machine needs no post-quantum key exchange"
+)]
+fn quick_starting_crypto() -> CryptoProvider {
+    let verifier = aws_lc_rs::default_provider();
+    CryptoProvider {
+        signature_verification_algorithms: verifier.signature_verification_algorithms,
+        ..ring::default_provider()
     }
 }
 

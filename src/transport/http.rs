@@ -167,6 +167,8 @@ impl Http {
         }
         if route == Route::LocalWithoutTls {
             builder = builder.tls_certs_only([]);
+        } else {
+            seed_tls_in_background();
         }
         if let Some(path) = &self.options.ca_bundle {
             let unusable = |cause: String| {
@@ -244,6 +246,12 @@ impl Proxies {
         }
         Ok(builder)
     }
+}
+
+/// Seeding takes 45 to 70 ms, which can pass while roots load and the connection opens.
+fn seed_tls_in_background() {
+    // If this fails, the first handshake seeds.
+    let _ = std::thread::Builder::new().spawn(|| aws_lc_rs::rand::fill(&mut [0]));
 }
 
 async fn receive(client: &Client, request: &Request) -> Result<Reply, NetworkError> {

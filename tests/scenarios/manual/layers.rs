@@ -123,7 +123,8 @@ fn the_shared_layers_name_no_cloud() {
         .into_iter()
         .flat_map(sources)
     {
-        let text = text.to_lowercase();
+        // The TLS library's back end, not the cloud.
+        let text = text.to_lowercase().replace("aws_lc_rs", "");
         let named = text
             .split(|c: char| !c.is_alphanumeric())
             .find(|word| clouds.contains(word));
