@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from migration import FILES, Repository
 from project import PLAN, TOOLS, Project, isolate, spent_by_children
+from quotas import quotas
+from table import heading, row
 from workloads import (
     CLUSTERS,
     DATAPROCS,
@@ -27,19 +29,11 @@ from sandbox import Sandbox
 MANY = 200
 COUNTS = (1, MANY)
 ROUNDS = 5
+# For the tables that only explain the first.
+FEWER_ROUNDS = 2
 # The official providers' plans are long, and so steadier.
 OUR_RUNS_IN_A_ROUND = 3
 OPERATION = 0.3
-
-
-def heading(title: str, *columns: str) -> None:
-    print(f"\n## {title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def created(section: str, workload: Workload, sandbox: Sandbox, count: int) -> Project:
@@ -74,7 +68,7 @@ class Plans:
 Projects = dict[tuple[Workload, int], Project]
 
 
-def plan_table(title: str, projects: Projects, sandbox: Sandbox) -> None:
+def plan_table(title: str, projects: Projects, sandbox: Sandbox, rounds: int) -> None:
     columns = ("Ours", "Requests", "Official", "Requests", "Times as fast")
     heading(title, "Resource", "Count", *columns, "By round")
     for (workload, count), project in projects.items():
@@ -85,7 +79,7 @@ def plan_table(title: str, projects: Projects, sandbox: Sandbox) -> None:
             theirs = Plans(projects[OFFICIAL[workload], count])
         ratios = []
         # In turn, so that a slow minute of the machine slows both.
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             seconds = ours.time(sandbox, OUR_RUNS_IN_A_ROUND)
             if theirs:
                 ratios.append(theirs.time(sandbox, 1) / seconds)
@@ -101,7 +95,7 @@ def for_each_table(projects: Projects, sandbox: Sandbox) -> None:
     many = {(one, MANY): projects[one, MANY] for one in compared}
     for project in many.values():
         project.repeat_by(Repetition.FOR_EACH)
-    plan_table("No-op plan with for_each over a set", many, sandbox)
+    plan_table("No-op plan with for_each over a set", many, sandbox, FEWER_ROUNDS)
     for project in many.values():
         project.repeat_by(Repetition.COUNT)
 
@@ -124,12 +118,12 @@ def plans(binary: Path) -> None:
             for workload in [FLOOR, *OURS, *OFFICIAL.values()]
             for count in COUNTS
         }
-        plan_table("No-op plan", projects, sandbox)
+        plan_table("No-op plan", projects, sandbox, ROUNDS)
         for_each_table(projects, sandbox)
         memory_table(projects)
-        port = sandbox.url.rsplit(":", 1)[1]
+        port = sandbox.port
     with Sandbox(binary, f"--port={port}", "--latency=100ms", *flags) as sandbox:
-        plan_table("No-op plan with 100 ms of latency", projects, sandbox)
+        plan_table("No-op plan with 100 ms of latency", projects, sandbox, FEWER_ROUNDS)
 
 
 def waits(binary: Path) -> None:
@@ -168,9 +162,8 @@ def growth(binary: Path) -> None:
                 count: (created("growth", workload, sandbox, count), sandbox)
                 for count, sandbox in ((MANY, small), (10 * MANY, large))
             }
-            rounds = [[profile(*one) for one in both.values()] for _ in range(ROUNDS)]
-        for count, profiles in zip(both, zip(*rounds)):
-            cli, provider, megabytes, requests = map(statistics.median, zip(*profiles))
+            profiles = {count: profile(*one) for count, one in both.items()}
+        for count, (cli, provider, megabytes, requests) in profiles.items():
             cells = (f"{cli:.2f} s", f"{provider:.2f} s", f"{megabytes:.0f} MB")
             row(f"`{workload.resource_type}`", count, *cells, requests)
 
@@ -216,6 +209,7 @@ def migrate(binary: Path) -> None:
 SECTIONS: dict[str, Callable[[Path], None]] = {
     "sizes": sizes,
     "plans": plans,
+    "quotas": quotas,
     "waits": waits,
     "growth": growth,
     "migrate": migrate,

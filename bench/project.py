@@ -103,6 +103,10 @@ class Project:
         self._keys = keys
         self.repeat_by(Repetition.COUNT)
 
+    def save_plan(self, keys: list[str], file: str) -> None:
+        self._configure(Repetition.COUNT, keys)
+        self.run("plan", f"-out={file}")
+
     def repeat_by(self, repetition: Repetition) -> None:
         """Gives the same objects the addresses that this repetition makes."""
         state = json.loads(self._state.read_text())

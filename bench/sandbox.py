@@ -18,6 +18,7 @@ LOG_DELAY = 0.1
 class Request:
     time: float
     is_write: bool
+    is_throttled: bool
 
 
 class Sandbox:
@@ -31,6 +32,7 @@ class Sandbox:
         assert self._process.stdout and self._process.stderr
         self.provider_block = read_block(self._process.stdout)
         self.url = self.setting("host")
+        self.port = self.url.rsplit(":", 1)[1]
         self._requests: list[Request] = []
         threading.Thread(target=self._listen, args=[self._process.stderr]).start()
 
@@ -56,7 +58,10 @@ class Sandbox:
 
     def _listen(self, log: IO[str]) -> None:
         for line in log:
-            self._requests.append(Request(time.monotonic(), " write " in line))
+            # EMR throttles with a 400, and the benchmark earns no other.
+            is_throttled = line.startswith(("400", "429"))
+            request = Request(time.monotonic(), " write " in line, is_throttled)
+            self._requests.append(request)
 
 
 def read_block(output: IO[str]) -> str:

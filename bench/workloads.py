@@ -80,12 +80,14 @@ class Workload:
     resource_type: str
     body: str
     provider: str = "sparkfleet"
+    # Otherwise the pace would be all that the Databricks rows measure.
+    rate_limit: int | None = 100_000
 
     def config(self, sandbox: Sandbox, repetition: Repetition) -> str:
         """One instance for each of the variable `keys`."""
         argument, key = repetition.value
         return f"""
-            {provider_config(self.provider, sandbox)}
+            {provider_config(self, sandbox)}
             variable "keys" {{ type = list(string) }}
             resource "{self.resource_type}" "each" {{
               {f"provider = {self.provider}" if self.provider else ""}
@@ -122,7 +124,8 @@ def source(provider: str) -> str:
     return f"registry.terraform.io/hashicorp/{provider}"
 
 
-def provider_config(provider: str, sandbox: Sandbox) -> str:
+def provider_config(workload: Workload, sandbox: Sandbox) -> str:
+    provider = workload.provider
     if not provider:
         return ""
     required = f"""
@@ -132,10 +135,10 @@ def provider_config(provider: str, sandbox: Sandbox) -> str:
           }}
         }}
     """
-    return required + provider_block(provider, sandbox)
+    return required + provider_block(provider, workload.rate_limit, sandbox)
 
 
-def provider_block(provider: str, sandbox: Sandbox) -> str:
+def provider_block(provider: str, rate_limit: int | None, sandbox: Sandbox) -> str:
     if provider == "aws":
         # Every start-up check that can be skipped is, in the official provider's favour.
         return f"""
@@ -157,9 +160,8 @@ def provider_block(provider: str, sandbox: Sandbox) -> str:
               dataproc_custom_endpoint = "{sandbox.url}/v1/"
             }}
         """
-    # Otherwise 15 requests a second would be all that the Databricks rows measure.
-    unlimited = "databricks {\n    rate_limit = 100000"
-    return sandbox.provider_block.replace("databricks {", unlimited)
+    limited = f"databricks {{\n    rate_limit = {rate_limit or 'null'}"
+    return sandbox.provider_block.replace("databricks {", limited)
 
 
 def emr_clusters(sandbox: Sandbox, count: int) -> list[str]:
