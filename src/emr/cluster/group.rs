@@ -1,5 +1,7 @@
 //! Reads, changes and waits for one instance group.
 
+use std::time::Duration;
+
 use serde_json::{Value as Json, json};
 
 use super::api::{Api, PACE};
@@ -12,10 +14,14 @@ use crate::emr::capacity::progress::{Outcome, Progress};
 use crate::emr::capacity::reading::{FleetStatus, Phase, reason, type_config};
 use crate::emr::capacity::spec::{Fleet, Units};
 use crate::emr::capacity::volumes;
-use crate::engine::{Error, Poll, Result, WriteOp};
+use crate::engine::{Error, ErrorKind, Poll, Result, WriteOp};
 use crate::model::json::{Case, from_api};
+use crate::transport::Repeat;
 
 const MODIFY: &str = "ModifyInstanceGroups";
+const MOST_SENDS: usize = 3;
+/// A list may lag behind a write.
+const BEFORE_LOOKING: Duration = Duration::from_secs(3);
 
 /// One group at one moment.
 #[derive(Clone)]
@@ -79,8 +85,8 @@ impl GroupStatus {
 
     /// Whether settings that were sent after `before` are in force. `None` if EMR does not say.
     fn has_applied_since(&self, before: &Self) -> Option<bool> {
-        let ((applied, latest), (_, earlier)) = self.versions().zip(before.versions())?;
-        Some(applied >= latest && applied > earlier)
+        let ((applied, _), (_, earlier)) = self.versions().zip(before.versions())?;
+        Some(applied > earlier)
     }
 }
 
@@ -117,8 +123,7 @@ pub async fn reconfigure(
     }
     let change = |(before, settings): &(&GroupStatus, AppSettings)| json!({"InstanceGroupId": before.status.id, "Configurations": settings.to_api()});
     let groups: Json = overrides.iter().map(change).collect();
-    api.send(op, MODIFY, json!({"InstanceGroups": groups}))
-        .await?;
+    send_once(api, op, overrides[0].0, json!({"InstanceGroups": groups})).await?;
     for (before, _) in overrides {
         let progress = Progress::of_change(&before.status, None, true);
         let after = wait(api, before, progress).await?;
@@ -133,6 +138,26 @@ pub async fn reconfigure(
         }
     }
     Ok(())
+}
+
+/// A repeat would restart the applications again, so it follows only a request that did nothing.
+async fn send_once(api: &Api<'_>, op: &WriteOp, before: &GroupStatus, input: Json) -> Result<()> {
+    let version = |group: &GroupStatus| group.listed["ConfigurationsVersion"].as_i64();
+    let mut sends = 0;
+    loop {
+        sends += 1;
+        match api.write(op, MODIFY, input.clone(), Repeat::Never).await {
+            Err(error) if error.kind == ErrorKind::Uncertain => {
+                op.sleep("the new settings to show", BEFORE_LOOKING).await?;
+                if version(&poll(api, before).await?) > version(before) {
+                    return Ok(());
+                } else if sends == MOST_SENDS {
+                    return Err(error);
+                }
+            }
+            sent => return sent,
+        }
+    }
 }
 
 pub async fn resize(api: &Api<'_>, op: &WriteOp, before: &GroupStatus, count: i64) -> Result<()> {

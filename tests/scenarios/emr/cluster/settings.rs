@@ -274,3 +274,21 @@ fn a_release_that_cannot_reconfigure_is_replaced() {
         .warnings()
         .expect(&["will replace", "from release 5.21.0"]);
 }
+
+#[test]
+fn a_reconfiguration_without_a_reply_is_repeated_only_if_it_did_nothing() {
+    let world = World::new();
+    let config = |password| cluster(&(groups(2, "") + &inline(password, json!({}))));
+    world.try_apply(&config("one")).succeeded();
+    for (password, fault, sends) in [
+        ("two", Fault::LostReply, 1),
+        ("three", Fault::Unavailable, 2),
+    ] {
+        world.sandbox.inject(When::operation(MODIFY_GROUPS), fault);
+        let apply = world.apply(&config(password));
+        assert_eq!(apply.bodies(MODIFY_GROUPS).len(), sends, "{apply}");
+    }
+    let input = json!({"ClusterId": world.state().id(CLUSTER)});
+    let core = call(&world, "ListInstanceGroups", input)["InstanceGroups"][0].take();
+    assert_eq!(core["LastSuccessfullyAppliedConfigurationsVersion"], 2);
+}
