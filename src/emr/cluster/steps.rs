@@ -45,17 +45,11 @@ pub fn to_api(step: &Step) -> Json {
     json!({"Name": step.name, "ActionOnFailure": step.action_on_failure, "HadoopJarStep": run})
 }
 
-/// How many of `wanted`, from its start, are steps of `had` in their order; and whether the last of
-/// `had` is among them. The rest are new.
-fn kept<T: PartialEq>(had: &[T], wanted: &[T]) -> (usize, bool) {
+/// How many of `wanted`, from its start, are steps of `had` in their order. The rest are new.
+fn kept<T: PartialEq>(had: &[T], wanted: &[T]) -> usize {
     let mut rest = had.iter();
-    let mut reaches_end = had.is_empty();
-    let count = wanted.iter().take_while(|step| {
-        let is_kept = rest.any(|earlier| earlier == *step);
-        reaches_end |= is_kept && rest.len() == 0;
-        is_kept
-    });
-    (count.count(), reaches_end)
+    let is_kept = |step: &&T| rest.any(|earlier| earlier == *step);
+    wanted.iter().take_while(is_kept).count()
 }
 
 /// Without the empty values that mean unset.
@@ -80,7 +74,7 @@ pub fn modify_plan(plan: &mut PlanDraft) {
     }
     let meanings = |steps: &Node| meaning(steps.value).items().to_vec();
     let (had, wanted) = (meanings(&plan.prior.at(FIELD)), meanings(&written));
-    let (count, reaches_end) = kept(&had, &wanted);
+    let count = kept(&had, &wanted);
     // A step that has moved would run again.
     let may_have_moved = |step: &Value| {
         let name = step.get("name");
@@ -89,13 +83,14 @@ pub fn modify_plan(plan: &mut PlanDraft) {
     };
     let cost = match &wanted[count..] {
         [] if !written.is_unknown() => Cost::StateOnly,
-        new if reaches_end && !new.iter().any(may_have_moved) => Cost::InPlace,
+        [] if !had.is_empty() => Cost::Replace,
+        new if !new.iter().any(may_have_moved) => Cost::InPlace,
         _ => Cost::Replace,
     };
     plan.changes.set_cost(FIELD, cost);
     if cost == Cost::Replace {
         let effect = "A step that EMR has taken cannot be edited. To keep the cluster, append the \
-                      new version as another step.";
+                      new version, or give it another name.";
         return plan.disruptions.explain(Disruption::Replace, effect);
     }
     check_count(plan, wanted.len() - count);
@@ -124,7 +119,7 @@ fn check_count(plan: &mut PlanDraft, new: usize) {
 /// Sends each new step once, and does not wait for it to run.
 pub async fn append(api: &Api<'_>, op: &WriteOp, had: &[Step], wanted: &[Step]) -> Result<()> {
     let [had, wanted] = [had, wanted].map(|steps| steps.iter().map(to_api).collect::<Vec<_>>());
-    let mut new = &wanted[kept(&had, &wanted).0..];
+    let mut new = &wanted[kept(&had, &wanted)..];
     let unrecorded = match op.recall::<Unrecorded>()? {
         Some(earlier) => {
             new = &new[taken(api, &earlier, new).await?..];

@@ -150,3 +150,14 @@ fn after_an_import_the_written_steps_count_as_run_and_later_ones_are_sent() {
         assert_eq!(taken(&world), longer);
     }
 }
+
+#[test]
+fn a_step_in_place_of_another_is_appended() {
+    let world = World::new();
+    world.try_apply(&with_steps(&["a"])).succeeded();
+    for names in [&["b"][..], &["b", "c"], &["b", "d"]] {
+        let apply = world.try_apply(&with_steps(names)).succeeded();
+        assert_eq!(apply.write_operations(), [ADD_STEPS]);
+    }
+    assert_eq!(taken(&world), ["a", "b", "c", "d"]);
+}
