@@ -25,7 +25,8 @@ const PROFILE_PACE: Pace = Pace {
 };
 
 pub const PROTECTED: &str = "It has termination protection, which the provider never lifts to end a \
-    cluster. First apply termination_protection = false, with no change that replaces the cluster.";
+    cluster. First apply termination_protection = false, with no change that replaces the cluster. \
+    If it is tainted, run `terraform untaint` before that.";
 
 /// The new cluster ran its steps and ended, and is to be read once all the same.
 #[derive(Serialize, Deserialize)]

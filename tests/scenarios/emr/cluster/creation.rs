@@ -155,6 +155,13 @@ fn protection_is_never_lifted_to_destroy_or_replace() {
     replace.warnings().expect(&["replacement", "will fail"]);
     assert!(replace.writes().is_empty());
 
+    world.run(&["taint", CLUSTER]).succeeded();
+    let tainted = world.apply_error(&config(false, ""));
+    tainted
+        .errors()
+        .expect(&["termination protection", "terraform untaint"]);
+    world.run(&["untaint", CLUSTER]).succeeded();
+
     let lifted = world.apply(&config(false, ""));
     assert_eq!(lifted.write_operations(), ["SetTerminationProtection"]);
     world.destroy();
