@@ -150,16 +150,26 @@ fn keep_unwritten(plan: &mut PlanDraft) {
 
 fn core_size(plan: &mut PlanDraft) {
     let is_scaled = matches!(plan.notes.get::<Scaled>(), Ok(Some(_)));
-    let loses_policy =
-        plan.changes.affects(autoscaling::FIELD) && !plan.config.at(autoscaling::FIELD).is_set();
+    let policy = plan.config.at(autoscaling::FIELD);
+    let loses_policy = plan.changes.affects(autoscaling::FIELD) && policy.is_unset();
     for field in CORE_SIZES {
         let (present, wanted) = (plan.live.at(field), plan.config.at(field));
-        if is_scaled && loses_policy && !wanted.value.is_null() && wanted.value != present.value {
-            // Once the policy is gone, the written size holds again.
-            plan.changes.add(field, Cost::InPlace);
-        } else if is_scaled && !wanted.is_unknown() {
+        if is_scaled && !wanted.is_unknown() {
             let why = "A scaler resizes the core nodes, so this is recorded and not sent.";
             plan.take_on_trust(field, why);
+        }
+        // A size under `ignore_changes` looks like a written one, so only a refresh can tell.
+        if is_scaled
+            && loses_policy
+            && !plan.changes.affects(field)
+            && wanted.value != present.value
+        {
+            let detail = format!(
+                "The group keeps the {} nodes that the policy gave it. The next plan resizes it to \
+                 instance_count, unless that is in ignore_changes.",
+                present.value
+            );
+            plan.diagnostics.warn_at(&policy, detail);
         }
         if !plan.changes.affects(field) {
             continue;

@@ -156,10 +156,12 @@ fn a_scalers_work_is_no_diff_and_undoing_it_is_announced() {
     edited.warnings().expect(&["undoes the work", "7"]);
     edited.warnings().expect(&["will shrink"]);
 
-    let removed = world.apply(&config(2, ""));
+    let removed = world.try_apply(&config(2, "")).succeeded();
+    removed.warnings().expect(&["keeps the 7 nodes"]);
+    assert_eq!(removed.write_operations(), ["RemoveAutoScalingPolicy"]);
     assert_eq!(
-        removed.write_operations(),
-        ["RemoveAutoScalingPolicy", MODIFY_GROUPS]
+        world.apply(&config(2, "")).write_operations(),
+        [MODIFY_GROUPS]
     );
     assert_eq!(disruption(&world), "shrink");
 }

@@ -5,6 +5,7 @@ mod checks;
 mod creation;
 mod import;
 mod official;
+mod scaling;
 mod sdk;
 mod settings;
 mod steps;
