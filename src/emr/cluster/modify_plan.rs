@@ -13,8 +13,10 @@ use crate::emr::client::Client;
 use crate::engine::{Disruption, PlanDraft};
 use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value, json};
 
-const REPLACE_EFFECT: &str = "No request changes these on a running cluster. It ends, with its jobs and \
-    task nodes, and all data in HDFS is lost. The new cluster runs every step again.";
+const REPLACE_EFFECT: &str = "The cluster ends, with its jobs and task nodes, and all data in HDFS is \
+    lost. The new cluster runs every step again.";
+const END_EFFECT: &str = "Without keep-alive the cluster ends as soon as it has no step to run, and the \
+    next apply launches the new one. Termination protection does not prevent that.";
 const SHRINK_EFFECT: &str = "Core nodes hold HDFS. EMR first moves their data and waits for their tasks, which can \
     take an hour, and it stops short if the other nodes could not hold the data.";
 
@@ -63,6 +65,8 @@ fn update(plan: &mut PlanDraft) {
     passwords(plan);
     node_blocks(plan);
     if plan.changes.cost() == Cost::Replace {
+        let effect = "No request changes these on a running cluster.";
+        plan.disruptions.explain(Disruption::Replace, effect);
         return warn_of_protection(&plan.live, "replacement", &mut plan.diagnostics);
     }
     core_size(plan);
@@ -192,7 +196,6 @@ fn keep_alive(plan: &mut PlanDraft) {
     if !plan.changes.affects(KEEP_ALIVE) || plan.config.at(KEEP_ALIVE).as_bool() == Some(true) {
         return;
     }
-    let name = plan.live.at("name").value;
     if has_three_masters(&plan.live) && plan.live.at(KEEP_ALIVE).as_bool() == Some(true) {
         plan.changes.set_cost(KEEP_ALIVE, Cost::StateOnly);
         let detail = "EMR keeps a cluster of three masters alive, so only state changes.";
@@ -200,8 +203,11 @@ fn keep_alive(plan: &mut PlanDraft) {
             .diagnostics
             .warn_at(&plan.config.at(KEEP_ALIVE), detail);
     }
-    let detail = "Without keep-alive the cluster is terminated as soon as it has no step to run, and \
-                  all data in HDFS is lost. Termination protection does not prevent that.";
-    let warning = Diagnostic::warning(format!("This plan may end cluster {name}"), detail);
-    plan.diagnostics.push(warning.at(KEEP_ALIVE));
+    if !plan.config.at(KEEP_ALIVE).is_unknown() {
+        plan.disruptions
+            .will(Disruption::Replace, KEEP_ALIVE, END_EFFECT);
+    } else if plan.live.at(KEEP_ALIVE).as_bool() != Some(false) {
+        plan.disruptions
+            .may(Disruption::Replace, KEEP_ALIVE, END_EFFECT);
+    }
 }

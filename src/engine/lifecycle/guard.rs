@@ -25,8 +25,8 @@ struct Attributes {
     #[schemars(transform = rule().provider_only().one_of(LIMITS).unset_as(""))]
     max_disruption: Option<String>,
 
-    /// In the plan of an update, the worst that it does to running work: `none`, `shrink` or
-    /// `restart`. It keeps that value until the next update.
+    /// In the plan of an update, the worst that it does to running work: `none`, `shrink`,
+    /// `restart`, or `replace` if it makes a cluster end. It keeps that value until the next update.
     #[schemars(transform = rule().computed().instead("To set a limit, write max_disruption."))]
     disruption: Option<String>,
 
@@ -110,7 +110,7 @@ impl<R: Resource> Guarded<R> {
         let may_stay = !is_final && !is_sure_to_differ(planned, prior) && value != *stored;
         let would_be_empty = planned == prior && value == *stored;
         let is_open = !is_final && worst != least;
-        match is_open || may_stay || would_be_empty || worst == Some(Disruption::Replace) {
+        match is_open || may_stay || would_be_empty || !plan.replace.is_empty() {
             true => Value::Unknown,
             false => value,
         }

@@ -43,12 +43,18 @@ fn the_clusters_own_settings_change_in_place_and_return_to_their_defaults() {
     let sent = [&both[..], &["RemoveAutoTerminationPolicy", "RemoveTags"]].concat();
     assert_eq!(world.apply(&cluster(MASTER_GROUP)).write_operations(), sent);
 
-    let ending = world.plan(&cluster(&format!(
-        "{MASTER_GROUP}keep_job_flow_alive_when_no_steps = false"
-    )));
+    let off = format!("{MASTER_GROUP}keep_job_flow_alive_when_no_steps = false\n");
+    let guarded = world.plan_error(&cluster(&format!("{off}max_disruption = \"restart\"")));
+    guarded.errors().expect(&[
+        "max_disruption forbids",
+        "keep_job_flow_alive_when_no_steps",
+    ]);
+    let ending = world.plan(&cluster(&off));
+    assert_eq!(ending.action(CLUSTER), Action::Update);
+    assert_eq!(ending.after(CLUSTER)["disruption"], "replace");
     ending
         .warnings()
-        .expect(&["may end cluster", "HDFS is lost"]);
+        .expect(&["Without keep-alive", "HDFS is lost"]);
     let apply = ending.try_apply().succeeded();
     assert_eq!(apply.write_operations(), ["SetKeepJobFlowAliveWhenNoSteps"]);
 }
