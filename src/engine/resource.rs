@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::{
-    Access, Attempt, Changes, Error, Live, Op, PlanDraft, Proposal, Result, Scope, WriteOp,
+    Access, Attempt, Changes, Error, Live, Notes, Op, PlanDraft, Proposal, Result, Scope, WriteOp,
 };
 use crate::model::json::Typed;
 use crate::model::{Cost, Diagnostics, Node, Value};
@@ -73,6 +73,10 @@ pub trait Spec: Typed {
     /// Adapts an official provider's state, once its zero values and foreign attributes are gone.
     /// It needs to yield a [`Key`]; a read follows.
     fn from_official_state(_state: &mut Value) {}
+
+    /// Called by the apply that ends an import or a takeover. `written` is the config from before
+    /// `ignore_changes`, which no plan sees: it may have `unreadable` values that state never gets.
+    fn note_adoption(_written: &Node, _state: &Node, _notes: &mut Notes) {}
 
     /// Shortens generated config, once computed values and defaults are gone.
     fn shorten_config(_config: &mut Value) {}

@@ -1,8 +1,8 @@
 use super::paths::{CORE_FLEET, MASTER_FLEET};
 use super::spec::{AutoTermination, Cluster, group_ids};
-use super::{checks, modify_plan};
+use super::{checks, modify_plan, steps, unreadable};
 use crate::emr::capacity::volumes;
-use crate::engine::Spec;
+use crate::engine::{Notes, Spec};
 use crate::model::{Diagnostics, Node, Value};
 
 /// What no read can tell. The rest of official state may hold masks and other people's steps.
@@ -57,6 +57,11 @@ impl Spec for Cluster {
             kept.set(name, state.take(name));
         }
         *state = kept;
+    }
+
+    fn note_adoption(written: &Node, state: &Node, notes: &mut Notes) {
+        steps::note_adoption(written, notes);
+        unreadable::note_adoption(written, state, notes);
     }
 }
 

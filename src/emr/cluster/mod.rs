@@ -18,6 +18,7 @@ mod settings_source;
 mod spec;
 mod steps;
 mod tags;
+mod unreadable;
 mod update;
 
 use std::collections::BTreeMap;
@@ -134,6 +135,7 @@ impl Resource for Clusters {
     async fn create(&self, op: &WriteOp, spec: &Cluster, _: &Attempt) -> Result<Created<Key>> {
         let region = self.client.region(op, spec.region.as_deref()).await?;
         place::note(&self.client, op, &region).await?;
+        unreadable::note_launch(op, spec)?;
         let cluster = launch::run(&self.client, op, region, spec).await?;
         Ok(Created::New(cluster.into()))
     }
@@ -145,6 +147,7 @@ impl Resource for Clusters {
     }
 
     async fn wait_until_ready(&self, op: &WriteOp, key: &Key, spec: &Cluster) -> Result<()> {
+        unreadable::note_launch(op, spec)?;
         launch::wait_until_ready(&self.api(op, key).await?, op, spec).await
     }
 

@@ -2,12 +2,11 @@
 
 use super::launch::PROTECTED;
 use super::paths::{
-    CORE_FLEET, CORE_GROUP, CORE_SIZES, KEEP_ALIVE, MASTER_FLEET, MASTER_GROUP, PASSWORDS,
-    has_three_masters,
+    CORE_FLEET, CORE_GROUP, CORE_SIZES, KEEP_ALIVE, MASTER_FLEET, MASTER_GROUP, has_three_masters,
 };
 use super::read::Scaled;
 use super::spec::{AutoTermination, Group};
-use super::{autoscaling, checks, overrides, steps, tags};
+use super::{autoscaling, checks, overrides, steps, tags, unreadable};
 use crate::emr::capacity::{ebs_optimized, volumes};
 use crate::emr::client::Client;
 use crate::engine::{Disruption, PlanDraft};
@@ -62,7 +61,7 @@ fn update(plan: &mut PlanDraft) {
     plan.disruptions
         .explain(Disruption::Replace, REPLACE_EFFECT);
     overrides::modify_plan(plan);
-    passwords(plan);
+    unreadable::modify_plan(plan);
     node_blocks(plan);
     if plan.changes.cost() == Cost::Replace {
         let effect = "No request changes these on a running cluster.";
@@ -83,27 +82,8 @@ pub fn warn_of_protection(cluster: &Node, action: &str, diagnostics: &mut Diagno
     }
 }
 
-/// A password that moves to or from its write-only form is taken to stay the same.
-fn passwords(plan: &mut PlanDraft) {
-    let is_new = |plan: &PlanDraft, field: &str| plan.prior.at(field).is_unset();
-    for name in PASSWORDS {
-        let plain = format!("kerberos_attributes.{name}");
-        let (write_only, version) = (format!("{plain}_wo"), format!("{plain}_wo_version"));
-        let leaves_state =
-            plan.config.at(&plain).is_unset() && !plan.config.at(&write_only).is_unset();
-        // Every Kerberos cluster has this one, so state lacks it only if it was write-only.
-        let was_write_only = name == PASSWORDS[0] || !is_new(plan, &version);
-        if leaves_state || (is_new(plan, &plain) && was_write_only) {
-            set_own_cost(plan, &plain, Cost::StateOnly);
-        }
-        if is_new(plan, &version) || plan.config.at(&version).is_unset() {
-            set_own_cost(plan, &version, Cost::StateOnly);
-        }
-    }
-}
-
 /// Leaves the cost of an unknown block around the field as it is.
-fn set_own_cost(plan: &mut PlanDraft, field: &str, cost: Cost) {
+pub fn set_own_cost(plan: &mut PlanDraft, field: &str, cost: Cost) {
     for change in plan.changes.iter_mut().filter(|it| it.path.is(field)) {
         change.cost = cost;
     }

@@ -5,7 +5,9 @@ use serde_json::{Value as Json, json};
 
 use super::api::{Api, PACE};
 use super::spec::Step;
-use crate::engine::{Disruption, Error, ErrorKind, Note, Pace, PlanDraft, Poll, Result, WriteOp};
+use crate::engine::{
+    Disruption, Error, ErrorKind, Note, Notes, Pace, PlanDraft, Poll, Result, WriteOp,
+};
 use crate::model::{Cost, Node, Value};
 use crate::transport::{Page, Repeat, pages};
 
@@ -27,6 +29,29 @@ pub struct Unrecorded {
 
 impl Note for Unrecorded {
     const KEY: &'static str = "unrecorded_steps";
+}
+
+/// The names of the steps that the config had at an import or a takeover. They count as run, even
+/// if `ignore_changes` has kept them out of state.
+#[derive(Default, Serialize, Deserialize)]
+struct Adopted(Vec<String>);
+
+impl Note for Adopted {
+    const KEY: &'static str = "adopted_steps";
+}
+
+impl Adopted {
+    /// Whether a step of this name has run. Each counts once.
+    fn take(&mut self, name: Option<&str>) -> bool {
+        let index = self.0.iter().position(|it| Some(it.as_str()) == name);
+        index.map(|index| self.0.remove(index)).is_some()
+    }
+}
+
+pub fn note_adoption(written: &Node, notes: &mut Notes) {
+    let steps = written.at(FIELD).items();
+    let names = steps.filter_map(|it| it.at("name").as_str().map(String::from));
+    notes.set(&Adopted(names.collect()));
 }
 
 pub fn to_api(step: &Step) -> Json {
@@ -69,6 +94,9 @@ pub fn modify_plan(plan: &mut PlanDraft) {
     if plan.is_create() {
         return check_count(plan, written.items().count());
     }
+    if plan.prior.at(FIELD).is_set() {
+        plan.notes.remove::<Adopted>();
+    }
     if !plan.changes.affects(FIELD) {
         return;
     }
@@ -81,10 +109,13 @@ pub fn modify_plan(plan: &mut PlanDraft) {
         let mut dropped = had.iter().filter(|it| !wanted[..count].contains(it));
         dropped.any(|it| name.is_unknown() || it.get("name") == name)
     };
-    let cost = match &wanted[count..] {
+    let mut adopted: Adopted = plan.notes.get().ok().flatten().unwrap_or_default();
+    let mut new: Vec<_> = written.items().skip(count).collect();
+    new.retain(|step| !adopted.take(step.at("name").as_str()));
+    let cost = match &new[..] {
         [] if !written.is_unknown() => Cost::StateOnly,
         [] if !had.is_empty() => Cost::Replace,
-        new if !new.iter().any(may_have_moved) => Cost::InPlace,
+        new if !new.iter().any(|it| may_have_moved(it.value)) => Cost::InPlace,
         _ => Cost::Replace,
     };
     plan.changes.set_cost(FIELD, cost);
@@ -93,13 +124,9 @@ pub fn modify_plan(plan: &mut PlanDraft) {
                       new version, or give it another name.";
         return plan.disruptions.explain(Disruption::Replace, effect);
     }
-    check_count(plan, wanted.len() - count);
+    check_count(plan, new.len());
     let is_concurrent = plan.config.at("step_concurrency_level").as_i64() > Some(1);
-    for action in written
-        .items()
-        .skip(count)
-        .map(|it| it.at("action_on_failure"))
-    {
+    for action in new.iter().map(|it| it.at("action_on_failure")) {
         if is_concurrent && action.as_str().is_some_and(|word| word != "CONTINUE") {
             let detail = "While steps run side by side, EMR adds only a step whose action is CONTINUE. Write that.";
             plan.diagnostics.error_at(&action, detail);
@@ -119,7 +146,10 @@ fn check_count(plan: &mut PlanDraft, new: usize) {
 /// Sends each new step once, and does not wait for it to run.
 pub async fn append(api: &Api<'_>, op: &WriteOp, had: &[Step], wanted: &[Step]) -> Result<()> {
     let [had, wanted] = [had, wanted].map(|steps| steps.iter().map(to_api).collect::<Vec<_>>());
-    let mut new = &wanted[kept(&had, &wanted)..];
+    let mut adopted = op.recall::<Adopted>()?.unwrap_or_default();
+    let mut new = wanted[kept(&had, &wanted)..].to_vec();
+    new.retain(|step| !adopted.take(step["Name"].as_str()));
+    let mut new = &new[..];
     let unrecorded = match op.recall::<Unrecorded>()? {
         Some(earlier) => {
             new = &new[taken(api, &earlier, new).await?..];

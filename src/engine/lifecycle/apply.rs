@@ -12,11 +12,11 @@ use crate::engine::planner::{
     Existing, LiveValue, Provenance, claim_shared, disclaim_shared, fill,
 };
 use crate::engine::{
-    Changes, Disruption, Error, ErrorKind, Op, Pace, Poll, Resource, Result, Update, WriteOp,
+    Changes, Disruption, Error, ErrorKind, Op, Pace, Poll, Resource, Result, Spec, Update, WriteOp,
     run_state,
 };
 use crate::model::json::{self, Mismatch};
-use crate::model::{Cost, Value};
+use crate::model::{Cost, Node, Value};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
@@ -66,10 +66,10 @@ impl<R: Resource> ResourceDriver<R> {
         op: &WriteOp,
         prior: &Value,
         planned: &Stored,
-        config: &Value,
+        raw: &Value,
     ) -> Outcome {
         let (block, private_data) = (self.schema(), &planned.private_data);
-        let config = self.planned_config(planned, config)?;
+        let mut config = self.planned_config(planned, raw)?;
         if private_data.pending.is_some() {
             return self.claim(op, prior, planned).await;
         }
@@ -80,7 +80,17 @@ impl<R: Resource> ResourceDriver<R> {
             provenance: private_data.provenance,
             notes: &private_data.notes,
         };
-        let plan = self.decide(&config, Some(existing));
+        let mut plan = self.decide(&config, Some(existing));
+        // The plan was an update, so `ignore_changes` hid a write-only value from it.
+        if plan.changes.cost() == Cost::Replace {
+            config = self.planned_config(planned, Value::NULL)?;
+            plan = self.decide(&config, Some(existing));
+        }
+        if private_data.provenance.is_adopted() {
+            let [written, state] = [raw, prior].map(|tree| self.model().canonical(tree));
+            let (written, state) = (Node::root(block, &written), Node::root(block, &state));
+            R::Spec::note_adoption(&written, &state, &mut plan.notes);
+        }
         *op.notes() = plan.notes;
         let state_only = || {
             let state = fill(block, &planned.state, &live);

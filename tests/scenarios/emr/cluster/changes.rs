@@ -393,3 +393,28 @@ fn a_kerberos_password_may_become_write_only_and_then_is_in_no_state() {
     );
     assert!(!world.read("terraform.tfstate").contains("-secret"));
 }
+
+#[test]
+fn a_new_write_only_password_is_sent_and_may_become_plain() {
+    let world = World::new();
+    let config = |password: &str, more: &str| {
+        let logins = format!("realm = \"R\"\nkdc_admin_password_wo = \"kdc-secret\"\n{password}");
+        let kerberos = block("kerberos_attributes", &logins);
+        cluster(&format!("{MASTER_GROUP}{kerberos}{more}"))
+    };
+    world.apply(&config("", ""));
+    let write_only = "cross_realm_trust_principal_password_wo = \"trust-secret\"";
+    let ignoring = "tags = { a = \"b\" }\nlifecycle { ignore_changes = [kerberos_attributes] }";
+    let ignored = world.apply(&config(write_only, ignoring));
+    assert_eq!(ignored.write_operations(), ["AddTags"]);
+
+    let added = world.apply(&config(write_only, ""));
+    added
+        .warnings()
+        .expect(&["will replace", "cross_realm_trust_principal_password_wo"]);
+    let sent = added.body(RUN)["KerberosAttributes"].take();
+    assert_eq!(sent["CrossRealmTrustPrincipalPassword"], "trust-secret");
+
+    let plain = world.apply(&config(&write_only.replace("_wo", ""), ""));
+    assert!(plain.writes().is_empty(), "{plain}");
+}

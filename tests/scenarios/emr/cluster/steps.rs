@@ -161,3 +161,33 @@ fn a_step_in_place_of_another_is_appended() {
     }
     assert_eq!(taken(&world), ["a", "b", "c", "d"]);
 }
+
+#[test]
+fn what_was_ignored_at_an_import_is_not_sent_when_it_no_longer_is() {
+    let world = World::new();
+    let config = |names: &[&str], more: &str| {
+        let steps: String = names.iter().map(|name| step(name)).collect();
+        let logins = "realm = \"R\"\nkdc_admin_password = \"kdc-secret\"\n\
+            ad_domain_join_user = \"joiner\"\nad_domain_join_password = \"ad-secret\"";
+        let kerberos = block("kerberos_attributes", logins);
+        cluster(&format!(
+            "{MASTER_GROUP}additional_info = \"{{}}\"\n{kerberos}{steps}{more}"
+        ))
+    };
+    world.try_apply(&config(&["a"], "")).succeeded();
+    let import = import_block(CLUSTER, &world.state().id(CLUSTER));
+    world.forget_state();
+    let ignoring = "lifecycle { ignore_changes = [step, additional_info, kerberos_attributes] }";
+    world.apply(&(import + &config(&["a"], ignoring)));
+
+    let dropped = world.apply(&config(&["a", "b"], ""));
+    assert_eq!(dropped.write_operations(), [ADD_STEPS]);
+    assert_eq!(taken(&world), ["a", "b"]);
+
+    // From here on, each is an edit like any other.
+    let edited = config(&["a", "b"], "").replace("\"{}\"", "\"[]\"");
+    assert_eq!(world.plan(&edited).action(CLUSTER), Action::Replace);
+    world.try_apply(&config(&[], "")).succeeded();
+    world.try_apply(&config(&["a"], "")).succeeded();
+    assert_eq!(taken(&world), ["a", "b", "a"]);
+}
