@@ -11,6 +11,7 @@ use super::progress::Progress;
 use super::reading::{FleetStatus, Phase};
 use super::spec::{Fleet, Units};
 use super::strategy::{Resize, SPOT_DEFAULT};
+use super::unconfirmed::Unconfirmed;
 use crate::engine::{Changes, Disruption, Result, Update, WriteOp};
 use crate::model::json::{Case, carry_unknown, to_api};
 
@@ -42,6 +43,8 @@ impl FleetEdit<'_> {
 #[derive(Debug, Default)]
 pub struct ModifyRequest {
     pub targets: Option<Units>,
+    /// The properties that get a new value.
+    pub edited: Unconfirmed,
     types: Vec<InstanceType>,
     resize: Option<Resize>,
     /// The types in state, which tell a removed setting from one that was never written.
@@ -91,6 +94,7 @@ impl ModifyRequest {
         let with_resize = affects("resize_specifications") || with_types || targets.is_some();
         Self {
             targets,
+            edited: Unconfirmed::default(),
             types: if with_types {
                 desired.instance_type_configs.clone()
             } else {

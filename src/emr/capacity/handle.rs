@@ -152,7 +152,10 @@ impl<'a> Handle<'a> {
             }
         };
         let what = format!("cluster {} to start", self.cluster.id);
-        self.op.retry(&what, PACE, send).await
+        change
+            .edited
+            .send(op, self.op.retry(&what, PACE, send))
+            .await
     }
 
     /// Waits for a fleet that should go on running, and warns if it is short of its targets.

@@ -16,6 +16,7 @@ pub mod reading;
 pub mod role;
 pub mod spec;
 pub mod strategy;
+pub mod unconfirmed;
 pub mod volumes;
 
 pub const RESTART_EFFECT: &str = "EMR restarts the affected applications node by node, which can fail running jobs, \

@@ -7,6 +7,7 @@ use super::default_volumes::DefaultVolumes;
 use super::instance_type::InstanceType;
 use super::role::{CORE, MASTER};
 use super::spec::{Fleet, Units};
+use super::unconfirmed::Unconfirmed;
 use super::volumes;
 use crate::emr::client::ClusterRef;
 use crate::engine::{Op, Result};
@@ -84,14 +85,14 @@ impl FleetStatus {
     }
 
     /// Puts the secrets that `known` has in place of EMR's masks.
-    pub fn unmask(&mut self, known: &Fleet) -> Result<()> {
+    pub fn unmask(&mut self, known: &Fleet, unconfirmed: &Unconfirmed) -> Result<()> {
         for live in &mut self.fleet.instance_type_configs {
             let listed = AppSettings::of_type(live)?;
             if let (Some(known), Some(_)) =
                 (known.instance_type(&live.instance_type), listed.masked())
             {
                 listed
-                    .unmasked(&AppSettings::of_type(known)?)
+                    .unmasked(&unconfirmed.trusted(&AppSettings::of_type(known)?))
                     .give_to(live)?;
             }
         }

@@ -13,6 +13,7 @@ use crate::emr::capacity::instance_type::InstanceType;
 use crate::emr::capacity::progress::{Outcome, Progress};
 use crate::emr::capacity::reading::{FleetStatus, Phase, reason, type_config};
 use crate::emr::capacity::spec::{Fleet, Units};
+use crate::emr::capacity::unconfirmed::Unconfirmed;
 use crate::emr::capacity::volumes;
 use crate::engine::{Error, ErrorKind, Poll, Result, WriteOp};
 use crate::model::json::{Case, from_api};
@@ -78,6 +79,14 @@ impl GroupStatus {
         group
     }
 
+    /// The override that was last sent, unless EMR has given up on it.
+    pub fn coming_settings(&self) -> AppSettings {
+        match self.status.phase == Phase::Reconfiguring || self.status.reason.is_empty() {
+            true => AppSettings::of(&self.listed["Configurations"]),
+            false => AppSettings::default(),
+        }
+    }
+
     fn versions(&self) -> Option<(i64, i64)> {
         let applied = self.listed["LastSuccessfullyAppliedConfigurationsVersion"].as_i64();
         applied.zip(self.listed["ConfigurationsVersion"].as_i64())
@@ -117,13 +126,15 @@ pub async fn reconfigure(
     api: &Api<'_>,
     op: &WriteOp,
     overrides: &[(&GroupStatus, AppSettings)],
+    edited: &Unconfirmed,
 ) -> Result<()> {
     if overrides.is_empty() {
         return Ok(());
     }
     let change = |(before, settings): &(&GroupStatus, AppSettings)| json!({"InstanceGroupId": before.status.id, "Configurations": settings.to_api()});
     let groups: Json = overrides.iter().map(change).collect();
-    send_once(api, op, overrides[0].0, json!({"InstanceGroups": groups})).await?;
+    let input = json!({"InstanceGroups": groups});
+    send_once(api, op, overrides[0].0, input, edited).await?;
     for (before, _) in overrides {
         let progress = Progress::of_change(&before.status, None, true);
         let after = wait(api, before, progress).await?;
@@ -141,12 +152,19 @@ pub async fn reconfigure(
 }
 
 /// A repeat would restart the applications again, so it follows only a request that did nothing.
-async fn send_once(api: &Api<'_>, op: &WriteOp, before: &GroupStatus, input: Json) -> Result<()> {
+async fn send_once(
+    api: &Api<'_>,
+    op: &WriteOp,
+    before: &GroupStatus,
+    input: Json,
+    edited: &Unconfirmed,
+) -> Result<()> {
     let version = |group: &GroupStatus| group.listed["ConfigurationsVersion"].as_i64();
     let mut sends = 0;
     loop {
         sends += 1;
-        match api.write(op, MODIFY, input.clone(), Repeat::Never).await {
+        let request = api.write(op, MODIFY, input.clone(), Repeat::Never);
+        match edited.send(op, request).await {
             Err(error) if error.kind == ErrorKind::Uncertain => {
                 op.sleep("the new settings to show", BEFORE_LOOKING).await?;
                 if version(&poll(api, before).await?) > version(before) {

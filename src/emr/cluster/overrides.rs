@@ -14,6 +14,7 @@ use super::spec::{Cluster, ClusterFleet};
 use crate::emr::capacity::RESTART_EFFECT;
 use crate::emr::capacity::app_settings::{AppSettings, MASK, Property};
 use crate::emr::capacity::instance_type::InstanceType;
+use crate::emr::capacity::unconfirmed::Unconfirmed;
 use crate::engine::{Disruption, Error, Note, Op, PlanDraft, Result};
 use crate::model::{Cost, Node, json};
 
@@ -66,6 +67,10 @@ pub fn read(
     op.remember(&Launched(launch.properties().cloned().collect()));
 
     let known = written.clone().unwrap_or_default();
+    // A secret that no nodes override is still that of the launch.
+    let coming = nodes.groups().map(|it| it.coming_settings());
+    let overridden = coming.fold(nodes.overrides()?, |all, more| all.under(&more));
+    let unconfirmed = Unconfirmed::recall(op)?.among(&overridden);
     let mut views: Vec<_> = nodes
         .groups()
         .map(|it| launch.under(&it.settings))
@@ -81,7 +86,9 @@ pub fn read(
                 own_settings(block.as_ref(), listed)?,
             );
             let shared = all.only(|it, _| !own.has(it) && (written.is_none() || known.has(it)));
-            let rest = all.only(|it, _| !shared.has(it)).unmasked(&own);
+            let rest = all
+                .only(|it, _| !shared.has(it))
+                .unmasked(&unconfirmed.trusted(&own));
             match own_type(block.as_ref(), listed).filter(|_| rest == own) {
                 // State may have empty classifications, which mean nothing.
                 Some(same) => listed.configurations = same.configurations_as_listed(),
@@ -94,11 +101,13 @@ pub fn read(
 
     live.configurations_json = prior.configurations_json.clone();
     live.configurations = prior.configurations.clone();
+    let known = unconfirmed.trusted(&known);
     let departs = |view: &AppSettings| Some(view.unmasked(&known)) != written;
     let shown = match (source, views.into_iter().find(departs)) {
-        (Source::Url(_), _) | (_, None) => return Ok(()),
+        (_, None) => return Ok(()),
+        (Source::Url(_), _) if unconfirmed.is_empty() => return Ok(()),
         // A file's secrets are not in state, and stay out.
-        (Source::File(_), Some(view)) => view,
+        (Source::File(_) | Source::Url(_), Some(view)) => view,
         (Source::Inline(_), Some(view)) => view.unmasked(&known),
     };
     let field = match prior.configurations.as_deref() {
@@ -162,10 +171,11 @@ fn set_costs(plan: &mut PlanDraft) {
     let mut launched = launched.unwrap_or_default().0;
     let is_edited = FIELDS.iter().any(|field| plan.changes.affects(field));
     let source = Source::in_tree(&plan.config);
+    let may_trust = matches!(plan.notes.get::<Unconfirmed>(), Ok(None));
     let Some(wanted) = source.and_then(Source::at_hand) else {
         // To plan a replacement for what an unknown value might remove would lose the cluster at
         // each change of a generated password.
-        let is_trusted = source.is_some() && trust(plan);
+        let is_trusted = source.is_some() && may_trust && trust(plan);
         let changes = plan.changes.iter_mut();
         for change in changes.filter(|it| FIELDS.iter().any(|field| it.path.is(field))) {
             change.certain = false;
@@ -189,8 +199,8 @@ fn set_costs(plan: &mut PlanDraft) {
         return;
     };
     // State lacks the secrets of a cluster that we did not launch, and those of a file.
-    let trusts_masks =
-        plan.follows_import() || plan.follows_takeover() || plan.prior.at(ANY_SOURCE).is_set();
+    let trusts_masks = may_trust
+        && (plan.follows_import() || plan.follows_takeover() || plan.prior.at(ANY_SOURCE).is_set());
     let is_same = |(own_wanted, own_had): &(AppSettings, AppSettings)| {
         let (wanted, had) = (wanted.under(own_wanted), had.under(own_had));
         wanted == had || (trusts_masks && wanted == had.unmasked(&wanted))
@@ -290,6 +300,12 @@ impl Overrides {
             wanted,
             shared,
         })
+    }
+
+    pub fn edited(&self) -> Unconfirmed {
+        let mut edited = Unconfirmed::default();
+        edited.add(&self.known, &self.wanted);
+        edited
     }
 
     /// The whole override of nodes that have these settings of their own.

@@ -15,6 +15,7 @@ use crate::emr::capacity::change::{FleetEdit, ModifyRequest};
 use crate::emr::capacity::handle::Handle;
 use crate::emr::capacity::reading::FleetStatus;
 use crate::emr::capacity::spec::Fleet;
+use crate::emr::capacity::unconfirmed::Unconfirmed;
 use crate::engine::{Disruption, Result, Update, WriteOp};
 use crate::model::Cost;
 use crate::model::json::{Case, to_api};
@@ -23,6 +24,7 @@ use crate::model::json::{Case, to_api};
 #[derive(Default)]
 struct NodeChanges<'a> {
     overrides: Vec<(&'a GroupStatus, AppSettings)>,
+    edited: Unconfirmed,
     core_count: Option<i64>,
     fleets: Vec<(ModifyRequest, FleetStatus)>,
 }
@@ -61,6 +63,9 @@ pub async fn update(api: &Api<'_>, op: &WriteOp, update: &Update<Cluster>) -> Re
         set_keep_alive().await?;
     }
     op.forget::<steps::Unrecorded>();
+    if restarts {
+        op.forget::<Unconfirmed>();
+    }
     Ok(())
 }
 
@@ -129,6 +134,7 @@ async fn node_changes<'a>(
     }
     let none = AppSettings::default();
     if let Some(overrides) = overrides.as_ref().filter(|_| restarts) {
+        planned.edited = overrides.edited();
         for group in nodes.groups() {
             if !overrides.are_in_force(&group.settings, &none, &none) {
                 planned.overrides.push((group, overrides.with_own(&none)?));
@@ -166,7 +172,8 @@ fn fleet_change(
         fleet(&update.desired),
         update.changes.cost() == Cost::Restart,
     );
-    let mut reconfigures = false;
+    let (mut reconfigures, mut edited) =
+        (false, overrides.map(Overrides::edited).unwrap_or_default());
     if let Some(overrides) = overrides {
         for config in &mut desired.instance_type_configs {
             let own = AppSettings::of_type(config)?;
@@ -178,6 +185,7 @@ fn fleet_change(
                     continue;
                 }
                 reconfigures = true;
+                edited.add(&own_known, &own);
             }
             overrides.with_own(&own)?.give_to(config)?;
         }
@@ -188,7 +196,11 @@ fn fleet_change(
         desired: &desired,
         prior: &fleet(&update.prior),
     };
-    Ok(ModifyRequest::of_edit(&edit, before, reconfigures))
+    let mut request = ModifyRequest::of_edit(&edit, before, reconfigures);
+    if restarts {
+        request.edited = edited;
+    }
+    Ok(request)
 }
 
 impl NodeChanges<'_> {
@@ -219,7 +231,7 @@ impl NodeChanges<'_> {
         nodes: &Nodes,
         update: &Update<Cluster>,
     ) -> Result<()> {
-        group::reconfigure(api, op, &self.overrides).await?;
+        group::reconfigure(api, op, &self.overrides, &self.edited).await?;
         for (request, before) in &self.fleets {
             let handle = Handle::new(api.client, api.op, api.cluster.clone(), &before.id);
             handle.apply(op, request, before).await?;

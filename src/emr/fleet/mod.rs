@@ -15,12 +15,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use super::capacity::app_settings::AppSettings;
 use super::capacity::change::ModifyRequest;
 use super::capacity::handle::{self, Handle, Lookup};
 use super::capacity::progress::{LONGEST_LAG, Progress};
 use super::capacity::reading::Phase;
 use super::capacity::role::{CORE, MASTER};
 use super::capacity::spec::{Fleet, TARGETS};
+use super::capacity::unconfirmed::Unconfirmed;
 use super::capacity::{ebs_optimized, place};
 use super::client::{Client, ClusterRef};
 use crate::engine::{
@@ -110,7 +112,7 @@ impl Resource for Fleets {
             );
         }
         if let Some(prior) = prior {
-            reading.unmask(prior)?;
+            reading.unmask(prior, &Unconfirmed::recall(op)?)?;
         }
         let written = match prior {
             None => ebs_optimized::as_imported(&reading),
@@ -158,10 +160,19 @@ impl Resource for Fleets {
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Fleet>) -> Result<()> {
         let handle = self.handle(op, key).await?;
         let mut before = handle.require().await?;
-        before.unmask(&update.live)?;
-        let change = ModifyRequest::planned(update, &before);
-        let after = handle.apply(op, &change, &before).await?;
+        before.unmask(&update.live, &Unconfirmed::default())?;
+        let mut request = ModifyRequest::planned(update, &before);
+        for wanted in &update.desired.instance_type_configs {
+            if let Some(known) = update.live.instance_type(&wanted.instance_type) {
+                let (known, wanted) = (AppSettings::of_type(known)?, AppSettings::of_type(wanted)?);
+                request.edited.add(&known, &wanted);
+            }
+        }
+        let after = handle.apply(op, &request, &before).await?;
         self.last_polls.keep(&handle, after);
+        if update.changes.affects("instance_type_configs") {
+            op.forget::<Unconfirmed>();
+        }
         Ok(())
     }
 

@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::thread::{self, JoinHandle};
 
+use sparkfleet::sandbox::Moment;
+
 use super::*;
 
 const PASSWORD: &str = "javax.jdo.option.ConnectionPassword";
@@ -291,4 +293,54 @@ fn a_reconfiguration_without_a_reply_is_repeated_only_if_it_did_nothing() {
     let input = json!({"ClusterId": world.state().id(CLUSTER)});
     let core = call(&world, "ListInstanceGroups", input)["InstanceGroups"][0].take();
     assert_eq!(core["LastSuccessfullyAppliedConfigurationsVersion"], 2);
+}
+
+#[test]
+fn a_password_that_a_failed_update_sent_can_be_put_back() {
+    for (nodes, modify) in [(groups(2, ""), MODIFY_GROUPS), (fleets(2, ""), MODIFY)] {
+        let world = World::new();
+        let config =
+            |password, more: &str| cluster(&(nodes.clone() + &inline(password, json!({})) + more));
+        let refuse = |operation| {
+            let denied = refusal("AccessDeniedException", "Not now");
+            world.sandbox.inject(When::operation(operation), denied);
+        };
+        world.try_apply(&config("first", "")).succeeded();
+        refuse("AddJobFlowSteps");
+        world.apply_error(&config("second", &step("a")));
+        let reverted = world.apply(&config("first", ""));
+        reverted.warnings().expect(&["will restart"]);
+        let sent = json!(reverted.bodies(modify)).to_string();
+        assert_eq!(sent.matches("\"first\"").count(), 2, "{sent}");
+
+        // One that EMR refused has reached no node.
+        refuse(modify);
+        world.apply_error(&config("third", ""));
+        world.plan(&config("first", "")).assert_empty();
+    }
+}
+
+#[test]
+fn a_password_that_an_interrupted_update_sent_can_be_put_back() {
+    let of_task_nodes = |password: &str| {
+        let own = format!(
+            "classification = \"hive-site\"\nproperties = {{ \"{PASSWORD}\" = \"{password}\" }}"
+        );
+        let types = instance_type("m5.xlarge", &block("configurations", &own));
+        super::super::fleet(&format!("target_spot_capacity = 1\n{types}"))
+    };
+    let of_groups = |password: &str| cluster(&(groups(2, "") + &inline(password, json!({}))));
+    for (modify, [first, second]) in [
+        (MODIFY_GROUPS, ["first", "second"].map(of_groups)),
+        (MODIFY, ["first", "second"].map(of_task_nodes)),
+    ] {
+        let world = World::new();
+        world.try_apply(&first).succeeded();
+        let gate = world
+            .sandbox
+            .hold(When::operation(modify), Moment::AfterWork);
+        world.start_apply(&second).interrupt_at(gate).failed();
+        let sent = world.apply(&first).body(modify).to_string();
+        assert!(sent.contains("\"first\""), "{sent}");
+    }
 }
