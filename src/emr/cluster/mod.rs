@@ -5,6 +5,7 @@ mod autoscaling;
 mod checks;
 mod document;
 mod group;
+mod group_settings;
 mod hooks;
 mod key;
 mod launch;

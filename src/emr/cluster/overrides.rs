@@ -6,6 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::api::Description;
+use super::group_settings::GroupSettings;
 use super::nodes::Nodes;
 use super::paths::{CORE_FLEET, MASTER_FLEET, has_three_masters};
 use super::release::{RECONFIGURATION, RECONFIGURATION_OF_THREE_MASTERS, Release};
@@ -71,10 +72,8 @@ pub fn read(
     let coming = nodes.groups().map(|it| it.coming_settings());
     let overridden = coming.fold(nodes.overrides()?, |all, more| all.under(&more));
     let unconfirmed = Unconfirmed::recall(op)?.among(&overridden);
-    let mut views: Vec<_> = nodes
-        .groups()
-        .map(|it| launch.under(&it.settings))
-        .collect();
+    let of_groups = GroupSettings::learn(op, nodes, is_first_read)?.shared(nodes);
+    let mut views: Vec<_> = of_groups.iter().map(|it| launch.under(it)).collect();
     for (status, block) in [
         (&mut nodes.master_fleet, &prior.master_instance_fleet),
         (&mut nodes.core_fleet, &prior.core_instance_fleet),
@@ -306,6 +305,14 @@ impl Overrides {
         let mut edited = Unconfirmed::default();
         edited.add(&self.known, &self.wanted);
         edited
+    }
+
+    /// A group's own settings, less those to which the cluster's now give a value.
+    pub fn spare(&self, own: &AppSettings) -> AppSettings {
+        own.only(|property, _| {
+            let (known, wanted) = (self.known.get(property), self.wanted.get(property));
+            wanted.is_none() || wanted == known || known == Some(MASK)
+        })
     }
 
     /// The whole override of nodes that have these settings of their own.

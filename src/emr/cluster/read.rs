@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::api::{Api, Description};
+use super::group_settings::GroupSettings;
 use super::nodes::Nodes;
 use super::paths::{CORE_SIZES, KEEP_ALIVE, has_three_masters};
 use super::release::Release;
@@ -95,7 +96,7 @@ pub async fn read(
     let remarks = nodes.fleets().chain(nodes.groups().map(|it| &it.status));
     Ok(live
         .effective(effective)
-        .unserved(unserved(described, &nodes))
+        .unserved(unserved(described, &nodes, &GroupSettings::recall(op)?))
         .if_unchanged(remarks.map(FleetStatus::because).collect()))
 }
 
@@ -225,12 +226,13 @@ fn warn_of_suspensions(op: &Op, nodes: &Nodes) {
 }
 
 /// The settings that depart from EMR's defaults, and that no config can hold.
-fn unserved(described: &Description, nodes: &Nodes) -> Vec<String> {
+fn unserved(described: &Description, nodes: &Nodes, of_groups: &GroupSettings) -> Vec<String> {
     let reply = &described.0;
     let settings = [
         ("ExtendedSupport", reply["ExtendedSupport"] == true),
         ("OutpostArn", reply["OutpostArn"].is_string()),
         ("RepoUpgradeOnBoot", reply["RepoUpgradeOnBoot"] == "NONE"),
+        ("InstanceGroups.Configurations", !of_groups.is_empty()),
         ("SessionEnabled", reply["SessionEnabled"] == true),
         (
             "InstanceGroups.CustomAmiId",

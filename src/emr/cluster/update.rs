@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::api::{Api, Description};
 use super::group::{self, GroupStatus};
+use super::group_settings::GroupSettings;
 use super::nodes::Nodes;
 use super::overrides::{Overrides, own_settings};
 use super::paths::{CORE_FLEET, CORE_GROUP, KEEP_ALIVE, MASTER_FLEET};
@@ -132,12 +133,16 @@ async fn node_changes<'a>(
         let wanted = AppSettings::of(&desired.settings().load(api.client, api.op).await?);
         overrides = Some(Overrides::new(described, nodes, &update.live, wanted)?);
     }
-    let none = AppSettings::default();
     if let Some(overrides) = overrides.as_ref().filter(|_| restarts) {
         planned.edited = overrides.edited();
+        let of_groups = GroupSettings::recall(api.op)?;
         for group in nodes.groups() {
-            if !overrides.are_in_force(&group.settings, &none, &none) {
-                planned.overrides.push((group, overrides.with_own(&none)?));
+            let own = of_groups.of(group);
+            let spared = overrides.spare(&own);
+            if !overrides.are_in_force(&group.settings, &own, &spared) {
+                planned
+                    .overrides
+                    .push((group, overrides.with_own(&spared)?));
             }
         }
     }

@@ -344,3 +344,46 @@ fn a_password_that_an_interrupted_update_sent_can_be_put_back() {
         assert!(sent.contains("\"first\""), "{sent}");
     }
 }
+
+#[test]
+fn an_imported_groups_own_settings_are_named_and_kept() {
+    let world = World::new();
+    let config = |spark| {
+        let settings = only("spark-defaults", spark);
+        cluster(&format!(
+            "{}configurations_json = jsonencode({settings})",
+            groups(2, "")
+        ))
+    };
+    let own = only("spark-defaults", json!({"own": "core"}));
+    let group = |role: &str, count: u32| json!({"InstanceRole": role, "InstanceType": "m5.xlarge", "InstanceCount": count});
+    let mut core = group("CORE", 2);
+    core["Configurations"] = own;
+    let launch = json!({
+        "Name": "etl", "ReleaseLabel": "emr-7.5.0", "ServiceRole": "EMR_DefaultRole",
+        "Configurations": only("spark-defaults", json!({"a": "1"})),
+        "Instances": {"KeepJobFlowAliveWhenNoSteps": true, "InstanceGroups": [group("MASTER", 1), core]},
+    });
+    let id = call(&world, RUN, launch)["JobFlowId"].take();
+    let import = import_block(CLUSTER, id.as_str().unwrap());
+    let imported = world.apply(&(import + &config(json!({"a": "1"}))));
+    imported
+        .warnings()
+        .expect(&["InstanceGroups.Configurations"]);
+    assert!(imported.writes().is_empty(), "{imported}");
+
+    let edited = world.apply(&config(json!({"a": "2"})));
+    let sent = edited.body(MODIFY_GROUPS)["InstanceGroups"].take();
+    assert_eq!(
+        sent[0]["Configurations"],
+        only("spark-defaults", json!({"a": "2"}))
+    );
+    assert_eq!(
+        sent[1]["Configurations"],
+        only("spark-defaults", json!({"a": "2", "own": "core"}))
+    );
+
+    let spark = json!({"a": "2", "own": "all"});
+    let written = world.apply(&config(spark.clone()));
+    assert_eq!(sent_to_groups(&written), only("spark-defaults", spark));
+}
