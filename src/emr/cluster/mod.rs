@@ -22,11 +22,12 @@ mod tags;
 mod unreadable;
 mod update;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -35,8 +36,8 @@ use super::capacity::progress::LONGEST_LAG;
 use super::client::{Client, ClusterRef};
 use super::endpoint::check_region;
 use crate::engine::{
-    Access, Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Resource,
-    ResourceInfo, Result, Scope, Update, WriteOp,
+    Access, Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal,
+    Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::{Cost, rule};
 use api::Api;
@@ -58,11 +59,16 @@ pub struct Filter {
 
 pub struct Clusters {
     client: Arc<Client>,
+    /// The clusters that this run has read.
+    seen: Mutex<BTreeSet<String>>,
 }
 
 impl Clusters {
     pub fn new(client: Arc<Client>) -> Self {
-        Self { client }
+        Self {
+            client,
+            seen: Mutex::default(),
+        }
     }
 
     async fn api<'a>(&'a self, op: &'a Op, key: &Key) -> Result<Api<'a>> {
@@ -99,12 +105,21 @@ impl Resource for Clusters {
         modify_plan::modify_plan(plan, &self.client);
     }
 
+    async fn check_plan(&self, op: &Op, plan: &mut Proposal<'_>) {
+        // The CLI plans each update again at apply, in a run that has refreshed nothing.
+        let id = plan.prior.at("id").as_str();
+        if id.is_some_and(|id| !self.seen.lock().contains(id)) {
+            overrides::refuse_late_removal(op, plan);
+        }
+    }
+
     async fn read(
         &self,
         op: &Op,
         key: &Key,
         prior: Option<&Cluster>,
     ) -> Result<Option<Live<Cluster>>> {
+        self.seen.lock().insert(key.id.clone());
         let api = self.api(op, key).await?;
         let Some(described) = api.describe().await? else {
             if prior.is_some() && op.is_refresh() {

@@ -16,7 +16,7 @@ use crate::emr::capacity::RESTART_EFFECT;
 use crate::emr::capacity::app_settings::{AppSettings, MASK, Property};
 use crate::emr::capacity::instance_type::InstanceType;
 use crate::emr::capacity::unconfirmed::Unconfirmed;
-use crate::engine::{Disruption, Error, Note, Op, PlanDraft, Result};
+use crate::engine::{Disruption, Error, Note, Op, PlanDraft, Proposal, Result};
 use crate::model::{Cost, Node, json};
 
 const FIELDS: [&str; 2] = [INLINE, ANY_SOURCE];
@@ -211,6 +211,27 @@ fn set_costs(plan: &mut PlanDraft) {
         for field in FIELDS.iter().chain(&OF_TYPES) {
             plan.changes.set_cost(field, Cost::StateOnly);
         }
+    }
+}
+
+/// For the plan that the CLI makes at apply, where an update must not become a replacement.
+pub fn refuse_late_removal(op: &Op, plan: &mut Proposal) {
+    let mut forcing = plan.changes.iter().filter(|it| it.cost == Cost::Replace);
+    let is_to_blame = plan.changes.cost() == Cost::Replace
+        && forcing.all(|it| FIELDS.iter().any(|field| it.path.is(field)));
+    let wanted = Source::in_tree(&plan.config).and_then(Source::at_hand);
+    let (true, Some(wanted), Ok(Some(Launched(mut dropped)))) = (is_to_blame, wanted, op.recall())
+    else {
+        return;
+    };
+    dropped.retain(|property| !wanted.has(property));
+    if !dropped.is_empty() {
+        let detail = format!(
+            "{} The cluster is unchanged. To replace it, plan again, without -refresh=false.",
+            cannot_remove(&dropped)
+        );
+        plan.diagnostics
+            .error_at(&written_field(&plan.config), detail);
     }
 }
 

@@ -387,3 +387,25 @@ fn an_imported_groups_own_settings_are_named_and_kept() {
     let written = world.apply(&config(spark.clone()));
     assert_eq!(sent_to_groups(&written), only("spark-defaults", spark));
 }
+
+#[test]
+fn unknown_settings_that_drop_a_launch_property_stop_the_apply_and_say_why() {
+    let world = World::new();
+    let config = |spark| {
+        let input = format!("input = jsonencode({})", only("spark-defaults", spark));
+        block("resource \"terraform_data\" \"settings\"", &input)
+            + &cluster(&(groups(2, "") + "configurations_json = terraform_data.settings.output"))
+    };
+    world
+        .try_apply(&config(json!({"a": "1", "b": "1"})))
+        .succeeded();
+    let stopped = world.apply_error(&config(json!({"a": "1"})));
+    assert!(
+        stopped.errors().only().mentions("b in spark-defaults"),
+        "{stopped}"
+    );
+    assert!(stopped.writes().is_empty());
+
+    let replaced = world.apply(&config(json!({"a": "1"})));
+    assert_eq!(replaced.write_operations(), [TERMINATE, RUN]);
+}
