@@ -7,13 +7,13 @@ use serde_json::{Value as Json, json};
 
 use super::api::{Api, Description, PACE};
 use super::spec::{BootstrapAction, Cluster, ClusterFleet, Ec2, Group, group_ids};
-use super::{autoscaling, steps, tags};
+use super::{autoscaling, lost, steps, tags};
 use crate::emr::capacity::app_settings::AppSettings;
 use crate::emr::capacity::default_volumes::DefaultVolumes;
 use crate::emr::capacity::place;
 use crate::emr::capacity::role::{CORE, MASTER};
 use crate::emr::client::{Client, ClusterRef};
-use crate::emr::refusal::Refusal;
+use crate::emr::refusal::{ApiError, Refusal};
 use crate::engine::{Error, ErrorKind, Note, Op, Pace, Poll, Result, WriteOp};
 use crate::model::json::{Case, to_api};
 use crate::transport::Repeat;
@@ -41,13 +41,26 @@ pub async fn run(
     op: &WriteOp,
     region: String,
     spec: &Cluster,
+    token: &str,
 ) -> Result<ClusterRef> {
     let input = request(client, op, spec).await?;
+    let needs_token = lost::needs_token(spec, &input["Configurations"])?;
+    let tagged = needs_token.then(|| tags::with_launch_token(&input, token));
     let core = spec.core_instance_fleet.iter();
     DefaultVolumes::expect(op, core.flat_map(|it| &it.instance_type_configs))?;
     let send = || async {
-        let sent = client.write(op, &region, "RunJobFlow", &input, Repeat::Never);
-        match sent.await {
+        let launch = |input| client.write(op, &region, "RunJobFlow", input, Repeat::Never);
+        let mut sent = launch(tagged.as_ref().unwrap_or(&input)).await;
+        // A policy may forbid the tag, and a refused launch has made nothing.
+        if needs_token
+            && matches!(
+                sent,
+                Err(ApiError::Refused(Refusal::Denied | Refusal::Other, _))
+            )
+        {
+            sent = launch(&input).await;
+        }
+        match sent {
             Ok(reply) => Ok(Poll::Done(reply)),
             Err(failure) if failure.is(Refusal::ProfileUnknown) => {
                 let error = Error::from(failure).at("ec2_attributes.instance_profile");

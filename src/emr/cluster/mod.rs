@@ -9,6 +9,7 @@ mod group_settings;
 mod hooks;
 mod key;
 mod launch;
+mod lost;
 mod modify_plan;
 mod nodes;
 mod overrides;
@@ -148,18 +149,24 @@ impl Resource for Clusters {
         ))
     }
 
-    async fn create(&self, op: &WriteOp, spec: &Cluster, _: &Attempt) -> Result<Created<Key>> {
+    async fn create(
+        &self,
+        op: &WriteOp,
+        spec: &Cluster,
+        attempt: &Attempt,
+    ) -> Result<Created<Key>> {
         let region = self.client.region(op, spec.region.as_deref()).await?;
         place::note(&self.client, op, &region).await?;
         unreadable::note_launch(op, spec)?;
-        let cluster = launch::run(&self.client, op, region, spec).await?;
+        let cluster = launch::run(&self.client, op, region, spec, &attempt.token).await?;
         Ok(Created::New(cluster.into()))
     }
 
-    async fn find_lost(&self, op: &Op, spec: &Cluster, _: &Attempt) -> Result<Lost<Key>> {
+    async fn find_lost(&self, op: &Op, spec: &Cluster, attempt: &Attempt) -> Result<Lost<Key>> {
         let running = self.running(op, spec.region.as_deref()).await?.into_iter();
         let namesakes = running.filter(|(_, name)| *name == spec.name);
-        Ok(Lost::among(namesakes.map(|(cluster, _)| cluster.into())))
+        let namesakes = namesakes.map(|(cluster, _)| cluster).collect();
+        lost::find(&self.client, op, namesakes, spec, attempt).await
     }
 
     async fn wait_until_ready(&self, op: &WriteOp, key: &Key, spec: &Cluster) -> Result<()> {

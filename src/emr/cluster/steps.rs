@@ -13,6 +13,7 @@ use crate::transport::{Page, Repeat, pages};
 
 pub const FIELD: &str = "step";
 const MOST_AT_ONCE: usize = 256;
+const MOST_LISTED: usize = 1000;
 const MOST_SENDS: usize = 3;
 /// How long a list may lack a step that EMR has taken.
 const SEARCH: Pace = Pace {
@@ -225,10 +226,36 @@ async fn taken(api: &Api<'_>, since: &Unrecorded, steps: &[Json]) -> Result<usiz
     Ok((0..later.len()).map(run_from).max().unwrap_or(0))
 }
 
+/// How a cluster's steps compare with those of a launch.
+pub enum Likeness {
+    Same,
+    /// They start with those, or may have.
+    More,
+    Other,
+}
+
+pub async fn likeness(api: &Api<'_>, launched: &[Step]) -> Result<Likeness> {
+    let listed = pages(usize::MAX, |marker| page(api, marker)).await?;
+    let pairs = launched.iter().zip(listed.iter().rev());
+    let alike = pairs.take_while(|(step, listed)| is_listed_as(&to_api(step), listed));
+    Ok(match alike.count() == launched.len() {
+        true if listed.len() == launched.len() => Likeness::Same,
+        false if listed.len() < MOST_LISTED => Likeness::Other,
+        _ => Likeness::More,
+    })
+}
+
 fn is_listed_as(sent: &Json, listed: &Json) -> bool {
     let (run, config) = (&sent["HadoopJarStep"], &listed["Config"]);
     let args = |of: &Json| of["Args"].as_array().cloned().unwrap_or_default();
-    sent["Name"] == listed["Name"] && run["Jar"] == config["Jar"] && args(run) == args(config)
+    let mut properties = run["Properties"].as_array().into_iter().flatten();
+    sent["Name"] == listed["Name"]
+        && run["Jar"] == config["Jar"]
+        && run["MainClass"].as_str().unwrap_or_default()
+            == config["MainClass"].as_str().unwrap_or_default()
+        && args(run) == args(config)
+        && properties
+            .all(|it| config["Properties"][it["Key"].as_str().unwrap_or_default()] == it["Value"])
 }
 
 /// Newest first.

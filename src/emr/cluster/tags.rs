@@ -17,6 +17,9 @@ const FIELDS: LabelFields = LabelFields {
     live: "effective_tags",
 };
 
+/// Proves which launch made a cluster. It is in no attribute.
+const LAUNCH_TOKEN: &str = "sparkfleet:launch";
+
 /// The keys in state that the planned update must not remove.
 #[derive(Default, Serialize, Deserialize)]
 struct Kept(Vec<String>);
@@ -35,7 +38,35 @@ pub fn to_api(tags: &Labels) -> Json {
     tags.iter().map(pair).collect()
 }
 
+/// A `RunJobFlow` request with one more tag.
+pub fn with_launch_token(request: &Json, token: &str) -> Json {
+    let mut tags = request["Tags"].as_array().cloned().unwrap_or_default();
+    tags.push(json!({"Key": LAUNCH_TOKEN, "Value": token}));
+    let mut request = request.clone();
+    request["Tags"] = tags.into();
+    request
+}
+
+pub fn launch_token(described: &Description) -> Option<String> {
+    listed(described).remove(LAUNCH_TOKEN)
+}
+
+/// Whether the cluster has just the tags that a launch of `spec` gives it.
+pub fn are_as_written(settings: &Settings, described: &Description, spec: &Cluster) -> bool {
+    let [live, written] = [of(described), managed(settings, spec)].map(|mut tags| {
+        tags.retain(|key, _| !key.starts_with("aws:") && !settings.ignores_tag(key));
+        tags
+    });
+    live == written
+}
+
 fn of(described: &Description) -> Labels {
+    let mut tags = listed(described);
+    tags.remove(LAUNCH_TOKEN);
+    tags
+}
+
+fn listed(described: &Description) -> Labels {
     let tags = described.0["Tags"].as_array().into_iter().flatten();
     let text = |json: &Json| json.as_str().unwrap_or_default().to_owned();
     tags.map(|tag| (text(&tag["Key"]), text(&tag["Value"])))

@@ -23,6 +23,10 @@ pub fn all(sandbox: &Sandbox) -> Vec<Value> {
         };
         let mut cluster = read("DescribeCluster", "Cluster");
         let launch = cluster["Configurations"].take();
+        if let Some(tags) = cluster["Tags"].as_array_mut() {
+            // Each launch has its own.
+            tags.retain(|tag| tag["Key"] != "sparkfleet:launch");
+        }
         cluster["BootstrapActions"] = read("ListBootstrapActions", "BootstrapActions");
         cluster["Idle"] = read("GetAutoTerminationPolicy", "AutoTerminationPolicy");
         for mut group in items(&read("ListInstanceGroups", "InstanceGroups")) {

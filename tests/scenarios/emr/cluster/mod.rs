@@ -4,6 +4,7 @@ mod changes;
 mod checks;
 mod creation;
 mod import;
+mod lost;
 mod official;
 mod scaling;
 mod sdk;
