@@ -64,6 +64,10 @@ fn convert(arguments: &Arguments) -> Result<bool> {
     }
     if has_changes {
         sections.extend(list("Next", next_commands(&migration, arguments)));
+    } else if !migration.order.targets.is_empty() {
+        // A run in another root module may have made every edit that this one needs.
+        let heading = "If you have not yet applied the switch in this root module";
+        sections.extend(list(heading, next_commands(&migration, arguments)));
     }
     match io::stdout().write_all(sections.join("\n").as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
@@ -107,7 +111,7 @@ fn next_commands(migration: &Migration, arguments: &Arguments) -> Vec<String> {
         let folder = Path::new(".").join(&arguments.dir);
         commands.push(format!("cd {}", quoted(&folder.to_string_lossy())));
     }
-    if !arguments.write {
+    if !arguments.write && !migration.changes.0.is_empty() {
         let only = arguments.only.iter().map(|name| format!(" --only {name}"));
         commands.push(format!(
             "{PROGRAM} migrate --write{}",

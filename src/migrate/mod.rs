@@ -8,6 +8,7 @@ mod config;
 mod draft;
 mod edits;
 mod finding;
+mod held;
 mod official;
 mod order;
 mod providers;
@@ -19,6 +20,7 @@ mod subjects;
 mod unwritten;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 use std::thread;
 
@@ -28,6 +30,7 @@ pub use changes::Changes;
 use config::{Dialect, Installed, Tree};
 use draft::Draft;
 pub use finding::{Finding, Level};
+use held::Held;
 pub use order::Order;
 use served::Kind;
 use subjects::Subjects;
@@ -61,11 +64,25 @@ pub fn plan(folder: &Path, only: &[String]) -> Result<Migration> {
 /// OpenTofu reads `a.tofu` in place of `a.tf`. The hidden files get the edits that Terraform needs.
 fn for_both_clis(folder: &Path, kinds: &[Kind]) -> Result<Migration> {
     let tree = Tree::read(folder, Dialect::OpenTofu)?;
-    let mut migration = convert(&tree, kinds)?;
-    if !tree.hidden.is_empty()
-        && let Ok(terraforms) = Tree::read(folder, Dialect::Terraform)
-    {
-        let other = convert(&terraforms, kinds)?;
+    let terraforms = (!tree.hidden.is_empty()).then(|| Tree::read(folder, Dialect::Terraform));
+    let terraforms = terraforms.and_then(Result::ok);
+    let mut held = Held::default();
+    for tree in terraforms.iter().chain([&tree]) {
+        held.add_faults(tree, kinds);
+    }
+    let (mut migration, other) = loop {
+        let Some(migration) = attempt(&tree, kinds, &mut held)? else {
+            continue;
+        };
+        let Some(terraforms) = &terraforms else {
+            break (migration, None);
+        };
+        if let Some(other) = attempt(terraforms, kinds, &mut held)? {
+            break (migration, Some(other));
+        }
+    };
+    migration.findings.append(&mut held.findings);
+    if let Some(other) = other {
         let is_hidden = |finding: &Finding| tree.hidden.contains(&finding.path);
         migration
             .findings
@@ -89,54 +106,65 @@ fn for_both_clis(folder: &Path, kinds: &[Kind]) -> Result<Migration> {
     Ok(migration)
 }
 
-fn convert(tree: &Tree, kinds: &[Kind]) -> Result<Migration> {
-    let mut subjects = Subjects::of(tree, kinds);
-    let mut findings: BTreeSet<_> = tree.faults.iter().cloned().collect();
-    findings.extend(remote_modules(tree, kinds));
-    loop {
-        let mut draft = Draft::new(tree, &subjects);
-        let providers = providers::wire(&mut draft);
-        for (id, provider) in &providers {
-            resources::convert(&mut draft, *id, provider);
-        }
-        for module in 0..tree.modules.len() {
-            renames::rewrite(&mut draft, module, &providers);
-            unwritten::provide(&mut draft, module);
-        }
-        let obstacles = std::mem::take(&mut draft.obstacles);
-        if obstacles.values().all(BTreeSet::is_empty) {
-            findings.append(&mut draft.findings);
-            findings.extend(shared_modules(tree, &subjects));
-            let (changes, order) = (Changes::of(draft)?, order::of(tree, &subjects));
-            let causes = order.causes.iter().filter(|_| !changes.0.is_empty());
-            findings.extend(causes.map(|spot| spot.finding(Level::Note, SET_OFF)));
-            return Ok(Migration {
-                changes,
-                converted: providers.len(),
-                findings,
-                order,
-                source: providers::source(tree),
-                is_for_opentofu: tree.has_tofu_files && tree.hidden.is_empty(),
-            });
-        }
-        for (mut obstacle, held) in obstacles {
-            let addresses = held.iter().map(|id| subjects.all[*id].address());
-            obstacle.text += &holds_back(addresses.collect());
-            findings.insert(obstacle);
-            subjects.held_back.extend(held);
-        }
+/// Gives nothing if it had to hold more back.
+fn attempt(tree: &Tree, kinds: &[Kind], held: &mut Held) -> Result<Option<Migration>> {
+    let subjects = held.subjects(tree, kinds);
+    let mut draft = Draft::new(tree, &subjects);
+    let providers = providers::wire(&mut draft);
+    for (id, provider) in &providers {
+        resources::convert(&mut draft, *id, provider);
     }
+    for module in 0..tree.modules.len() {
+        renames::rewrite(&mut draft, module, &providers);
+        unwritten::provide(&mut draft, module);
+    }
+    draft.obstacles.retain(|_, ids| !ids.is_empty());
+    if !draft.obstacles.is_empty() {
+        for (obstacle, ids) in draft.obstacles {
+            let subjects = ids.iter().map(|id| &subjects.all[*id]);
+            held.add(tree, obstacle, subjects.collect());
+        }
+        return Ok(None);
+    }
+    let mut findings = std::mem::take(&mut draft.findings);
+    findings.extend(remote_modules(tree, kinds));
+    findings.extend(shared_modules(tree, &subjects));
+    findings.extend(stray_tests(tree, &subjects));
+    let order = order::of(tree, &subjects);
+    let causes = order.causes.iter();
+    findings.extend(causes.map(|spot| spot.finding(Level::Note, SET_OFF)));
+    Ok(Some(Migration {
+        changes: Changes::of(draft)?,
+        converted: providers.len(),
+        findings,
+        order,
+        source: providers::source(tree),
+        is_for_opentofu: tree.has_tofu_files && tree.hidden.is_empty(),
+    }))
 }
 
 const SET_OFF: &str = "An update of a converted resource would put off a read here, or force a \
     replacement, even if it changes only state. The applies below are split to prevent that.";
 
-fn holds_back(mut addresses: Vec<String>) -> String {
-    const MOST_NAMED: usize = 5;
-    let more = addresses.len().saturating_sub(MOST_NAMED);
-    addresses.truncate(MOST_NAMED);
-    addresses.extend((more > 0).then(|| format!("and {more} more")));
-    format!(" Held back: {}.", addresses.join(", "))
+/// The tests of other modules that speak of a converted cloud, and not of us.
+fn stray_tests(tree: &Tree, subjects: &Subjects) -> Vec<Finding> {
+    const TEXT: &str = "This test is beside a module that this root module does not call, so it \
+        is not edited. If it reaches a converted resource, its mocks no longer cover that. Run \
+        this command in the folder where you run the test.";
+    let clouds: BTreeSet<_> = subjects.converted().map(|(_, it)| it.kind.cloud).collect();
+    let is_affected = |text: String| {
+        !text.contains(config::OURS) && clouds.iter().any(|cloud| text.contains(cloud))
+    };
+    let paths = tree.stray_tests.iter();
+    paths
+        .filter(|path| !clouds.is_empty() && fs::read_to_string(path).is_ok_and(is_affected))
+        .map(|path| Finding {
+            level: Level::Check,
+            path: path.clone(),
+            line: 1,
+            text: TEXT.to_owned(),
+        })
+        .collect()
 }
 
 /// The converted modules that lie outside the root's folder.

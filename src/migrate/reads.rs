@@ -203,6 +203,12 @@ impl Reader<'_> {
         let mut values = match root.filter(|name| self.variable(name).is_none()) {
             Some(root) => match (root, steps.next()) {
                 ("local", Some(TraversalOperator::GetAttr(name))) => self.local(name.as_str()),
+                ("resource", Some(TraversalOperator::GetAttr(kind))) => match steps.next() {
+                    Some(TraversalOperator::GetAttr(name)) => {
+                        self.resource(kind.as_str(), name.as_str())
+                    }
+                    _ => Values::new(),
+                },
                 (_, Some(TraversalOperator::GetAttr(name))) => self.resource(root, name.as_str()),
                 _ => Values::new(),
             },

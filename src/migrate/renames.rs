@@ -96,6 +96,10 @@ fn hold_back_for_json(draft: &mut Draft, module: usize, file: &Source, json: &st
         let mut mentions = json.match_indices(&address).map(|(start, _)| start);
         let mention = mentions.find(|start| {
             let (before, after) = (&json[..*start], &json[start + address.len()..]);
+            let bare = before.strip_suffix("resource.");
+            let before = bare
+                .filter(|it| !it.ends_with(is_in_name))
+                .unwrap_or(before);
             // After a dot, it is the end of an address in a child module.
             let is_reached = before.ends_with('.') != (subject.module == module);
             is_reached && !before.ends_with(is_in_name) && !after.starts_with(is_in_name)

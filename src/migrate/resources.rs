@@ -65,6 +65,15 @@ pub fn convert(draft: &mut Draft, id: usize, provider: &ProviderRef) {
             }
         }
     }
+    let module = &draft.tree.modules[subject.module];
+    let base = subject.declaration.without_overrides();
+    if base.is_some_and(|base| module.provider_of(&base) != subject.provider) {
+        let text = format!(
+            "An override file chose this resource's provider, and {provider} now stands here too. \
+             If the configuration is also used without that file, correct this line."
+        );
+        draft.report(Level::Check, primary.spot(), text);
+    }
     offer_defaults(draft, subject);
 }
 

@@ -15,11 +15,18 @@ pub struct Subject {
     pub is_ours: bool,
     /// Whether this root module's state still has it on the official provider, as far as the files tell.
     pub awaits_takeover: bool,
+    /// Whether it is ours and may have been official. Only a renamed type shows that, by its move.
+    pub may_be_switched: bool,
 }
 
 impl Subject {
     pub fn is_renamed(&self) -> bool {
         self.kind.name != self.kind.official
+    }
+
+    /// Whether only state could tell if this root module has applied it with our provider.
+    pub fn may_be_applied(&self) -> bool {
+        self.may_be_switched && !self.awaits_takeover
     }
 
     /// As the files have it now.
@@ -65,12 +72,13 @@ impl Subjects {
         for (index, module) in tree.modules.iter().enumerate() {
             let moved = moved_from(module);
             for declaration in module.resources.values() {
-                let Some(subject) = subject(index, module, declaration, kinds, &set_up) else {
+                let Some(mut subject) = subject(index, module, declaration, kinds, &set_up) else {
                     continue;
                 };
                 let (id, address) = (subjects.all.len(), subject.official_address());
                 let has_moved =
                     moved.contains(&address) && !module.resources.contains_key(&address);
+                subject.may_be_switched = subject.is_ours && (has_moved || !subject.is_renamed());
                 if !subject.is_ours || has_moved {
                     subjects.by_address[index].insert(address, id);
                 }
@@ -114,10 +122,16 @@ impl Subjects {
         Some((id, next))
     }
 
-    /// The subject that has this address now, if the next apply takes it over.
+    /// The subject that has this address now.
+    pub fn at(&self, module: usize, address: &str) -> Option<&Subject> {
+        Some(&self.all[*self.by_module[module].get(address)?])
+    }
+
+    /// The same, if the next apply may take it over.
     pub fn awaiting_at(&self, module: usize, address: &str) -> Option<&Subject> {
         let id = self.by_module[module].get(address)?;
-        Some(&self.all[*id]).filter(|it| it.awaits_takeover && !self.held_back.contains(id))
+        let subject = Some(&self.all[*id]).filter(|_| !self.held_back.contains(id));
+        subject.filter(|it| it.awaits_takeover || it.may_be_switched)
     }
 
     /// The subject at this address, if this run converts it.
@@ -148,6 +162,7 @@ fn subject(
         provider,
         is_ours,
         awaits_takeover: !is_ours || !set_up.contains(kind.cloud),
+        may_be_switched: false,
     })
 }
 

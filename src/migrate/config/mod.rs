@@ -1,5 +1,7 @@
 //! A configuration as it is written: files, their blocks, and the tree of local modules.
 
+mod folders;
+mod generated;
 mod installed;
 mod json;
 mod module;

@@ -85,6 +85,12 @@ impl Declaration {
         self.0[0]
     }
 
+    /// As it is for someone who lacks the override files, which git often ignores.
+    pub fn without_overrides(&self) -> Option<Self> {
+        let parts = self.0.iter().filter(|part| !part.file.is_override());
+        Some(Self(parts.copied().collect())).filter(|it| !it.0.is_empty())
+    }
+
     /// The block whose word counts on this field.
     pub fn holder(&self, name: &str) -> Placed {
         let mut parts = self.0.iter().rev();

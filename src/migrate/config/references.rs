@@ -13,6 +13,14 @@ use super::syntax::span;
 pub struct Reference(pub Vec<(String, Range<usize>)>);
 
 impl Reference {
+    /// `resource.a.b` is another way to write `a.b`.
+    fn new(mut names: Vec<(String, Range<usize>)>) -> Self {
+        if names.len() > 2 && names[0].0 == "resource" {
+            names.remove(0);
+        }
+        Self(names)
+    }
+
     pub fn name(&self, index: usize) -> &str {
         self.0.get(index).map_or("", |(name, _)| name)
     }
@@ -34,7 +42,7 @@ impl Reference {
             start += step.len() + 1;
             (name.to_owned(), place)
         });
-        Some(Self(names.collect()))
+        Some(Self::new(names.collect()))
     }
 }
 
@@ -84,7 +92,7 @@ impl Visit for Finder {
                     names.push((name.as_str().to_owned(), end - name.len()..end));
                 }
             }
-            self.found.push(Reference(names));
+            self.found.push(Reference::new(names));
         }
         visit::visit_traversal(self, node);
     }

@@ -6,20 +6,12 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result, ensure};
 
+use super::folders::{self, Below, CONFIG, Endings, TESTS};
 use super::module::Module;
 use super::references::Reference;
 use super::source::Source;
 use super::syntax::Placed;
 use crate::migrate::finding::{Finding, Level};
-
-/// Terraform's ending for a kind of file, and OpenTofu's own, which hides it.
-type Endings = [(&'static str, &'static str); 2];
-
-const CONFIG: Endings = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
-const TESTS: Endings = [
-    (".tftest.hcl", ".tofutest.hcl"),
-    (".tftest.json", ".tofutest.json"),
-];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -35,6 +27,8 @@ pub struct Tree {
     pub has_tofu_files: bool,
     /// The files that only Terraform reads.
     pub hidden: BTreeSet<PathBuf>,
+    /// The test files of modules that lie below these and are not called.
+    pub stray_tests: Vec<PathBuf>,
 }
 
 impl Tree {
@@ -44,9 +38,11 @@ impl Tree {
             dialect,
             working_folder: env::current_dir()?.canonicalize()?,
             seen: BTreeMap::new(),
+            nested: Vec::new(),
         };
         let root = reader.module(folder);
         root.with_context(|| format!("cannot read {}", folder.display()))?;
+        reader.find_stray_tests();
         let mut tree = reader.tree;
         let is_empty = tree.modules[tree.root()].files.is_empty() && tree.faults.is_empty();
         ensure!(
@@ -77,7 +73,8 @@ impl Tree {
             module = self.modules[module].call(address.name(next + 1))?.callee?;
             next += 2;
         }
-        Some((module, next))
+        let is_prefixed = next > 0 && address.name(next) == "resource";
+        Some((module, next + usize::from(is_prefixed)))
     }
 
     /// The module that a block of one of `module`'s test files speaks of, if it is in the tree.
@@ -101,6 +98,8 @@ struct Reader {
     working_folder: PathBuf,
     /// By real path. A module has no index until all that it calls is read.
     seen: BTreeMap<PathBuf, Option<usize>>,
+    /// The folders of modules that lie below those that were read.
+    nested: Vec<PathBuf>,
 }
 
 impl Reader {
@@ -115,10 +114,11 @@ impl Reader {
         let files = self.files(&shown, CONFIG)?;
         let mut module = Module::new(shown.clone(), files);
         module.tests = self.files(&shown, TESTS)?;
-        if shown.join("tests").is_dir() {
-            let more = self.files(&shown.join("tests"), TESTS)?;
-            module.tests.extend(more);
+        let below = Below::of(&shown);
+        for folder in &below.tests {
+            module.tests.extend(self.files(folder, TESTS)?);
         }
+        self.nested.extend(below.modules);
         module.is_frozen = self.tree.faults.len() > faults;
 
         self.seen.insert(real.clone(), None);
@@ -142,6 +142,20 @@ impl Reader {
         self.tree.modules.push(module);
         self.seen.insert(real, Some(self.tree.root()));
         Ok(self.tree.root())
+    }
+
+    fn find_stray_tests(&mut self) {
+        while let Some(module) = self.nested.pop() {
+            let real = module.canonicalize();
+            if real.is_ok_and(|real| self.seen.contains_key(&real)) {
+                continue;
+            }
+            let below = Below::of(&module);
+            for folder in below.tests.iter().chain([&module]) {
+                self.tree.stray_tests.extend(folders::files(folder, TESTS));
+            }
+            self.nested.extend(below.modules);
+        }
     }
 
     fn files(&mut self, folder: &Path, endings: Endings) -> io::Result<Vec<&'static Source>> {

@@ -10,18 +10,19 @@ mod settings;
 mod slots;
 mod test_files;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hcl_edit::expr::Object;
 
 use super::config::{Call, ProviderRef, span};
 use super::draft::Draft;
 use super::edits::{aligned, block};
+use super::finding::Level;
 use super::subjects::Subject;
 use requirements::Need;
 pub use requirements::source;
-use scope::{Home, Scope, passed_as};
-use slots::{Demand, Part, Slot};
+use scope::{Home, Scope, full_name, passed_as};
+use slots::{Demand, InUse, Part, Slot};
 
 /// What a demand is made for.
 enum Asker {
@@ -92,34 +93,52 @@ pub fn wire(draft: &mut Draft) -> BTreeMap<usize, ProviderRef> {
 
 fn of_resources(draft: &mut Draft, scope: &Scope) -> Vec<(Asker, Demand)> {
     let (module, subjects) = (scope.module, draft.subjects);
-    let mut demands = Vec::new();
+    let (mut demands, mut asking) = (Vec::new(), BTreeSet::new());
     for (id, subject) in subjects.in_module(scope.index) {
         let (cloud, spot) = (subject.kind.cloud, subject.declaration.primary().spot());
         let mut demand = Demand::new(spot);
         let official = if subject.is_ours {
-            if !subject.awaits_takeover {
+            let origin = scope.origin_of(cloud, subject.provider.alias.as_deref());
+            // Any call may be new since the switch, so each is looked at.
+            let is_up_to_callers = subject.may_be_switched
+                && scope.index != scope.tree.root()
+                && [&subject.provider, &origin].map(|it| scope.home(it)) == [Home::Passed; 2];
+            if !subject.awaits_takeover && !is_up_to_callers {
                 continue;
             }
             demand.pinned = Some(subject.provider.alias.clone());
-            scope.origin_of(cloud, subject.provider.alias.as_deref())
+            origin
         } else if picks_an_instance(subject) {
             let text = "A provider with for_each is not converted. Switch this resource by hand, \
                         with a provider \"sparkfleet\" block that has the same for_each.";
             draft.hold_back(&[id], spot, text);
             continue;
         } else {
-            subject.provider.clone()
+            let official = subject.provider.clone();
+            // The alias is all that tells a run in another root module which provider this was.
+            if scope.is_variant(cloud, &official) && scope.home(&official) == Home::Passed {
+                demand.pinned = Some(Some(full_name(&official)));
+            } else if scope.is_variant(cloud, &official) && scope.blocks().next().is_none() {
+                let text = format!(
+                    "This module has no provider block, so {official} is taken to have the \
+                     settings of {cloud}. If other modules call this one, restore its files and \
+                     run this command in their root modules."
+                );
+                draft.report(Level::Check, spot, text);
+            }
+            official
         };
         let subjects = vec![id];
         demand.parts.insert(cloud, Part { official, subjects });
         demands.push((Asker::Resource(id), demand));
+        asking.insert(subject.address());
     }
     let others = module.resources.iter().filter_map(|(address, resource)| {
         let provider = module.provider_of(resource);
-        let is_settled = subjects.awaiting_at(scope.index, address).is_none();
-        (module.is_ours(&provider) && is_settled).then(|| Demand {
+        let cloud = subjects.at(scope.index, address).map(|it| it.kind.cloud);
+        (module.is_ours(&provider) && !asking.contains(address)).then(|| Demand {
             pinned: Some(provider.alias),
-            is_in_use: true,
+            in_use: InUse::from([cloud]),
             ..Demand::new(resource.primary().spot())
         })
     });
@@ -146,29 +165,36 @@ fn of_calls(draft: &mut Draft, scope: &Scope, slots: &[Vec<Slot>]) -> Vec<(Asker
             let entry = map.as_ref().and_then(|map| map.get(&key));
             let mut demand = Demand {
                 pinned: entry.map(|it| it.alias.clone()),
-                is_in_use: slot.is_in_use,
+                in_use: slot.in_use.clone(),
                 ..Demand::new(spot)
             };
-            // What works with the inherited default must keep it.
-            if entry.is_none() && slot.is_in_use && slot.alias.is_none() {
-                demand.pinned = Some(None);
-            }
             for (cloud, part) in &slot.parts {
-                match passed_as(scope.module, call, module, &part.official) {
-                    Some(official) => {
-                        let subjects = part.subjects.clone();
-                        demand.parts.insert(cloud, Part { official, subjects });
-                    }
-                    None => {
-                        let text = format!(
-                            "Module \"{}\" is not passed {}. Add it to providers, and run this again.",
-                            call.name, part.official
-                        );
-                        if part.is_new(draft.subjects) {
-                            draft.hold_back(&part.subjects, spot, text);
-                        }
-                    }
+                let (is_new, subjects) = (part.is_new(draft.subjects), part.subjects.clone());
+                let official = passed_as(scope.module, call, module, &part.official);
+                let is_wired = entry.is_some_and(|ours| {
+                    official.is_none() || scope.has_settings(ours.alias.as_deref(), cloud)
+                });
+                if is_wired && !is_new {
+                    demand.in_use.insert(Some(*cloud));
+                } else if let Some(official) = official {
+                    demand.parts.insert(cloud, Part { official, subjects });
+                } else {
+                    let text = format!(
+                        "Module \"{}\" is not passed {}. Add it to providers, and run this again.",
+                        call.name,
+                        if is_new { &part.official } else { &key }
+                    );
+                    draft.hold_back(&subjects, spot, text);
                 }
+            }
+            // What works with the inherited default must keep it.
+            let suits_default = demand.parts.iter().all(|(cloud, part)| {
+                part.may_be_applied(draft.subjects)
+                    && scope.is_made_from(None, cloud, &part.official)
+            });
+            if entry.is_none() && slot.alias.is_none() && (suits_default || !slot.in_use.is_empty())
+            {
+                demand.pinned = Some(None);
             }
             let asker = match entry {
                 Some(_) => Asker::Nobody,
@@ -188,7 +214,7 @@ fn pass(
     draft: &mut Draft,
     caller: usize,
     call: &Call,
-    entries: Vec<Entry>,
+    mut entries: Vec<Entry>,
     needs: &mut BTreeMap<usize, Need>,
 ) {
     let (modules, holder) = (&draft.tree.modules, call.declaration.holder("providers"));
@@ -197,8 +223,27 @@ fn pass(
     let Some(callee) = call.callee else {
         return;
     };
-    if map.is_none() && entries.iter().all(is_inherited) {
+    let all = &draft.subjects.all;
+    let may_be_applied = |id: &usize| all[*id].may_be_applied();
+    entries.retain(|entry| !is_inherited(entry) || !entry.2.iter().all(may_be_applied));
+    if entries.is_empty() || (map.is_none() && entries.iter().all(is_inherited)) {
         return;
+    }
+    for (key, value, subjects) in &entries {
+        if key.is_none() && value.is_some() && subjects.iter().any(may_be_applied) {
+            let text = format!(
+                "Module \"{}\" was switched earlier, and now gets {} in place of the default. If \
+                 you have applied it here since, check that both name the same place.",
+                call.name,
+                modules[caller].ours(value.as_deref())
+            );
+            draft.report(Level::Check, holder.spot(), text);
+        }
+    }
+    if holder.file.is_override() && !call.declaration.primary().file.is_override() {
+        let text = "Our provider is passed in this override only. If the configuration is also \
+                    used without this file, check which one the module gets there.";
+        draft.report(Level::Check, holder.spot(), text);
     }
     let line = |(key, value, _): &Entry| {
         let key = modules[callee].ours(key.as_deref());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::settings;
-use crate::migrate::config::{Call, Declaration, Module, Placed, ProviderRef, Tree, item_name};
+use crate::migrate::config::{Call, Declaration, Module, ProviderRef, Tree, item_name};
 use crate::migrate::served::cloud_of;
 
 /// Where a configuration comes from. Only those of one home can share one of ours.
@@ -83,70 +83,98 @@ impl<'a> Scope<'a> {
         cloud_of(self.module.provider_type(&provider.local))
     }
 
-    /// Whether two configurations, such as those of `google` and `google-beta`, can share one of ours.
+    /// Such as `google-beta`.
+    pub fn is_variant(&self, cloud: &str, provider: &ProviderRef) -> bool {
+        self.module.provider_type(&provider.local) != cloud
+    }
+
+    /// Whether two configurations, such as those of `google` and `google-beta`, can share one of
+    /// ours. Two that are passed in cannot, since another root module may give them other settings.
     pub fn are_alike(&self, cloud: &str, one: &ProviderRef, other: &ProviderRef) -> bool {
         if one == other {
             return true;
         }
-        match (self.home(one), self.home(other)) {
-            (Home::Passed, Home::Passed) if self.is_root() => false,
-            (Home::Passed, Home::Passed) => {
-                let modules = self.tree.modules.iter().enumerate();
-                let mut calls = modules.flat_map(|(index, caller)| {
-                    let calls = caller.calls.iter();
-                    let calls = calls.filter(|call| call.callee == Some(self.index));
-                    calls.map(move |call| (Self::of_module(self.tree, index), call))
-                });
-                calls.all(|(caller, call)| {
-                    let passed = |name| passed_as(caller.module, call, self.module, name);
-                    let both = passed(one).zip(passed(other));
-                    both.is_some_and(|(one, other)| caller.are_alike(cloud, &one, &other))
-                })
-            }
-            (Home::Declared, Home::Declared) => {
-                let copy = self.copy(cloud, one);
-                copy.is_some() && copy == self.copy(cloud, other)
-            }
-            _ => false,
-        }
+        let base = |provider: &ProviderRef| {
+            let block = self.block(provider);
+            comparable(
+                cloud,
+                block.and_then(Declaration::without_overrides).as_ref(),
+            )
+        };
+        let copy = self.copy(cloud, one);
+        (self.home(one), self.home(other)) == (Home::Declared, Home::Declared)
+            && copy.is_some()
+            && copy == self.copy(cloud, other)
+            && base(one) == base(other)
     }
 
     /// Whether the cloud's settings in our block were evidently made from another official block.
     pub fn is_taken(&self, alias: Option<&str>, cloud: &str, official: &ProviderRef) -> bool {
+        let all = self.blocks.keys();
+        let mut others = all.filter(|it| self.cloud(it) == Some(cloud));
+        !self.is_made_from(alias, cloud, official)
+            && others.any(|it| self.is_made_from(alias, cloud, it))
+    }
+
+    pub fn is_made_from(&self, alias: Option<&str>, cloud: &str, official: &ProviderRef) -> bool {
         let ours = self.our_block(alias);
-        let Some(written) = ours.and_then(|block| block.holder(cloud).block(cloud)) else {
-            return false;
-        };
-        let mut others = self
-            .blocks
-            .keys()
-            .filter(|it| self.cloud(it) == Some(cloud));
-        !self.is_copy(written, cloud, official) && others.any(|it| self.is_copy(written, cloud, it))
+        let written = ours.and_then(|block| block.holder(cloud).block(cloud));
+        written.is_some_and(|it| self.copy(cloud, official) == Some(squeezed(it.text())))
     }
 
-    pub fn is_copy(&self, written: Placed, cloud: &str, official: &ProviderRef) -> bool {
-        self.copy(cloud, official) == Some(squeezed(written.text()))
+    pub fn has_settings(&self, alias: Option<&str>, cloud: &str) -> bool {
+        self.our_block(alias).is_some_and(|ours| ours.writes(cloud))
     }
 
-    /// Our settings for an official configuration, in a form for comparing.
+    /// Whether ours has the cloud's settings from the environment, and would get the official ones.
+    pub fn would_change(&self, alias: Option<&str>, cloud: &str, official: &ProviderRef) -> bool {
+        !self.has_settings(alias, cloud) && self.copy(cloud, official) != comparable(cloud, None)
+    }
+
     fn copy(&self, cloud: &str, official: &ProviderRef) -> Option<String> {
-        let copied = settings::copy(cloud, self.block(official)).ok()?;
-        Some(squeezed(&copied.lines.concat()))
+        comparable(cloud, self.block(official))
     }
 
-    /// The official configuration from which ours of this alias was most likely made.
+    /// The official configuration from which ours of this alias was most likely made. A variant
+    /// that is passed in gives ours its full name.
     pub fn origin_of(&self, cloud: &str, alias: Option<&str>) -> ProviderRef {
-        let requirements = self.module.requirements.iter();
+        let plain = ProviderRef::new(self.module.local_name(cloud), alias);
+        let Some(alias) = alias else {
+            return self.sole_variant(cloud).unwrap_or(plain);
+        };
+        let (requirements, beta) = (self.module.requirements.iter(), format!("{cloud}-beta"));
         let mut known: Vec<_> = requirements
             .flat_map(|(local, entry)| entry.aliases().chain([ProviderRef::new(local, None)]))
             .chain(self.blocks.keys().cloned())
+            // A module may use a default provider without declaring it.
+            .chain([cloud, beta.as_str()].map(|local| ProviderRef::new(local, None)))
             .filter(|provider| self.cloud(provider) == Some(cloud))
             .collect();
-        known.sort();
-        let found = known.iter().find(|it| it.alias.as_deref() == alias);
-        let found = found.or_else(|| known.iter().find(|it| Some(&*full_name(it)) == alias));
-        found.map_or_else(|| ProviderRef::new(cloud, alias), Clone::clone)
+        known.sort_by_key(|provider| self.is_variant(cloud, provider));
+        let found = known.iter().find(|it| it.alias.as_deref() == Some(alias));
+        let found = found.or_else(|| known.iter().find(|it| full_name(it) == alias));
+        found.cloned().unwrap_or(plain)
     }
+
+    /// The module's only required provider of this cloud, if nothing but a switched resource
+    /// explains it.
+    fn sole_variant(&self, cloud: &str) -> Option<ProviderRef> {
+        let locals = self.module.requirements.keys();
+        let required = locals.map(|local| ProviderRef::new(local, None));
+        let mut required = required.filter(|it| self.cloud(it) == Some(cloud));
+        let sole = required.next().filter(|it| self.is_variant(cloud, it))?;
+        let named = self.module.ours(Some(&full_name(&sole)));
+        let resources = self.module.resources.values();
+        let mut used = resources.map(|it| self.module.provider_of(it));
+        let is_explained = used.any(|it| it == sole || it == named);
+        (required.next().is_none() && !is_explained).then_some(sole)
+    }
+}
+
+/// Our settings for an official block, in a form for comparing.
+fn comparable(cloud: &str, official: Option<&Declaration>) -> Option<String> {
+    let copied = settings::copy(cloud, official).ok()?;
+    Some(squeezed(&copied.lines.concat()))
 }
 
 /// The caller's name for what the callee knows as `provider`.

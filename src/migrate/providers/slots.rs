@@ -1,6 +1,6 @@
 //! Decides which official configurations share one of ours, and under which alias.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::scope::{Home, Scope, full_name};
 use crate::migrate::config::{ProviderRef, Spot};
@@ -19,7 +19,15 @@ impl Part {
     pub fn is_new(&self, subjects: &Subjects) -> bool {
         self.subjects.iter().any(|id| !subjects.all[*id].is_ours)
     }
+
+    pub fn may_be_applied(&self, subjects: &Subjects) -> bool {
+        let mut own = self.subjects.iter();
+        own.any(|id| subjects.all[*id].may_be_applied())
+    }
 }
+
+/// The clouds whose resources rely on a configuration as it is. `None` is for a type of no known cloud.
+pub type InUse = BTreeSet<Option<&'static str>>;
 
 /// By cloud.
 pub type Parts = BTreeMap<&'static str, Part>;
@@ -30,8 +38,7 @@ pub struct Demand {
     pub parts: Parts,
     /// The alias that it must have, since the files already name it.
     pub pinned: Option<Option<String>>,
-    /// Whether resources that were switched earlier rely on it as it is.
-    pub is_in_use: bool,
+    pub in_use: InUse,
 }
 
 impl Demand {
@@ -40,7 +47,7 @@ impl Demand {
             spot,
             parts: Parts::new(),
             pinned: None,
-            is_in_use: false,
+            in_use: InUse::new(),
         }
     }
 
@@ -65,7 +72,7 @@ pub struct Slot {
     pub alias: Option<String>,
     pub home: Home,
     pub parts: Parts,
-    pub is_in_use: bool,
+    pub in_use: InUse,
 }
 
 impl Slot {
@@ -90,8 +97,7 @@ pub fn assign<A>(
     // The first come keep their names: `google` before `google-beta`, and one alias before a pair.
     demands.sort_by_cached_key(|(_, demand)| {
         let mut parts = demand.parts.iter();
-        let is_variant =
-            parts.any(|(cloud, it)| scope.module.provider_type(&it.official.local) != *cloud);
+        let is_variant = parts.any(|(cloud, it)| scope.is_variant(cloud, &it.official));
         let home = demand.homes(scope).max();
         (
             demand.pinned.is_none(),
@@ -107,9 +113,7 @@ pub fn assign<A>(
         let alias = match choose(scope, &slots, &demand) {
             Ok(alias) => alias,
             Err(text) => {
-                if demand.parts.values().any(|it| it.is_new(draft.subjects)) {
-                    draft.hold_back(&subjects, demand.spot, text);
-                }
+                draft.hold_back(&subjects, demand.spot, text);
                 continue;
             }
         };
@@ -118,9 +122,9 @@ pub fn assign<A>(
             alias: alias.clone(),
             home,
             parts: Parts::new(),
-            is_in_use: false,
+            in_use: InUse::new(),
         });
-        slot.is_in_use |= demand.is_in_use;
+        slot.in_use.extend(demand.in_use);
         if scope.our_block(alias.as_deref()).is_none() {
             slot.home = slot.home.max(home);
         }
@@ -171,7 +175,14 @@ fn choose(
         demand.homes(scope).max().is_none_or(is_home)
             && demand.parts.iter().all(|(cloud, part)| {
                 let other = slot.and_then(|slot| slot.parts.get(cloud));
+                let mut users = slot
+                    .map(|slot| &slot.in_use)
+                    .into_iter()
+                    .chain([&demand.in_use]);
+                let moves_others = users.any(|clouds| clouds.contains(&Some(*cloud)))
+                    && scope.would_change(alias.as_deref(), cloud, &part.official);
                 other.is_none_or(|it| scope.are_alike(cloud, &it.official, &part.official))
+                    && !moves_others
                     && !scope.is_taken(alias.as_deref(), cloud, &part.official)
             })
     };

@@ -2,9 +2,11 @@
 
 mod files;
 mod left;
+mod overrides;
 mod providers;
 mod reads;
 mod resources;
+mod shared;
 mod takeover;
 mod test_files;
 mod way_back;
@@ -139,4 +141,12 @@ fn official_cluster(name: &str, more: &str) -> String {
 
 fn call(name: &str, more: &str) -> String {
     format!("module \"{name}\" {{\n  source = \"./{name}\"\n{more}}}\n")
+}
+
+fn provider(name: &str, body: &str) -> String {
+    format!("provider \"{name}\" {{\n{body}\n}}\n")
+}
+
+fn using(resource: &str, provider: &str) -> String {
+    resource.replacen("{\n", &format!("{{\n  provider = {provider}\n"), 1)
 }

@@ -2,14 +2,6 @@
 
 use super::*;
 
-fn provider(name: &str, body: &str) -> String {
-    format!("provider \"{name}\" {{\n{body}\n}}\n")
-}
-
-fn using(resource: &str, provider: &str) -> String {
-    resource.replacen("{\n", &format!("{{\n  provider = {provider}\n"), 1)
-}
-
 #[test]
 fn defaults_merge_and_arguments_are_copied_as_written() {
     let official = r#"provider "aws" {

@@ -139,7 +139,7 @@ fn blocks_on_one_line_are_opened() {
 
 #[test]
 fn an_override_file_follows_its_resource() {
-    let scratch = converted(&[
+    let scratch = project(&[
         (
             "main.tf",
             &format!("provider \"google\" {{\n alias = \"eu\"\n region = \"a\"\n}}\n{CLUSTER}"),
@@ -151,11 +151,12 @@ fn an_override_file_follows_its_resource() {
         ),
     ]);
 
-    assert_has(
-        &scratch,
-        "main.tf",
-        "alias = \"eu\" google { region = \"b\" }",
-    );
+    write(&scratch, 1, &[]).says("An override file chose this resource's provider");
+
+    for (file, region) in [("main.tf", "a"), ("a_override.tf", "b")] {
+        let ours = format!("alias = \"eu\" google {{ region = \"{region}\" }}");
+        assert_has(&scratch, file, &ours);
+    }
     assert_has(
         &scratch,
         "a_override.tf",
@@ -233,4 +234,23 @@ fn official_defaults_that_a_replacement_would_lose_are_offered() {
         .says("`internal_ip_only = false`");
     let complete = write(&project(&[("main.tf", CLUSTER)]), 0, &[]);
     assert!(!complete.stdout.contains("Notes"), "{complete}");
+}
+
+#[test]
+fn a_reference_with_the_resource_prefix_counts_like_any_other() {
+    let users = "output \"o\" {\n  value = resource.@.a.cluster_config[0].bucket\n}\n\
+                 data \"x\" \"y\" {\n  depends_on = [resource.@.a]\n}\n";
+    let before = users.replace('@', "google_dataproc_cluster");
+    let scratch = project(&[("main.tf", CLUSTER), ("users.tf", &before)]);
+
+    write(&scratch, 0, &[]).says("-target=dataproc_cluster.a");
+
+    assert_eq!(
+        scratch.read("users.tf"),
+        users.replace('@', "dataproc_cluster")
+    );
+    assert_has(&scratch, "main.tf", "cluster_config {}");
+
+    let json = r#"{"output": {"o": {"value": "${resource.google_dataproc_cluster.a.id}"}}}"#;
+    untouched(&project(&[("main.tf", CLUSTER), ("x.tf.json", json)]), 1).says("x.tf.json:1");
 }

@@ -97,3 +97,47 @@ fn a_test_that_cannot_be_given_a_mock_holds_its_module_back() {
         untouched(&project(&[("main.tf", FLEET), (name, text)]), 1).says(name);
     }
 }
+
+#[test]
+fn tests_are_found_in_any_folder_of_their_module() {
+    let scratch = project(&[("main.tf", &call("child", "")), ("child/main.tf", FLEET)]);
+    let names = [
+        "spec",
+        "tests/unit",
+        "child",
+        "child/tests",
+        "child/checks/fast",
+    ];
+    let names = names.map(|folder| format!("{folder}/a.tftest.hcl"));
+    for name in &names {
+        scratch.write(name, "mock_provider \"aws\" {}\n");
+    }
+
+    write(&scratch, 0, &[]);
+
+    for name in &names {
+        assert_has(&scratch, name, "mock_provider \"sparkfleet\" {}");
+    }
+}
+
+#[test]
+fn the_test_of_a_module_that_is_not_called_is_listed() {
+    let (name, mock) = (
+        "examples/a/tests/a.tftest.hcl",
+        "mock_provider \"aws\" {}\n",
+    );
+    let scratch = project(&[
+        ("main.tf", FLEET),
+        (
+            "examples/a/main.tf",
+            "module \"it\" {\nsource = \"../..\"\n}\n",
+        ),
+        (name, mock),
+    ]);
+
+    write(&scratch, 1, &[]).says(&format!("{name}:1: This test is beside a module"));
+    assert_eq!(scratch.read(name), mock);
+
+    write(&scratch, 0, &["examples/a"]);
+    assert_has(&scratch, name, "mock_provider \"sparkfleet\" {}");
+}

@@ -35,6 +35,28 @@ fn labels(world: &World) -> BTreeMap<String, Value> {
 }
 
 #[test]
+fn a_call_that_is_added_later_and_an_override_keep_their_meaning() {
+    let world = google_world(Cli::Terraform);
+    let root = labelled(&world, "google", None, "default")
+        + &labelled(&world, "google", Some("eu"), "eu")
+        + &call("leaf", "");
+    let own = provider("google", "default_labels = { from = \"override\" }");
+    world.write("root.tf", root);
+    world.write("override.tf", own);
+    world.write("leaf/main.tf", requiring("") + &official_cluster("a", ""));
+    write(&world, 0, &[]);
+    let later = "module \"later\" {\nsource = \"./leaf\"\nproviders = { google = google.eu }\n}\n";
+    world.write("later.tf", later);
+
+    write(&world, 1, &[]);
+
+    let label = |name: &str| labels(&world)[&format!("module.{name}.dataproc_cluster.a")].clone();
+    assert_eq!([label("leaf"), label("later")], ["override", "eu"]);
+    world.remove("override.tf");
+    assert_eq!(label("leaf"), "default");
+}
+
+#[test]
 fn every_way_to_reach_a_provider_keeps_its_meaning() {
     for cli in [Cli::Terraform, Cli::Tofu] {
         let world = google_world(cli);
