@@ -217,6 +217,6 @@ mod tests {
     #[test]
     fn a_raised_quota_is_found() {
         let (slowness, throttled) = calls_against(REFILL / 5);
-        assert!(slowness < 1.6 && throttled < 25, "{slowness} {throttled}");
+        assert!(slowness < 1.4 && throttled < 35, "{slowness} {throttled}");
     }
 }

@@ -114,6 +114,8 @@ fn planned_after(
 /// Each row is the field's config, state and live value, then its cost and its planned value.
 #[track_caller]
 fn assert_rows(field: &str, rows: &[(Json, Cost, Json)]) {
+    let fields = &Block::of::<Toy>().fields;
+    assert!(fields.iter().any(|known| known.name == field), "{field}");
     for (values, cost, expected) in rows {
         let objects = [0, 1, 2].map(|index| json!({field: values[index]}));
         let plan = planned_after(Provenance::Applied, objects, &|_| {});
@@ -156,7 +158,7 @@ fn removing_a_setting_with_a_default_restores_it() {
         ],
     );
     assert_rows(
-        "assumed",
+        "cloud_default",
         &[
             (json!([null, "low", "low"]), StateOnly, json!(null)),
             (json!(["low", null, null]), StateOnly, json!("low")),
@@ -175,7 +177,7 @@ fn removing_a_chosen_value_keeps_it_and_removing_a_derived_one_resets_it() {
         ],
     );
     assert_rows(
-        "derived",
+        "cloud_derives",
         &[
             (json!([null, "a", null]), StateOnly, json!("a")),
             (json!([null, "a", "a"]), InPlace, json!(UNKNOWN)),
@@ -287,12 +289,7 @@ fn an_import_brings_shared_entries_and_never_removes_one() {
         assert_eq!(after(claimed, fewer.clone()).changes.cost(), InPlace);
     }
     // Until an apply, a removal could not be told from a config that never had the entry.
-    assert!(
-        after(Provenance::Import, live.clone())
-            .state
-            .get("status")
-            .is_unknown()
-    );
+    assert!(after(Provenance::Import, live.clone()).needs_apply);
 }
 
 #[test]
@@ -314,7 +311,7 @@ fn an_adoption_is_ended_only_where_something_could_be_trusted() {
         let plan = planned_after(provenance, [0; 3].map(|_| object.clone()), modify_plan);
         assert_eq!(plan.changes.cost(), StateOnly);
         assert_eq!(plan.state.get("id").as_str(), Some("t1"));
-        plan.state != existing(&object)
+        plan.needs_apply
     };
     let (plain, login) = (json!({"plain": "a"}), json!({"login": [{"user": "etl"}]}));
     assert!(!is_update(Provenance::Import, plain.clone(), &|_| {}));
@@ -334,7 +331,7 @@ fn a_replacement_names_what_no_diff_shows() {
         "labels": {"ours": "1", "theirs": "2"},
         "plugin": [{"name": "https://example.com/p?signature=1"}],
         "blank": "shown",
-        "assumed": "low",
+        "cloud_default": "low",
         "group": [{"size": 3}],
     });
     let plan = planned_after(Provenance::Applied, [config, state, live], &|_| {});
