@@ -82,13 +82,6 @@ pub fn warn_of_protection(cluster: &Node, action: &str, diagnostics: &mut Diagno
     }
 }
 
-/// Leaves the cost of an unknown block around the field as it is.
-pub fn set_own_cost(plan: &mut PlanDraft, field: &str, cost: Cost) {
-    for change in plan.changes.iter_mut().filter(|it| it.path.is(field)) {
-        change.cost = cost;
-    }
-}
-
 fn node_blocks(plan: &mut PlanDraft) {
     for block in [MASTER_GROUP, CORE_GROUP, MASTER_FLEET, CORE_FLEET] {
         let (written, live) = (plan.config.at(block).value, plan.live.at(block).value);
@@ -106,7 +99,8 @@ fn node_blocks(plan: &mut PlanDraft) {
         };
         let wanted = volumes(&plan.config);
         if wanted.is_some() && wanted == volumes(&plan.effective) {
-            set_own_cost(plan, &format!("{block}.ebs_config"), Cost::StateOnly);
+            plan.changes
+                .set_own_cost(&format!("{block}.ebs_config"), Cost::StateOnly);
         }
     }
     ebs_optimized::modify_plan(plan, &format!("{CORE_FLEET}."));

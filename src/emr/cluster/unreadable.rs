@@ -5,7 +5,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::modify_plan::set_own_cost;
 use super::paths::PASSWORDS;
 use super::spec::Cluster;
 use crate::engine::{Note, Notes, Op, PlanDraft, Result};
@@ -71,20 +70,20 @@ pub fn modify_plan(plan: &mut PlanDraft) {
             trust_if_new(plan, &plain);
         }
         if !plan.config.at(&write_only).is_unset() {
-            set_own_cost(plan, &plain, Cost::StateOnly);
+            plan.changes.set_own_cost(&plain, Cost::StateOnly);
             if given.is_some() && !has_one && plan.prior.at(&plain).is_unset() {
                 plan.changes.add(&write_only, Cost::Replace);
             }
         }
         if plan.prior.at(&version).is_unset() || plan.config.at(&version).is_unset() {
-            set_own_cost(plan, &version, Cost::StateOnly);
+            plan.changes.set_own_cost(&version, Cost::StateOnly);
         }
     }
 }
 
 fn trust_if_new(plan: &mut PlanDraft, field: &str) {
     if plan.prior.at(field).is_unset() && plan.changes.iter().any(|it| it.path.is(field)) {
-        set_own_cost(plan, field, Cost::StateOnly);
+        plan.changes.set_own_cost(field, Cost::StateOnly);
         plan.diagnostics.warn_at(&plan.config.at(field), TRUSTED);
     }
 }

@@ -66,6 +66,14 @@ impl Changes {
         block.is_some_and(|(block, _)| self.affects(block))
     }
 
+    /// Leaves the cost of an unknown block around the field as it is.
+    pub fn set_own_cost(&mut self, dotted: &str, cost: Cost) {
+        self.schema.assert_has(dotted);
+        for change in self.all.iter_mut().filter(|it| it.path.is(dotted)) {
+            change.cost = cost;
+        }
+    }
+
     /// Sets the cost of the changes at or inside a field. An unknown block around the field may
     /// hide such a change, so it costs at least as much.
     pub fn set_cost(&mut self, dotted: &str, cost: Cost) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use aws_lc_rs::{encoding::AsDer, error::Unspecified, rsa, signature::KeyPair};
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
@@ -64,11 +65,11 @@ impl Logins {
     }
 
     /// Makes a service account key, and returns its JSON file.
-    pub fn create_key(&mut self, email: &str) -> Result<Value, rcgen::Error> {
-        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_RSA_SHA256)?;
+    pub fn create_key(&mut self, email: &str) -> Result<Value, Unspecified> {
+        let key = rsa::KeyPair::generate(rsa::KeySize::Rsa2048)?;
         self.keys
-            .insert(email.into(), key.public_key_raw().to_vec());
-        let encoded = BASE64_STANDARD.encode(key.serialize_der());
+            .insert(email.into(), key.public_key().as_ref().to_vec());
+        let encoded = BASE64_STANDARD.encode(key.as_der()?.as_ref());
         Ok(json!({
             "type": "service_account",
             "project_id": PROJECT,

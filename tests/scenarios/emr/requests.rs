@@ -146,7 +146,8 @@ fn the_poll_that_ends_a_wait_is_also_the_read_back() {
         let applied = world.try_apply(&fleet(&spot(units))).succeeded();
         let operations = applied.requests().iter().map(|sent| &sent.operation);
         let from_write: Vec<_> = operations.skip_while(|it| *it != write).collect();
-        assert_eq!(from_write, [write, LIST]);
+        // The sandbox shows two earlier states before the one that ends the wait.
+        assert_eq!(from_write, [write, LIST, LIST, LIST]);
         world.plan(&fleet(&spot(units))).assert_empty();
     }
 }

@@ -124,7 +124,10 @@ fn the_shared_layers_name_no_cloud() {
         .flat_map(sources)
     {
         // The TLS library's back end, not the cloud.
-        let text = text.to_lowercase().replace("aws_lc_rs", "");
+        let text = text
+            .to_lowercase()
+            .replace("aws_lc_rs", "")
+            .replace("aws-lc", "");
         let named = text
             .split(|c: char| !c.is_alphanumeric())
             .find(|word| clouds.contains(word));

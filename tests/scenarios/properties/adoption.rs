@@ -59,6 +59,9 @@ fn writes_of(mut driver: Driver, config: &Value) -> Json {
         if let Some(members) = body.as_object_mut() {
             members.remove("idempotency_token");
             members.remove("requestId");
+            if let Some(Json::Array(tags)) = members.get_mut("Tags") {
+                tags.retain(|tag| tag["Key"] != "sparkfleet:launch");
+            }
         }
         let body = body
             .to_string()

@@ -1,5 +1,6 @@
 //! A journey without any fault: where it starts, what it sends, and how it must end.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use sparkfleet::model::json;
 use sparkfleet::sandbox::databricks::Databricks;
@@ -133,7 +134,8 @@ pub fn restarts(world: &World) -> u32 {
 /// Saves each case an apply.
 struct Snapshot {
     clouds: [Value; 3],
-    state: Option<String>,
+    state: Option<Value>,
+    url: String,
 }
 
 impl Snapshot {
@@ -148,7 +150,8 @@ impl Snapshot {
             state: world
                 .path(STATE_FILE)
                 .exists()
-                .then(|| world.read(STATE_FILE)),
+                .then(|| serde_json::from_str(&world.read(STATE_FILE)).unwrap()),
+            url: sandbox.url(),
         }
     }
 
@@ -158,8 +161,20 @@ impl Snapshot {
         load::<Emr>(&world.sandbox, emr);
         load::<Dataproc>(&world.sandbox, dataproc);
         if let Some(state) = &self.state {
-            world.write(STATE_FILE, state);
+            world.write(STATE_FILE, self.moved(state.clone(), &world.sandbox.url()));
         }
+    }
+
+    /// State and its private data say where each object is, and each sandbox has its own port.
+    fn moved(&self, mut state: Value, url: &str) -> String {
+        for resource in state["resources"].as_array_mut().unwrap() {
+            let private = resource.pointer_mut("/instances/0/private");
+            if let Some(Value::String(private)) = private {
+                let notes = String::from_utf8(BASE64_STANDARD.decode(&private).unwrap()).unwrap();
+                *private = BASE64_STANDARD.encode(notes.replace(&self.url, url));
+            }
+        }
+        state.to_string().replace(&self.url, url)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Google ID tokens.
 
+use aws_lc_rs::{encoding::AsDer, rsa, signature::KeyPair};
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use sparkfleet::sandbox::Flavour;
@@ -15,7 +16,7 @@ const ID_TOKEN: &str = "google-id-token";
 struct Google {
     world: World,
     server: IdentityServer,
-    key_pair: rcgen::KeyPair,
+    key_pair: rsa::KeyPair,
 }
 
 impl Google {
@@ -24,13 +25,13 @@ impl Google {
         accept(&world, ID_TOKEN);
         Self {
             server: IdentityServer::start(&world),
-            key_pair: rcgen::KeyPair::generate_for(&rcgen::PKCS_RSA_SHA256).unwrap(),
+            key_pair: rsa::KeyPair::generate(rsa::KeySize::Rsa2048).unwrap(),
             world,
         }
     }
 
     fn key_file(&self) -> Value {
-        let encoded = BASE64_STANDARD.encode(self.key_pair.serialize_der());
+        let encoded = BASE64_STANDARD.encode(self.key_pair.as_der().unwrap().as_ref());
         json!({
             "type": "service_account",
             "project_id": "example",
@@ -50,7 +51,7 @@ impl Google {
             .mapping
             .iter();
         let rs256 = schemes.find(|(scheme, _)| *scheme == SignatureScheme::RSA_PKCS1_SHA256);
-        let key = self.key_pair.public_key_raw();
+        let key = self.key_pair.public_key().as_ref();
         let verdict =
             rs256.unwrap().1[0].verify_signature(key, message.as_bytes(), &decode(signature));
         assert!(verdict.is_ok(), "the signature is not the key's");

@@ -362,7 +362,10 @@ fn an_imported_groups_own_settings_are_named_and_kept() {
     let launch = json!({
         "Name": "etl", "ReleaseLabel": "emr-7.5.0", "ServiceRole": "EMR_DefaultRole",
         "Configurations": only("spark-defaults", json!({"a": "1"})),
-        "Instances": {"KeepJobFlowAliveWhenNoSteps": true, "InstanceGroups": [group("MASTER", 1), core]},
+        "Instances": {
+            "KeepJobFlowAliveWhenNoSteps": true, "UnhealthyNodeReplacement": false,
+            "InstanceGroups": [group("MASTER", 1), core],
+        },
     });
     let id = call(&world, RUN, launch)["JobFlowId"].take();
     let import = import_block(CLUSTER, id.as_str().unwrap());
