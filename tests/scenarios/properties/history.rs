@@ -95,6 +95,11 @@ fn with_what_stays(lasting: Lasting, block: &Block, a: &Value, b: &Value) -> Val
             }
             _ if before.is_null() => {}
             _ if lasting.stays(field, after) => kept.set(&field.name, before.clone()),
+            Some(nested) if field.name == "master_instance_fleet" && !after.is_null() => {
+                let master = with_what_stays(lasting, &nested.block, before.first(), after.first());
+                let master = with_volumes_that_stay(lasting, &nested.block, before.first(), master);
+                kept.set(&field.name, Value::blocks([master]));
+            }
             Some(nested)
                 if nested.repeats()
                     && (may_move(field) || before.items().len() != after.items().len()) => {}
@@ -118,6 +123,28 @@ fn with_what_stays(lasting: Lasting, block: &Block, a: &Value, b: &Value) -> Val
     kept
 }
 
+/// To take its volumes from a master would be to replace the cluster.
+fn with_volumes_that_stay(lasting: Lasting, fleet: &Block, a: &Value, mut b: Value) -> Value {
+    const TYPES: &str = "instance_type_configs";
+    const VOLUMES: &str = "ebs_configuration";
+    let block = [TYPES, VOLUMES].iter().fold(fleet, |outer, name| {
+        &outer.field(name).unwrap().nested().unwrap().block
+    });
+    let lasting = Lasting {
+        keeps_all: true,
+        ..lasting
+    };
+    for after in b.get_mut(TYPES).unwrap().items_mut() {
+        let is_namesake = |old: &&Value| old.get("instance_type") == after.get("instance_type");
+        let before = a.get(TYPES).items().iter().find(is_namesake);
+        if let Some(before) = before.map(|it| it.get(VOLUMES)).filter(|it| !it.is_null()) {
+            let kept = with_what_stays(lasting, block, before.first(), after.get(VOLUMES).first());
+            after.set(VOLUMES, Value::blocks([kept]));
+        }
+    }
+    b
+}
+
 /// Dataproc's tiers of machine types have no order, but a pair of configs keeps them in place.
 fn may_move(field: &Field) -> bool {
     field.rule.unordered && field.name != "instance_selection_list"
@@ -127,6 +154,7 @@ fn may_move(field: &Field) -> bool {
 struct Lasting {
     kind: Kind,
     is_autoscaled: bool,
+    keeps_all: bool,
     /// The bid of a pool that buys on demand. It has no effect, so a change is not sent.
     idle_bid: Option<&'static str>,
 }
@@ -142,6 +170,7 @@ impl Lasting {
         };
         Self {
             kind,
+            keeps_all: false,
             idle_bid: idle_bid.filter(|_| kind == Kind::Pool),
             is_autoscaled: !policy.is_empty() && policy.as_str() != Some(""),
         }
@@ -151,6 +180,8 @@ impl Lasting {
     fn stays(self, field: &Field, written: &Value) -> bool {
         let name = field.name.as_str();
         let lasts = field.rule.unset == Unset::ServerChooses
+            || self.keeps_all
+            || (self.kind == Kind::EmrCluster && name.ends_with("password_wo"))
             || (self.kind == Kind::Fleet && FIXED_IN_A_FLEET.contains(&name))
             || (self.is_autoscaled && name == "num_instances");
         let is_any_zone =

@@ -34,6 +34,7 @@ const TALLY: &str = "tally: ";
 const AT_ONCE: usize = 12;
 /// The quick selection deals a resource's fields out among this many properties.
 const PROPERTIES: usize = 3;
+const MOST_QUICK_CASES: usize = 24;
 const WHOLE_ROUNDS_OF_A_CHEAP_FIELD: usize = 5;
 
 /// A config in which one field is sure to be set.
@@ -71,8 +72,8 @@ impl fmt::Display for Case {
     }
 }
 
-/// Runs `property` with each settable field of the resource in turn. The quick selection has only
-/// the property's `share` of them, and those that are cheap to change.
+/// Runs `property` with each settable field of the resource in turn. The quick selection draws
+/// from the property's `share` of them, and from those that are cheap to change.
 fn for_each_field<T: Send>(
     kind: Kind,
     share: usize,
@@ -93,6 +94,10 @@ fn for_each_field<T: Send>(
             field: field.clone(),
             round,
         }));
+    }
+    if !trials::is_whole() {
+        trials::rng((kind, share)).shuffle(&mut cases);
+        cases.truncate(MOST_QUICK_CASES);
     }
     trials::run_all(&cases, AT_ONCE, property)
 }

@@ -269,41 +269,44 @@ fn draw(rng: &mut Rng) -> [Json; 2] {
     [rules, cluster]
 }
 
-/// Nor is it silent on what the sandbox refuses. Each claim meets the workspace that is hardest on it.
 #[test]
 fn the_plan_never_refuses_what_the_sandbox_would_accept() {
     isolated(|| {
-        let (mut driver, mut rng) = (
-            Driver::new(Kind::Cluster, Flavour::Aws),
-            trials::rng("policies"),
-        );
-        let rounds = if trials::is_whole() { 2000 } else { 300 };
-        let mut cases = Vec::new();
-        for _ in 0..rounds {
-            let [rules, cluster] = draw(&mut rng);
-            let config = governed(&driver, &rules, &cluster);
-            let (verdict, said) = verdict(&driver, &config);
-            cases.push((verdict, config, format!("{rules}\n{cluster}\n{said}")));
-        }
-
-        driver.stop_checking_policies();
-        let (mut refused, mut accepted, mut wrong) = (0, 0, Vec::new());
-        for (verdict, config, story) in cases.iter().filter(|it| it.0 != Verdict::Warns) {
-            driver.sandbox.with(|workspace: &mut Databricks, _| {
-                workspace.quirks.checks_policy_before_filling = *verdict == Verdict::Silent;
-            });
-            match (verdict, driver.create_another(config)) {
-                (Verdict::Refuses, Err(_)) => refused += 1,
-                (Verdict::Refuses, Ok(())) => wrong.push(format!("refused: {story}")),
-                (_, Ok(())) => accepted += 1,
-                (_, Err(error)) if error.contains("Validation failed") => {
-                    wrong.push(format!("missed: {story}{error}"));
-                }
-                (_, Err(_)) => {}
-            }
-        }
-        assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
-        println!("{TALLY}policies: of {rounds}, both refuse {refused} and both accept {accepted}");
-        assert!(refused * 5 > rounds && accepted * 5 > rounds);
+        let workspaces: Vec<u8> = (0..if trials::is_whole() { 8 } else { 1 }).collect();
+        trials::run_all(&workspaces, 2, |seed| compare_in_one_workspace(*seed));
     });
+}
+
+/// Nor is the plan silent on what the sandbox refuses. Each claim meets the quirk that is hardest on it.
+fn compare_in_one_workspace(seed: u8) {
+    let mut driver = Driver::new(Kind::Cluster, Flavour::Aws);
+    let mut rng = trials::rng(("policies", seed));
+    let rounds = 250;
+    let mut cases = Vec::new();
+    for _ in 0..rounds {
+        let [rules, cluster] = draw(&mut rng);
+        let config = governed(&driver, &rules, &cluster);
+        let (verdict, said) = verdict(&driver, &config);
+        cases.push((verdict, config, format!("{rules}\n{cluster}\n{said}")));
+    }
+
+    driver.stop_checking_policies();
+    let (mut refused, mut accepted, mut wrong) = (0, 0, Vec::new());
+    for (verdict, config, story) in cases.iter().filter(|it| it.0 != Verdict::Warns) {
+        driver.sandbox.with(|workspace: &mut Databricks, _| {
+            workspace.quirks.checks_policy_before_filling = *verdict == Verdict::Silent;
+        });
+        match (verdict, driver.create_another(config)) {
+            (Verdict::Refuses, Err(_)) => refused += 1,
+            (Verdict::Refuses, Ok(())) => wrong.push(format!("refused: {story}")),
+            (_, Ok(())) => accepted += 1,
+            (_, Err(error)) if error.contains("Validation failed") => {
+                wrong.push(format!("missed: {story}{error}"));
+            }
+            (_, Err(_)) => {}
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+    println!("{TALLY}policies: of {rounds}, both refuse {refused} and both accept {accepted}");
+    assert!(refused * 5 > rounds && accepted * 5 > rounds);
 }

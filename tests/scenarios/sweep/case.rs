@@ -42,8 +42,11 @@ impl<'a> Case<'a> {
             return self.request().operation == "clusters/create"
                 && self.trouble != Trouble::LateWork;
         }
-        // EMR takes no token at all, so the same holds for its clusters.
-        if self.request().operation == "RunJobFlow" {
+        // The same holds for EMR, which takes no token, and for a cluster whose stop ends its token.
+        let operation = self.request().operation.as_str();
+        if operation == "RunJobFlow"
+            || (operation == "clusters/create" && self.rehearsal.journey.creates_stopped())
+        {
             return self.trouble != Trouble::LateWork;
         }
         self.is_at_write() || !self.trouble.needs_a_write()

@@ -11,6 +11,8 @@ use sparkfleet::sandbox::emr::{Emr, REGION};
 use crate::harness::World;
 use crate::trials::Kind;
 
+const CREATED_STOPPED: &str = "initial_state = \"stopped\"";
+
 /// One apply, from the body `before` to the body `after`. `None` is no resource.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Journey {
@@ -86,7 +88,6 @@ pub fn all() -> Vec<Journey> {
 fn starts_and_stops(kind: Kind) -> Vec<Journey> {
     const RUNNING: &str = "desired_state = \"running\"";
     const STOPPED: &str = "desired_state = \"stopped\"";
-    const CREATED_STOPPED: &str = "initial_state = \"stopped\"";
 
     let (create, edit) = (Journey::create(kind), Journey::update(kind));
     let same = Journey {
@@ -170,6 +171,10 @@ impl Journey {
             .after
             .map(|body| self.resource(&format!("{body}\n{state}")));
         resource.unwrap_or_default() + &self.action_block().unwrap_or_default()
+    }
+
+    pub fn creates_stopped(&self) -> bool {
+        self.before.is_none() && self.states[1] == CREATED_STOPPED
     }
 
     fn action_block(&self) -> Option<String> {

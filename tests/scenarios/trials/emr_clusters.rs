@@ -85,6 +85,7 @@ fn drop_what_passes(json: &mut Value) {
             members.retain(|name, _| {
                 ![
                     "Id",
+                    "Device",
                     "Status",
                     "MasterPublicDnsName",
                     "RunningInstanceCount",
@@ -94,6 +95,9 @@ fn drop_what_passes(json: &mut Value) {
                     && !name.ends_with("ConfigurationsVersion")
             });
             members.values_mut().for_each(drop_what_passes);
+            if let Some(Value::Array(volumes)) = members.get_mut("EbsBlockDevices") {
+                volumes.sort_by_key(Value::to_string);
+            }
         }
         _ => {}
     }
