@@ -37,7 +37,12 @@ done
 
 for platform in "$@"; do
   target=$(rust_target "$platform")
-  cargo zigbuild --locked --release -Zbuild-std=std,panic_unwind --target "$target" --target-dir "$target_folder" >&2
+  flags=(--bin terraform-provider-sparkfleet --target "$target" --target-dir "$target_folder")
+  if [[ $platform == linux_* ]]; then
+    # Rust's own copy of musl comes only with a prebuilt standard library, so Zig supplies it.
+    flags+=(-- -C link-self-contained=no)
+  fi
+  cargo-zigbuild rustc --locked --release -Zbuild-std=std,panic_unwind "${flags[@]}" >&2
   binary=$target_folder/$target/release/terraform-provider-sparkfleet
   if [[ $platform == windows_* ]]; then
     binary+=.exe

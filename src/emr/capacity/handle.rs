@@ -54,6 +54,10 @@ impl<'a> Handle<'a> {
         }
     }
 
+    pub fn address(&self) -> (ClusterRef, String) {
+        (self.cluster.clone(), self.id.to_owned())
+    }
+
     pub async fn look_up(&self) -> Result<Lookup> {
         let shared = self.client.fleets(self.op, &self.cluster).await;
         match self.find_in(shared).await? {

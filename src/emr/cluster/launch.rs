@@ -200,7 +200,12 @@ fn group(group: &Group, role: &str) -> Result<Json> {
     Ok(config)
 }
 
-pub async fn wait_until_ready(api: &Api<'_>, op: &WriteOp, spec: &Cluster) -> Result<()> {
+/// Returns the last poll, unless a write has outdated it.
+pub async fn wait_until_ready(
+    api: &Api<'_>,
+    op: &WriteOp,
+    spec: &Cluster,
+) -> Result<Option<Description>> {
     let id = &api.cluster.id;
     let classify = |described: Option<Description>| match described {
         None => Ok(Poll::Lagging(Error::failed(place::unknown_cluster(
@@ -224,8 +229,9 @@ pub async fn wait_until_ready(api: &Api<'_>, op: &WriteOp, spec: &Cluster) -> Re
         // Three masters turn it on, whatever was sent.
         let input = json!({"TerminationProtected": false});
         api.send(op, "SetTerminationProtection", input).await?;
+        return Ok(None);
     }
-    Ok(())
+    Ok(Some(ready))
 }
 
 /// Waits for the end, since the cluster's network cannot be deleted before.

@@ -37,11 +37,11 @@ use super::capacity::progress::LONGEST_LAG;
 use super::client::{Client, ClusterRef};
 use super::endpoint::check_region;
 use crate::engine::{
-    Access, Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal,
-    Resource, ResourceInfo, Result, Scope, Update, WriteOp,
+    Access, Attempt, Created, Deleted, LastPolls, Listed, Live, Lost, Namesakes, Op, PlanDraft,
+    Proposal, Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::{Cost, rule};
-use api::Api;
+use api::{Api, Description};
 use key::Key;
 use launch::RanToEnd;
 use spec::Cluster;
@@ -62,6 +62,7 @@ pub struct Clusters {
     client: Arc<Client>,
     /// The clusters that this run has read.
     seen: Mutex<BTreeSet<String>>,
+    last_polls: LastPolls<ClusterRef, Description>,
 }
 
 impl Clusters {
@@ -69,6 +70,7 @@ impl Clusters {
         Self {
             client,
             seen: Mutex::default(),
+            last_polls: LastPolls::default(),
         }
     }
 
@@ -122,7 +124,11 @@ impl Resource for Clusters {
     ) -> Result<Option<Live<Cluster>>> {
         self.seen.lock().insert(key.id.clone());
         let api = self.api(op, key).await?;
-        let Some(described) = api.describe().await? else {
+        let described = match self.last_polls.take(&api.cluster) {
+            None => api.describe().await?,
+            polled => polled,
+        };
+        let Some(described) = described else {
             if prior.is_some() && op.is_refresh() {
                 launch::warn_of_unknown_cluster(&api);
             }
@@ -171,7 +177,11 @@ impl Resource for Clusters {
 
     async fn wait_until_ready(&self, op: &WriteOp, key: &Key, spec: &Cluster) -> Result<()> {
         unreadable::note_launch(op, spec)?;
-        launch::wait_until_ready(&self.api(op, key).await?, op, spec).await
+        let api = self.api(op, key).await?;
+        if let Some(polled) = launch::wait_until_ready(&api, op, spec).await? {
+            self.last_polls.keep(api.cluster, polled);
+        }
+        Ok(())
     }
 
     async fn update(&self, op: &WriteOp, key: &Key, update: &Update<Cluster>) -> Result<()> {

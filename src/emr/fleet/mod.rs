@@ -3,7 +3,6 @@
 mod adoption;
 mod hooks;
 mod key;
-mod last_polls;
 mod list;
 mod modify_plan;
 mod ownership;
@@ -19,23 +18,22 @@ use super::capacity::app_settings::AppSettings;
 use super::capacity::change::ModifyRequest;
 use super::capacity::handle::{self, Handle, Lookup};
 use super::capacity::progress::{LONGEST_LAG, Progress};
-use super::capacity::reading::Phase;
+use super::capacity::reading::{FleetStatus, Phase};
 use super::capacity::role::{CORE, MASTER};
 use super::capacity::spec::{Fleet, TARGETS};
 use super::capacity::unconfirmed::Unconfirmed;
 use super::capacity::{ebs_optimized, place};
 use super::client::{Client, ClusterRef};
 use crate::engine::{
-    Attempt, Created, Deleted, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal, Resource,
-    ResourceInfo, Result, Scope, Update, WriteOp,
+    Attempt, Created, Deleted, LastPolls, Listed, Live, Lost, Namesakes, Op, PlanDraft, Proposal,
+    Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
 use crate::model::Cost;
 use key::Key;
-use last_polls::LastPolls;
 
 pub struct Fleets {
     client: Arc<Client>,
-    last_polls: LastPolls,
+    last_polls: LastPolls<(ClusterRef, String), FleetStatus>,
 }
 
 impl Fleets {
@@ -95,7 +93,11 @@ impl Resource for Fleets {
 
     async fn read(&self, op: &Op, key: &Key, prior: Option<&Fleet>) -> Result<Option<Live<Fleet>>> {
         let handle = self.handle(op, key).await?;
-        let mut reading = match self.last_polls.take_or_look_up(&handle).await? {
+        let lookup = match self.last_polls.take(&handle.address()) {
+            Some(polled) => Lookup::Found(polled.with_notes(op)?.into()),
+            None => handle.look_up().await?,
+        };
+        let mut reading = match lookup {
             Lookup::Found(reading) => reading,
             Lookup::NotListed if prior.is_some() => return Err(handle.not_listed()),
             Lookup::ClusterUnknown if prior.is_some() => {
@@ -153,7 +155,7 @@ impl Resource for Fleets {
         let progress = Progress::of_new_fleet(spec.targets());
         let handle = self.handle(op, key).await?;
         self.last_polls
-            .keep(&handle, handle.finish(progress).await?);
+            .keep(handle.address(), handle.finish(progress).await?);
         Ok(())
     }
 
@@ -169,7 +171,7 @@ impl Resource for Fleets {
             }
         }
         let after = handle.apply(op, &request, &before).await?;
-        self.last_polls.keep(&handle, after);
+        self.last_polls.keep(handle.address(), after);
         if update.changes.affects("instance_type_configs") {
             op.forget::<Unconfirmed>();
         }

@@ -221,3 +221,10 @@ fn slow_launches_are_polled_within_the_quotas() {
     );
     assert!(apply.bodies(DESCRIBE).len() > 10, "{apply}");
 }
+
+#[test]
+fn the_poll_that_ends_a_launch_is_also_the_read_back() {
+    let apply = World::new().try_apply(&cluster(MASTER_GROUP)).succeeded();
+    // The sandbox shows STARTING, BOOTSTRAPPING and WAITING once each.
+    assert_eq!(apply.bodies(DESCRIBE).len(), 3, "{apply}");
+}
