@@ -21,6 +21,7 @@ GOOGLE_PROVIDER=7.33.0
 NODE=22.22.3
 GNUPG=2.5.18
 ZIP=3.0
+POWERSHELL=7.6.6
 SHELLCHECK=0.11.0
 ACTIONLINT=1.7.12
 RUST=1.95.0
@@ -113,6 +114,8 @@ test_tools() {
   official_provider google "$GOOGLE_PROVIDER"
   program gnupg "$GNUPG" gpg
   program zip "$ZIP" zip
+  conda_package powershell "$POWERSHELL"
+  link "powershell-$POWERSHELL/powershell/pwsh" bin/pwsh
   python_packages venv requirements.txt
   node_packages
 }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::shell::Shell;
 use crate::migrate::{self, Level, Migration};
 use crate::provider::SOURCE;
 
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// Convert only this official type, such as google_dataproc_cluster. May be repeated
     #[arg(long, value_name = "TYPE")]
     only: Vec<String>,
+    /// The shell that the printed commands are for
+    #[arg(long, value_enum, default_value_t = Shell::USUAL)]
+    shell: Shell,
 }
 
 pub fn run(arguments: &Arguments) -> ExitCode {
@@ -105,11 +109,11 @@ fn next_commands(migration: &Migration, arguments: &Arguments) -> Vec<String> {
         true => "tofu",
         false => "terraform",
     };
-    let mut commands = Vec::new();
+    let (shell, mut commands) = (arguments.shell, Vec::new());
     if arguments.dir != Path::new(".") {
         // A leading dash would read as an option.
         let folder = Path::new(".").join(&arguments.dir);
-        commands.push(format!("cd {}", quoted(&folder.to_string_lossy())));
+        commands.push(shell.change_folder(&folder.to_string_lossy()));
     }
     if !arguments.write && !migration.changes.0.is_empty() {
         let only = arguments.only.iter().map(|name| format!(" --only {name}"));
@@ -126,12 +130,11 @@ fn next_commands(migration: &Migration, arguments: &Arguments) -> Vec<String> {
     commands
         .push("# Under SPARKFLEET_READ_ONLY, an apply fails rather than change a cluster.".into());
 
-    let (apply, order) = (
-        format!("SPARKFLEET_READ_ONLY=true {cli} apply"),
-        &migration.order,
-    );
+    let apply =
+        |flags: &str| shell.with_flag("SPARKFLEET_READ_ONLY", &format!("{cli} apply{flags}"));
+    let order = &migration.order;
     if order.saves_moves_first {
-        commands.push(format!("{apply} -refresh-only"));
+        commands.push(apply(" -refresh-only"));
     }
     if order
         .targets
@@ -144,21 +147,12 @@ fn next_commands(migration: &Migration, arguments: &Arguments) -> Vec<String> {
         ));
     }
     for targets in &order.targets {
-        let flags = targets.iter().map(|it| format!(" -target={}", quoted(it)));
-        commands.push(apply.clone() + &flags.collect::<String>());
+        let flags = targets
+            .iter()
+            .map(|it| format!(" {}", shell.option("target", it)));
+        commands.push(apply(&flags.collect::<String>()));
     }
-    commands.push(apply);
+    commands.push(apply(""));
     commands.push(format!("{cli} plan"));
     commands
-}
-
-/// For a POSIX shell.
-fn quoted(word: &str) -> String {
-    match word
-        .chars()
-        .all(|c| c.is_alphanumeric() || "_-./".contains(c))
-    {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }

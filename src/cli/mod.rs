@@ -5,6 +5,7 @@ mod doctor;
 mod install;
 mod migrate;
 mod sandbox;
+mod shell;
 
 use std::process::ExitCode;
 

@@ -7,6 +7,7 @@ mod providers;
 mod reads;
 mod resources;
 mod shared;
+mod shells;
 mod takeover;
 mod test_files;
 mod way_back;
