@@ -77,7 +77,10 @@ impl Quota {
     }
 
     pub fn note_reply(&self, is_throttled: bool) {
-        self.bucket().note_reply(is_throttled);
+        match is_throttled {
+            true => self.bucket().note_throttle(),
+            false => self.bucket().note_answer(),
+        }
     }
 
     async fn sleep_while(&self, next_pause: fn(&Bucket) -> Option<Duration>) {
@@ -102,6 +105,8 @@ struct Bucket {
     /// Shorter than the published time if the account has proved to allow more.
     refill: Duration,
     tokens: f64,
+    /// What the published rate leaves after the calls that EMR has answered.
+    assured_tokens: f64,
     filled_at: Instant,
     was_throttled: bool,
     good_replies_in_a_row: u32,
@@ -114,6 +119,7 @@ impl Bucket {
             published_refill: refill,
             refill,
             tokens: burst,
+            assured_tokens: burst,
             filled_at: Instant::now(),
             was_throttled: false,
             good_replies_in_a_row: 0,
@@ -121,8 +127,9 @@ impl Bucket {
     }
 
     fn refill(&mut self, now: Instant) {
-        let earned = (now - self.filled_at).div_duration_f64(self.refill);
-        self.tokens = self.burst.min(self.tokens + earned);
+        let earned = |refill| (now - self.filled_at).div_duration_f64(refill);
+        self.tokens = self.burst.min(self.tokens + earned(self.refill));
+        self.assured_tokens = (self.assured_tokens + earned(self.published_refill)).min(self.burst);
         self.filled_at = now;
     }
 
@@ -131,19 +138,26 @@ impl Bucket {
         self.tokens = (self.tokens - 1.0).max(0.0);
     }
 
-    fn note_reply(&mut self, is_throttled: bool) {
-        if is_throttled {
-            self.was_throttled = true;
-            self.tokens = 0.0;
-            self.good_replies_in_a_row = 0;
-            self.refill = self.published_refill.min(self.refill * 2);
-        } else if self.was_throttled {
+    fn note_answer(&mut self) {
+        self.assured_tokens = (self.assured_tokens - 1.0).max(0.0);
+        if self.was_throttled {
             self.good_replies_in_a_row = self.good_replies_in_a_row.saturating_add(1);
             // A bucket with tokens to spare holds nothing back, so its replies prove nothing.
             if self.good_replies_in_a_row > PROOF_OF_ROOM && self.tokens < 1.0 {
                 self.refill = self.refill.mul_f64(0.8).max(self.published_refill / 100);
             }
         }
+    }
+
+    /// A call that came too early loses nothing of the next token. If one was due, others have it.
+    fn note_throttle(&mut self) {
+        if self.assured_tokens >= 1.0 {
+            self.assured_tokens = 0.0;
+        }
+        self.tokens = self.assured_tokens;
+        self.was_throttled = true;
+        self.good_replies_in_a_row = 0;
+        self.refill = self.published_refill.min(self.refill * 2);
     }
 
     fn pause_before_call(&self) -> Option<Duration> {
@@ -185,6 +199,24 @@ mod tests {
         assert_eq!(bucket.pause_before_poll(), None);
     }
 
+    #[test]
+    fn a_throttled_call_waits_only_for_the_rest_of_its_token() {
+        let pause_after = |answered| {
+            let mut bucket = Bucket::full(5.0, REFILL);
+            for _ in 0..answered {
+                bucket.spend();
+                bucket.note_answer();
+            }
+            bucket.refill(bucket.filled_at + REFILL * 3 / 4);
+            bucket.spend();
+            bucket.note_throttle();
+            bucket.pause_before_call()
+        };
+        assert_eq!(pause_after(5), Some(REFILL / 4));
+        // Someone else has taken the rest, at a time that we cannot know.
+        assert_eq!(pause_after(2), Some(REFILL));
+    }
+
     /// 200 calls on a simulated clock, against an account that earns one in `refill`. Gives their
     /// time over the least possible, and how many more were throttled.
     fn calls_against(refill: Duration) -> (f64, u32) {
@@ -196,11 +228,11 @@ mod tests {
             ours.refill(now);
             account.refill(now);
             ours.spend();
-            let is_throttled = account.time_until(1.0).is_some();
-            ours.note_reply(is_throttled);
-            if is_throttled {
+            if account.time_until(1.0).is_some() {
+                ours.note_throttle();
                 throttled += 1;
             } else {
+                ours.note_answer();
                 account.spend();
                 answered += 1;
             }

@@ -41,9 +41,10 @@ pub async fn read(
     let is_first = prior.is_none() || op.is_unread_takeover();
     let (is_import, prior) = (prior.is_none(), prior.unwrap_or(&unwritten));
     let mut live = own_fields(api, described)?;
-    let mut nodes = Nodes::read(api, described).await?;
     let release = Release::of(Some(&live.release_label));
-    live.auto_termination_policy = match api.auto_termination(release).await? {
+    let (mut nodes, auto_termination) =
+        tokio::try_join!(Nodes::read(api, described), api.auto_termination(release))?;
+    live.auto_termination_policy = match auto_termination {
         Access::Known(policy) => policy,
         Access::Denied(_) => prior.auto_termination_policy.clone(),
     };

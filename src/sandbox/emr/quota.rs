@@ -1,8 +1,10 @@
-//! EMR's request quotas: one token bucket for each operation and region.
+//! EMR's request quotas: in each region, a token bucket for each operation and one for them all.
 
 use std::collections::HashMap;
 
 use crate::sandbox::Millis;
+
+const ALL_OPERATIONS: &str = "*";
 
 #[derive(Default)]
 pub struct Quotas(HashMap<(String, String), Bucket>);
@@ -13,8 +15,17 @@ struct Bucket {
 }
 
 impl Quotas {
-    /// Takes a token, if there is one.
+    /// Takes a token from both buckets, if both have one.
     pub fn admit(&mut self, region: &str, operation: &str, now: Millis) -> bool {
+        let both = [operation, ALL_OPERATIONS];
+        let admitted = both.iter().all(|it| *self.tokens(region, it, now) >= 1.0);
+        for operation in both.iter().filter(|_| admitted) {
+            *self.tokens(region, operation, now) -= 1.0;
+        }
+        admitted
+    }
+
+    fn tokens(&mut self, region: &str, operation: &str, now: Millis) -> &mut f64 {
         let (burst, refill_per_second) = limits(operation);
         let full = Bucket {
             tokens: burst,
@@ -27,16 +38,13 @@ impl Quotas {
         let seconds = now.saturating_sub(bucket.filled_at) as f64 / 1000.0;
         bucket.tokens = burst.min(bucket.tokens + seconds * refill_per_second);
         bucket.filled_at = now;
-        let admitted = bucket.tokens >= 1.0;
-        if admitted {
-            bucket.tokens -= 1.0;
-        }
-        admitted
+        &mut bucket.tokens
     }
 }
 
 fn limits(operation: &str) -> (f64, f64) {
     match operation {
+        ALL_OPERATIONS => (25.0, 5.0),
         "DescribeCluster" | "ListInstanceGroups" | "ListBootstrapActions" => (10.0, 1.0),
         "ListClusters" => (20.0, 0.5),
         "RunJobFlow" | "TerminateJobFlows" | "ListSteps" | "AddJobFlowSteps" | "ModifyCluster" => {
