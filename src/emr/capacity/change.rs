@@ -60,7 +60,7 @@ impl ModifyRequest {
     }
 
     /// For a fleet that is a resource of its own.
-    pub fn planned(update: &Update<Fleet>, before: &FleetStatus) -> Self {
+    pub fn planned(update: &Update<Fleet>, before: &FleetStatus) -> Result<Self> {
         let edit = FleetEdit {
             block: "",
             changes: &update.changes,
@@ -69,7 +69,14 @@ impl ModifyRequest {
         };
         // Sending the targets again is what restarts a failed resize.
         let restarts_resize = update.is_adoption && before.phase == Phase::Suspended;
-        Self::of(&edit, before, restarts_resize, false)
+        let mut request = Self::of(&edit, before, restarts_resize, false);
+        for wanted in &update.desired.instance_type_configs {
+            if let Some(known) = update.live.instance_type(&wanted.instance_type) {
+                let (known, wanted) = (AppSettings::of_type(known)?, AppSettings::of_type(wanted)?);
+                request.edited.add(&known, &wanted);
+            }
+        }
+        Ok(request)
     }
 
     /// `with_types` sends the types even if the plan shows no change in them.

@@ -14,7 +14,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::capacity::app_settings::AppSettings;
 use super::capacity::change::ModifyRequest;
 use super::capacity::handle::{self, Handle, Lookup};
 use super::capacity::progress::{LONGEST_LAG, Progress};
@@ -163,13 +162,7 @@ impl Resource for Fleets {
         let handle = self.handle(op, key).await?;
         let mut before = handle.require().await?;
         before.unmask(&update.live, &Unconfirmed::default())?;
-        let mut request = ModifyRequest::planned(update, &before);
-        for wanted in &update.desired.instance_type_configs {
-            if let Some(known) = update.live.instance_type(&wanted.instance_type) {
-                let (known, wanted) = (AppSettings::of_type(known)?, AppSettings::of_type(wanted)?);
-                request.edited.add(&known, &wanted);
-            }
-        }
+        let request = ModifyRequest::planned(update, &before)?;
         let after = handle.apply(op, &request, &before).await?;
         self.last_polls.keep(handle.address(), after);
         if update.changes.affects("instance_type_configs") {
