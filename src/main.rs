@@ -3,6 +3,10 @@ use std::process::ExitCode;
 use sparkfleet::provider::{PROVIDER, SOURCE};
 use sparkfleet::{cli, plugin};
 
+/// A plan's own work is mostly small allocations, and musl's allocator is slow at those.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // Debuggers pass Go's one-dash spelling, which the argument parser cannot take.
     let debugging = std::env::args_os()

@@ -6,8 +6,8 @@
 use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
-use heck::{ToLowerCamelCase, ToUpperCamelCase};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -137,8 +137,8 @@ fn field(name: &str, schema: &Json, required: bool, rules: &[Rule]) -> Field {
     }
     Field {
         name: name.to_owned(),
-        camel_name: name.to_lower_camel_case(),
-        pascal_name: name.to_upper_camel_case(),
+        camel_name: OnceLock::new(),
+        pascal_name: OnceLock::new(),
         description: match rule.no_effect {
             Some(reason) => format!("Has no effect. {reason}"),
             None => description(schema),

@@ -1,5 +1,6 @@
 //! Value trees to and from JSON: a stored state, a typed struct, or a cloud's API.
 
+use heck::{ToLowerCamelCase, ToUpperCamelCase};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -72,11 +73,12 @@ impl Form {
             Self::Request(_) if field.is_computed() => return None,
             Self::Request(case) | Self::Reply(case) => case,
         };
+        let own = &field.name;
         Some(match (rule.api_name, case) {
             (Some(name), _) => name,
-            (None, Case::Snake) => &field.name,
-            (None, Case::Camel) => &field.camel_name,
-            (None, Case::Pascal) => &field.pascal_name,
+            (None, Case::Snake) => own,
+            (None, Case::Camel) => field.camel_name.get_or_init(|| own.to_lower_camel_case()),
+            (None, Case::Pascal) => field.pascal_name.get_or_init(|| own.to_upper_camel_case()),
         })
     }
 }

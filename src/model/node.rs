@@ -71,12 +71,9 @@ impl<'a> Node<'a> {
     #[track_caller]
     pub fn values_at(&self, dotted: &str) -> Vec<&'a Value> {
         self.assert_has(dotted);
-        let mut names = dotted.split('.');
-        let outermost = vec![self.value.get(names.next().unwrap_or_default())];
-        names.fold(outermost, |blocks, name| {
-            let elements = blocks.into_iter().flat_map(Value::items);
-            elements.map(|element| element.get(name)).collect()
-        })
+        let mut values = Vec::new();
+        collect_values(self.value, dotted, &mut values);
+        values
     }
 
     #[track_caller]
@@ -145,5 +142,16 @@ impl<'a> Node<'a> {
 
     pub fn as_str(&self) -> Option<&'a str> {
         self.value.as_str()
+    }
+}
+
+fn collect_values<'a>(object: &'a Value, dotted: &str, values: &mut Vec<&'a Value>) {
+    match dotted.split_once('.') {
+        None => values.push(object.get(dotted)),
+        Some((block, rest)) => {
+            for element in object.get(block).items() {
+                collect_values(element, rest, values);
+            }
+        }
     }
 }

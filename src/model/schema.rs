@@ -1,3 +1,5 @@
+use std::sync::OnceLock;
+
 use super::node::Outline;
 use super::{Cost, Origin, Rule, Unset, Value};
 
@@ -11,8 +13,8 @@ pub struct Block {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
-    pub(super) camel_name: String,
-    pub(super) pascal_name: String,
+    pub(super) camel_name: OnceLock<String>,
+    pub(super) pascal_name: OnceLock<String>,
     pub description: String,
     pub shape: Shape,
     /// For attributes. A block has `min_items` instead.
@@ -169,7 +171,9 @@ impl Block {
     /// Calls `visit` on every object in the tree, inner ones first.
     pub fn each_object(&self, object: &mut Value, visit: &mut impl FnMut(&Self, &mut Value)) {
         for field in &self.fields {
-            if let (Some(nested), Some(elements)) = (field.nested(), object.get_mut(&field.name)) {
+            if let Some(nested) = field.nested()
+                && let Some(elements) = object.get_mut(&field.name)
+            {
                 for element in elements.items_mut() {
                     nested.block.each_object(element, visit);
                 }
@@ -182,10 +186,9 @@ impl Block {
     pub fn without(&self, object: &Value, unwanted: impl Fn(&Field, &Value) -> bool) -> Value {
         let mut copy = object.clone();
         self.each_object(&mut copy, &mut |block, object| {
-            for field in &block.fields {
-                if unwanted(field, object.get(&field.name)) {
-                    object.take(&field.name);
-                }
+            if let Value::Map(entries) = object {
+                entries
+                    .retain(|name, value| !block.field(name).is_some_and(|it| unwanted(it, value)));
             }
         });
         copy

@@ -58,6 +58,8 @@ fn quick_starting_crypto() -> CryptoProvider {
     let verifier = aws_lc_rs::default_provider();
     CryptoProvider {
         signature_verification_algorithms: verifier.signature_verification_algorithms,
+        // The default prefers P-384, which is slow and takes the CLI a second hello.
+        kx_groups: vec![ring::kx_group::X25519, ring::kx_group::SECP256R1],
         ..ring::default_provider()
     }
 }

@@ -1,7 +1,6 @@
 //! A resource's private data. It is plain text in state and plan files, so it holds no secret.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value as Json;
 
 use super::patch::Patch;
 use crate::engine::planner::{LiveValue, Provenance, copy_fields, resolve_aliases};
@@ -32,9 +31,9 @@ pub struct PrivateData {
     pub notes: Notes,
 }
 
-#[derive(Serialize)]
-struct Envelope<'a> {
-    sparkfleet: &'a PrivateData,
+#[derive(Serialize, Deserialize)]
+struct Envelope<Ours> {
+    sparkfleet: Ours,
 }
 
 impl PrivateData {
@@ -54,13 +53,12 @@ impl PrivateData {
 
     /// Data without our key is another provider's. Ours must open, or an edit could pass for a takeover.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let unreadable =
-            |cause: serde_json::Error| Error::unreadable_private_data(&cause.to_string());
-        match serde_json::from_slice::<Json>(bytes).map(|mut all| all.get_mut(KEY).map(Json::take))
-        {
-            Ok(Some(ours)) => serde_json::from_value(ours).map_err(unreadable),
-            Err(cause) if String::from_utf8_lossy(bytes).contains(KEY) => Err(unreadable(cause)),
-            Ok(None) | Err(_) => Ok(Self::new(Provenance::UnreadTakeover)),
+        match serde_json::from_slice::<Envelope<Self>>(bytes) {
+            Ok(envelope) => Ok(envelope.sparkfleet),
+            Err(cause) if String::from_utf8_lossy(bytes).contains(KEY) => {
+                Err(Error::unreadable_private_data(&cause.to_string()))
+            }
+            Err(_) => Ok(Self::new(Provenance::UnreadTakeover)),
         }
     }
 
