@@ -44,8 +44,8 @@ bench:
 	cargo build --locked --release
 	.tools/venv/bin/python bench/main.py "$${CARGO_TARGET_DIR:-target}/release/terraform-provider-sparkfleet"
 
-# The registry's release files. macOS needs SDKROOT. Set GPG_FINGERPRINT to sign them.
-PLATFORMS ?= linux_amd64 linux_arm64 windows_amd64 $(if $(SDKROOT),darwin_amd64 darwin_arm64)
+# The registry's release files. Set GPG_FINGERPRINT to sign them.
+PLATFORMS ?= linux_amd64 linux_arm64 windows_amd64 darwin_amd64 darwin_arm64
 dist:
 	@scripts/tools.sh dist
 	binaries=$$(scripts/cross_build.sh $(PLATFORMS)) && \

@@ -10,6 +10,8 @@ PATH="$PWD/.tools/rust/bin:$PWD/.tools/dist-venv/bin:$PATH"
 # conda-forge has no standard library for musl or MinGW, so it is built from source. Cargo's flag
 # for that is not stable yet.
 export RUSTC_BOOTSTRAP=1
+# The allocator's build would record the time, and so change the checksum in users' lock files.
+export SOURCE_DATE_EPOCH=0
 target_folder=${CARGO_TARGET_DIR:-target}/cross
 
 fail() {
@@ -28,11 +30,24 @@ rust_target() {
   esac
 }
 
+# Zig's linker crashes on AWS-LC's objects for macOS, so Rust's own links them.
+use_macos_stand_ins() {
+  local libraries="$target_folder/macos" zig name
+  zig=$(python3 -c 'import ziglang; print(ziglang.__path__[0])')
+  mkdir -p "$libraries"
+  for name in System c m iconv; do
+    ln -sf "$zig/lib/libc/darwin/libSystem.tbd" "$libraries/lib$name.tbd"
+  done
+  unset SDKROOT
+  # Zig compiles C for this version.
+  export MACOSX_DEPLOYMENT_TARGET=13.0
+  export "CFLAGS_${target//-/_}=-I$PWD/scripts/macos"
+  flags+=(-- -C linker=rust-lld -L "native=$libraries" -L framework=scripts/macos)
+}
+
 [[ $# -gt 0 ]] || fail "usage: scripts/cross_build.sh PLATFORM..."
 for platform in "$@"; do
   rust_target "$platform" >/dev/null
-  [[ $platform != darwin_* || -n ${SDKROOT:-} ]] ||
-    fail "$platform needs Apple's SDK. Set SDKROOT to its folder, which \`xcrun --show-sdk-path\` prints on a Mac."
 done
 
 for platform in "$@"; do
@@ -41,6 +56,8 @@ for platform in "$@"; do
   if [[ $platform == linux_* ]]; then
     # Rust's own copy of musl comes only with a prebuilt standard library, so Zig supplies it.
     flags+=(-- -C link-self-contained=no)
+  elif [[ $platform == darwin_* ]]; then
+    use_macos_stand_ins
   fi
   cargo-zigbuild rustc --locked --release -Zbuild-std=std,panic_unwind "${flags[@]}" >&2
   binary=$target_folder/$target/release/terraform-provider-sparkfleet
