@@ -12,6 +12,10 @@ PATH="$PWD/.tools/rust/bin:$PWD/.tools/dist-venv/bin:$PATH"
 export RUSTC_BOOTSTRAP=1
 # The allocator's build would record the time, and so change the checksum in users' lock files.
 export SOURCE_DATE_EPOCH=0
+# Zig refuses C that uses the time at all, and the allocator's build waives that only on Unix.
+export CFLAGS_x86_64_pc_windows_gnu=-Wno-error=date-time
+# The path of the checkout may have spaces.
+export CC_SHELL_ESCAPED_FLAGS=1
 target_folder=${CARGO_TARGET_DIR:-target}/cross
 
 fail() {
@@ -32,16 +36,17 @@ rust_target() {
 
 # Zig's linker crashes on AWS-LC's objects for macOS, so Rust's own links them.
 use_macos_stand_ins() {
-  local libraries="$target_folder/macos" zig name
+  local libraries="$target_folder/macos" zig name headers
   zig=$(python3 -c 'import ziglang; print(ziglang.__path__[0])')
   mkdir -p "$libraries"
   for name in System c m iconv; do
     ln -sf "$zig/lib/libc/darwin/libSystem.tbd" "$libraries/lib$name.tbd"
   done
+  printf -v headers %q "-I$PWD/scripts/macos"
   unset SDKROOT
   # Zig compiles C for this version.
   export MACOSX_DEPLOYMENT_TARGET=13.0
-  export "CFLAGS_${target//-/_}=-I$PWD/scripts/macos"
+  export "CFLAGS_${target//-/_}=$headers"
   flags+=(-- -C linker=rust-lld -L "native=$libraries" -L framework=scripts/macos)
 }
 

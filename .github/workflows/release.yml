@@ -31,6 +31,8 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       RUSTUP_TOOLCHAIN: "1.95"
+      # Keeps the time of the build out of the binary.
+      SOURCE_DATE_EPOCH: "0"
       # Windows runners have no assembler for the TLS library.
       AWS_LC_SYS_PREBUILT_NASM: "1"
     steps:

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::ValueEnum;
 
 use super::shell::Shell;
 use crate::migrate::{self, Level, Migration};
@@ -109,7 +110,8 @@ fn next_commands(migration: &Migration, arguments: &Arguments) -> Vec<String> {
         true => "tofu",
         false => "terraform",
     };
-    let (shell, mut commands) = (arguments.shell, Vec::new());
+    let shell = arguments.shell;
+    let mut commands = Vec::from_iter(shell.caveat().map(String::from));
     if arguments.dir != Path::new(".") {
         // A leading dash would read as an option.
         let folder = Path::new(".").join(&arguments.dir);
@@ -117,10 +119,10 @@ fn next_commands(migration: &Migration, arguments: &Arguments) -> Vec<String> {
     }
     if !arguments.write && !migration.changes.0.is_empty() {
         let only = arguments.only.iter().map(|name| format!(" --only {name}"));
-        commands.push(format!(
-            "{PROGRAM} migrate --write{}",
-            only.collect::<String>()
-        ));
+        let shell = shell.to_possible_value().filter(|_| shell != Shell::USUAL);
+        let shell = shell.map(|it| format!(" --shell {}", it.get_name()));
+        let flags: String = only.chain(shell).collect();
+        commands.push(format!("{PROGRAM} migrate --write{flags}"));
     }
     if migration.source == SOURCE {
         commands.push(format!("{PROGRAM} install"));

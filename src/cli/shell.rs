@@ -1,6 +1,6 @@
 //! Spells the commands that users paste into a shell.
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Shell {
     /// sh, bash or zsh
     Posix,
@@ -17,6 +17,13 @@ impl Shell {
     } else {
         Self::Posix
     };
+
+    /// A comment to put before the commands.
+    pub fn caveat(self) -> Option<&'static str> {
+        (self == Self::Powershell).then_some(
+            "# Use PowerShell 7.4 or later. Older ones drop quotes, and write files as UTF-16.",
+        )
+    }
 
     pub fn change_folder(self, folder: &str) -> String {
         match self {
@@ -38,7 +45,8 @@ impl Shell {
         match self {
             Self::Posix => format!("{variable}=true {command}"),
             Self::Powershell => format!(
-                "$was = $env:{variable}; $env:{variable} = 'true'; {command}; $env:{variable} = $was"
+                "$was = $env:{variable}; try {{ $env:{variable} = 'true'; {command} }} \
+                 finally {{ $env:{variable} = $was }}"
             ),
         }
     }

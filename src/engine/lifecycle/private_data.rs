@@ -1,6 +1,7 @@
 //! A resource's private data. It is plain text in state and plan files, so it holds no secret.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use super::patch::Patch;
 use crate::engine::planner::{LiveValue, Provenance, copy_fields, resolve_aliases};
@@ -55,7 +56,7 @@ impl PrivateData {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         match serde_json::from_slice::<Envelope<Self>>(bytes) {
             Ok(envelope) => Ok(envelope.sparkfleet),
-            Err(cause) if String::from_utf8_lossy(bytes).contains(KEY) => {
+            Err(cause) if has_our_key(bytes) => {
                 Err(Error::unreadable_private_data(&cause.to_string()))
             }
             Err(_) => Ok(Self::new(Provenance::UnreadTakeover)),
@@ -125,6 +126,13 @@ impl PrivateData {
             field.rule.origin == Origin::WriteOnly
         });
         Some(config)
+    }
+}
+
+fn has_our_key(bytes: &[u8]) -> bool {
+    match serde_json::from_slice::<Json>(bytes) {
+        Ok(all) => all.get(KEY).is_some(),
+        Err(_) => String::from_utf8_lossy(bytes).contains(KEY),
     }
 }
 

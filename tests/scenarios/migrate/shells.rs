@@ -33,3 +33,13 @@ fn each_shell_gives_the_cli_the_same_words_and_guards_only_the_applies() {
         assert_eq!(scratch.read("calls"), calls, "{commands}");
     }
 }
+
+#[test]
+fn the_command_that_writes_keeps_the_choice_of_shell() {
+    migrate(
+        &project(&[("main.tf", CLUSTER)]),
+        &["--shell", "powershell"],
+    )
+    .says("migrate --write --shell powershell\n")
+    .says("PowerShell 7.4");
+}

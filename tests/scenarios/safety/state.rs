@@ -90,7 +90,7 @@ fn private_data_of_ours_that_does_not_open_is_an_error_and_no_takeover() {
         let errors = world.plan_error(&config).errors();
         errors.expect(&["private data", "upgrade the provider", "state rm"]);
     }
-    seed(r#"{"schema_version":"1"}"#);
+    seed(r#"{"schema_version":"1","note":"sparkfleet"}"#);
     assert_eq!(world.apply(&config).write_operations(), [""; 0]);
 }
 

@@ -81,7 +81,8 @@ impl<'a> Case<'a> {
     pub fn run(&self) -> usize {
         let world = self.rehearsal.stage();
         let config = self.rehearsal.journey.after();
-        let mut applies = vec![self.trouble.strike(&world, &config, self.nth)];
+        let so_far = &self.rehearsal.requests[..self.nth];
+        let mut applies = vec![self.trouble.strike(&world, &config, so_far)];
         self.assert_struck(&applies[0]);
         world.sandbox.clear_faults();
         if self.trouble.ends_the_apply() {

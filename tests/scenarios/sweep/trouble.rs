@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::Duration;
 
-use sparkfleet::sandbox::{Fault, Moment, When, databricks};
+use sparkfleet::sandbox::{Exchange, Fault, Moment, When, databricks};
 
 use crate::harness::{Step, World};
 
@@ -97,10 +97,20 @@ impl Trouble {
         matches!(self, Self::Stall | Self::LateWork | Self::CtrlCThenLateWork)
     }
 
-    /// Applies `config`, with this trouble at the nth request.
-    pub fn strike(self, world: &World, config: &str, nth: usize) -> Step {
-        let request = |nth| When::any().nth(nth);
-        let once = |fault| vec![(request(nth), fault)];
+    /// Applies `config`, with this trouble at the last of these rehearsed requests.
+    pub fn strike(self, world: &World, config: &str, so_far: &[Exchange]) -> Step {
+        // Counted by operation, because reads that go side by side arrive in either order.
+        let operation = &so_far.last().unwrap().operation;
+        let nth = so_far
+            .iter()
+            .filter(|it| it.operation == *operation)
+            .count();
+        let request = When::operation(operation).nth(nth);
+        let once = |fault| vec![(request.clone(), fault)];
+        let then_expired = |fault| {
+            let the_rest = When::any().nth(so_far.len() + 1).always();
+            vec![(request.clone(), fault), (the_rest, Fault::ExpiredToken)]
+        };
         let faults = match self {
             Self::Throttled => once(Fault::Throttled { retry_after: 0 }),
             Self::Unavailable => once(Fault::Unavailable),
@@ -109,17 +119,14 @@ impl Trouble {
             Self::TruncatedReply => once(Fault::TruncatedReply),
             Self::NotJson => once(Fault::NotJson),
             Self::ExpiredToken => once(Fault::ExpiredToken),
-            Self::ExpiredForGood => vec![(request(nth).always(), Fault::ExpiredToken)],
-            Self::LostReplyThenExpired => vec![
-                (request(nth), Fault::LostReply),
-                (request(nth + 1).always(), Fault::ExpiredToken),
-            ],
+            Self::ExpiredForGood => then_expired(Fault::ExpiredToken),
+            Self::LostReplyThenExpired => then_expired(Fault::LostReply),
             Self::Stall | Self::LateWork | Self::CtrlCThenLateWork => {
-                return self.stall(world, config, nth);
+                return self.stall(world, config, request);
             }
-            Self::Kill => return kill(request(nth), Moment::AfterWork, world, config),
-            Self::KillBeforeWork => return kill(request(nth), Moment::BeforeWork, world, config),
-            Self::CtrlC => return interrupt(world, config, nth),
+            Self::Kill => return kill(request, Moment::AfterWork, world, config),
+            Self::KillBeforeWork => return kill(request, Moment::BeforeWork, world, config),
+            Self::CtrlC => return interrupt(world, config, request),
         };
         for (when, fault) in faults {
             world.sandbox.inject(when, fault);
@@ -127,7 +134,7 @@ impl Trouble {
         world.try_apply(config)
     }
 
-    fn stall(self, world: &World, config: &str, nth: usize) -> Step {
+    fn stall(self, world: &World, config: &str, request: When) -> Step {
         // Only Databricks has a setting for how long a request may take.
         let token = format!("\"{}\"", databricks::TOKEN);
         let impatient = format!("{token}\nhttp_timeout_seconds = 3");
@@ -141,7 +148,7 @@ impl Trouble {
         } else {
             Moment::BeforeWork
         };
-        let gate = world.sandbox.hold(When::any().nth(nth), moment);
+        let gate = world.sandbox.hold(request, moment);
         let mut apply = world.start_apply(config);
         gate.wait_for_request();
         if self == Self::CtrlCThenLateWork {
@@ -173,8 +180,8 @@ pub fn kill(request: When, moment: Moment, world: &World, config: &str) -> Step 
     apply
 }
 
-fn interrupt(world: &World, config: &str, nth: usize) -> Step {
-    let gate = world.sandbox.hold(When::any().nth(nth), Moment::BeforeWork);
+fn interrupt(world: &World, config: &str, request: When) -> Step {
+    let gate = world.sandbox.hold(request, Moment::BeforeWork);
     let mut apply = world.start_apply(config);
     gate.wait_for_request();
     world

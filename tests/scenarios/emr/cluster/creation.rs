@@ -21,8 +21,13 @@ fn a_create_waits_until_the_cluster_is_usable_and_a_destroy_until_it_has_ended()
     assert!(state["core_instance_group"][0]["id"].is_string(), "{state}");
     assert_eq!(state["core_instance_group"][0]["ebs_config"], json!([]));
 
-    let reads = [DESCRIBE, "ListInstanceGroups", "GetAutoTerminationPolicy"];
-    assert_eq!(operations(&world.plan(&config)), reads);
+    let plan = world.plan(&config);
+    let mut reads = operations(&plan);
+    reads.sort();
+    assert_eq!(
+        reads,
+        [DESCRIBE, "GetAutoTerminationPolicy", "ListInstanceGroups"]
+    );
 
     let id = world.state().id(CLUSTER);
     let destroy = world.destroy();
