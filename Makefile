@@ -38,7 +38,7 @@ lint:
 docs:
 	SPARKFLEET_WRITE_DOCS=1 cargo test --locked --test scenarios -- reference_pages_are_current everything_ever_served
 
-# About 40 minutes. Nothing else should be running.
+# About 50 minutes. Nothing else should be running.
 bench:
 	@scripts/tools.sh test
 	cargo build --locked --release
