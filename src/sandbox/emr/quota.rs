@@ -54,3 +54,23 @@ fn limits(operation: &str) -> (f64, f64) {
         _ => (5.0, 0.5),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn operations_within_their_own_quotas_still_share_their_regions() {
+        let mut quotas = Quotas::default();
+        let mut admitted = |region, operation, now| {
+            let calls = (0..10).filter(|_| quotas.admit(region, operation, now));
+            calls.count()
+        };
+        assert_eq!(admitted("us-east-1", "DescribeCluster", 0), 10);
+        assert_eq!(admitted("us-east-1", "ListInstanceGroups", 0), 10);
+        assert_eq!(admitted("us-east-1", "ListSteps", 0), 5);
+        assert_eq!(admitted("eu-west-1", "ListSteps", 0), 10);
+        // The refused calls took nothing from their own bucket, which alone would refill by a half.
+        assert_eq!(admitted("us-east-1", "ListSteps", 1000), 5);
+    }
+}

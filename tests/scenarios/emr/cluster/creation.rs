@@ -23,7 +23,8 @@ fn a_create_waits_until_the_cluster_is_usable_and_a_destroy_until_it_has_ended()
 
     let plan = world.plan(&config);
     let mut reads = operations(&plan);
-    reads.sort();
+    // The last two run side by side.
+    reads[1..].sort();
     assert_eq!(
         reads,
         [DESCRIBE, "GetAutoTerminationPolicy", "ListInstanceGroups"]
