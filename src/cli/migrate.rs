@@ -119,9 +119,9 @@ fn next_commands(migration: &Migration, arguments: &Arguments) -> Vec<String> {
     }
     if !arguments.write && !migration.changes.0.is_empty() {
         let only = arguments.only.iter().map(|name| format!(" --only {name}"));
-        let shell = shell.to_possible_value().filter(|_| shell != Shell::USUAL);
-        let shell = shell.map(|it| format!(" --shell {}", it.get_name()));
-        let flags: String = only.chain(shell).collect();
+        let unusual = shell.to_possible_value().filter(|_| shell != Shell::USUAL);
+        let shell_flag = unusual.map(|it| format!(" --shell {}", it.get_name()));
+        let flags: String = only.chain(shell_flag).collect();
         commands.push(format!("{PROGRAM} migrate --write{flags}"));
     }
     if migration.source == SOURCE {

@@ -7,8 +7,7 @@ use super::client::{Api, Workspace};
 use super::error::ApiError;
 use super::scope::workspace_id;
 use crate::engine::{Op, Proposal};
-use crate::model::Value;
-use crate::model::json::from_value;
+use crate::model::{Value, from_value};
 use crate::transport::SharedRead;
 
 pub const RUNTIMES: &str = "/api/2.1/clusters/spark-versions";

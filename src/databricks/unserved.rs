@@ -4,7 +4,8 @@ use serde_json::Value as Json;
 
 use super::client::Api;
 use super::error::ApiError;
-use crate::model::json::{Case, Typed, unknown_members};
+use crate::model::Typed;
+use crate::model::json::{Case, unknown_members};
 
 /// `reply` without the members that only replies have.
 pub fn settings_in(reply: &Json, reply_only: &[&str]) -> Json {

@@ -1,6 +1,7 @@
 //! The calls of the Dataproc API that we use.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::{Method, StatusCode};
@@ -26,7 +27,7 @@ const PAGE_SIZE: &str = "1000";
 
 pub struct Api {
     client: Client,
-    lists: SharedRead<Place, HashMap<String, Json>>,
+    lists: SharedRead<Place, HashMap<String, Arc<Json>>>,
 }
 
 /// Work that goes on in the cloud after the request has returned.
@@ -142,11 +143,15 @@ impl Api {
     }
 
     /// The cluster from a list that many reads share. `None` says nothing: read it directly.
-    pub async fn get_from_list(&self, op: &Op, place: &Place, name: &str) -> Option<Json> {
+    pub async fn get_from_list(&self, op: &Op, place: &Place, name: &str) -> Option<Arc<Json>> {
         let by_name = async {
             let clusters = self.list(op, place, "", usize::MAX).await?.into_iter();
-            let named = clusters
-                .filter_map(|cluster| Some((cluster["clusterName"].as_str()?.to_owned(), cluster)));
+            let named = clusters.filter_map(|cluster| {
+                Some((
+                    cluster["clusterName"].as_str()?.to_owned(),
+                    Arc::new(cluster),
+                ))
+            });
             Ok::<_, Error>(named.collect())
         };
         let list = self

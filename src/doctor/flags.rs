@@ -53,7 +53,7 @@ impl Flags {
     pub fn configuration(&self) -> Configuration {
         let mut value = Value::object();
         for (flag, text) in self.given() {
-            for (_, cloud, setting) in SETTINGS.iter().filter(|(name, ..)| *name == flag) {
+            for &(_, cloud, setting) in SETTINGS.iter().filter(|(name, ..)| *name == flag) {
                 let mut block = value.get(cloud).first().or(&Value::object()).clone();
                 block.set(setting, text);
                 value.set(cloud, Value::blocks([block]));

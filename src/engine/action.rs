@@ -6,8 +6,7 @@ use async_trait::async_trait;
 
 use super::op::guarded;
 use super::{Call, Result, Safeguards, WriteOp, planner};
-use crate::model::json::{self, Typed};
-use crate::model::{Block, Diagnostics, Node, Value};
+use crate::model::{Block, Diagnostics, Node, Typed, Value, from_value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct ActionInfo {
@@ -76,7 +75,7 @@ impl<A: Action> DynAction for ActionDriver<A> {
         }
         let ActionInfo { name, timeout, .. } = self.info();
         let desired = planner::Model::plain(self.schema()).desired(config);
-        let (task, outcome) = match json::from_value::<A::Config>(&desired) {
+        let (task, outcome) = match from_value::<A::Config>(&desired) {
             Ok(config) => {
                 let op = WriteOp::new(self.safeguards.restrict(call).op(timeout), None);
                 let outcome = guarded(self.action.invoke(&op, &config)).await;

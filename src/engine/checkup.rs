@@ -4,8 +4,7 @@ use async_trait::async_trait;
 use serde::Serialize;
 
 use super::{Heard, Op, Result, Setup};
-use crate::model::json::Typed;
-use crate::model::{Block, Value};
+use crate::model::{Block, Typed, Value};
 
 #[async_trait]
 pub trait Checkup: Send + Sync {

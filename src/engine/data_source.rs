@@ -2,8 +2,7 @@ use async_trait::async_trait;
 
 use super::lifecycle::READ_LIMIT;
 use super::{Call, Op, Result, planner};
-use crate::model::json::{self, Typed};
-use crate::model::{Block, Diagnostics, Node, Value};
+use crate::model::{Block, Diagnostics, Node, Typed, Value, from_value, to_value};
 
 #[async_trait]
 pub trait DataSource: Send + Sync + 'static {
@@ -46,8 +45,8 @@ impl<D: DataSource> DataSourceType for D {
 
 async fn ask<D: DataSource>(source: &D, op: &Op, config: &Value) -> Result<Value> {
     let model = planner::Model::plain(source.schema());
-    let query = json::from_value(&model.desired(config))?;
-    let answer = planner::LiveValue::new(json::to_value(&source.read(op, query).await?)?);
+    let query = from_value(&model.desired(config))?;
+    let answer = planner::LiveValue::new(to_value(&source.read(op, query).await?)?);
     Ok(planner::fill(
         model.block,
         &planner::planned_create(model.block, config),

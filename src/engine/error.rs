@@ -1,5 +1,4 @@
-use crate::model::json::Mismatch;
-use crate::model::{Diagnostic, Path};
+use crate::model::{Diagnostic, Mismatch, Path};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

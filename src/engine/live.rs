@@ -1,5 +1,4 @@
-use crate::model::json::{self, Mismatch, Typed};
-use crate::model::{Block, Value};
+use crate::model::{Block, Mismatch, Typed, Value, to_value};
 
 /// An object as the cloud holds it.
 #[derive(Debug)]
@@ -68,8 +67,8 @@ impl<T: Typed> Live<T> {
             schema.assert_has(dotted);
         }
         Ok(Live {
-            configured: json::to_value(&self.configured)?,
-            effective: self.effective.as_ref().map(json::to_value).transpose()?,
+            configured: to_value(&self.configured)?,
+            effective: self.effective.as_ref().map(to_value).transpose()?,
             drift_ignored: self.drift_ignored,
             unserved: self.unserved,
             left_out: self.left_out,

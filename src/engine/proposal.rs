@@ -1,6 +1,5 @@
 use super::{Changes, Disruptions, Live, Result};
-use crate::model::json::Typed;
-use crate::model::{Diagnostics, Node, Value};
+use crate::model::{Diagnostics, Node, Typed, Value};
 
 /// A plan, for the resource to hold against the cloud. The trees are in
 /// canonical form.

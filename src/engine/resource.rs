@@ -9,8 +9,7 @@ use async_trait::async_trait;
 use super::{
     Access, Attempt, Changes, Error, Live, Notes, Op, PlanDraft, Proposal, Result, Scope, WriteOp,
 };
-use crate::model::json::Typed;
-use crate::model::{Cost, Diagnostics, Node, Value};
+use crate::model::{Cost, Diagnostics, Node, Typed, Value};
 
 #[derive(Debug)]
 pub struct ResourceInfo {

@@ -6,8 +6,7 @@ use std::fmt;
 use super::environment::{non_blank, variable};
 use super::planner::resolve_aliases;
 use super::{Error, Result};
-use crate::model::json::{self, Typed};
-use crate::model::{Block, Field, Origin, Path, Shape, Type, Value};
+use crate::model::{Block, Field, Origin, Path, Shape, Type, Typed, Value, from_value};
 
 /// Variables and files are shared with other tools, so they may hold more than the block allows.
 const LARGEST_NUMBER: i64 = 1_000_000;
@@ -104,7 +103,7 @@ impl<T: Typed> Setup<T> {
         let mut values = std::mem::take(&mut self.values);
         self.fill_object(self.block, &mut values, &Path::default(), &find);
         self.values = values;
-        self.settings = json::from_value(&self.values)?;
+        self.settings = from_value(&self.values)?;
         Ok(())
     }
 

@@ -136,7 +136,7 @@ fn field(name: &str, schema: &Json, required: bool, rules: &[Rule]) -> Field {
         rule.limits.max_items = Some(1);
     }
     Field {
-        name: name.to_owned(),
+        name: name.into(),
         camel_name: OnceLock::new(),
         pascal_name: OnceLock::new(),
         description: match rule.no_effect {

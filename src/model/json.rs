@@ -1,43 +1,11 @@
-//! Value trees to and from JSON: a stored state, a typed struct, or a cloud's API.
+//! Value trees to and from JSON: a stored state, or a cloud's API.
 
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use super::{Block, Field, Number, Origin, Shape, Type, Value};
-
-/// A struct that describes a schema and holds its values.
-pub trait Typed: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static {}
-
-impl<T: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static> Typed for T {}
-
-/// A value that does not have its field's type. It never quotes the value, which may be secret.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{path} is not {expected}")]
-pub struct Mismatch {
-    path: String,
-    expected: &'static str,
-}
-
-impl Mismatch {
-    pub fn new(expected: &'static str) -> Self {
-        Self {
-            path: String::new(),
-            expected,
-        }
-    }
-
-    pub fn within(mut self, name: &str) -> Self {
-        self.path = if self.path.is_empty() {
-            name.into()
-        } else {
-            format!("{name}.{}", self.path)
-        };
-        self
-    }
-}
+use super::{
+    Block, Field, Mismatch, Number, Origin, Shape, Type, Typed, Value, from_value, to_value,
+};
 
 /// How an API spells our snake_case names.
 #[derive(Clone, Copy, Debug)]
@@ -49,8 +17,8 @@ pub enum Case {
 
 #[derive(Clone, Copy)]
 enum Form {
-    /// Our own names. A struct needs its required fields, so absent ones get a zero value.
-    Struct,
+    /// Our own names.
+    State,
     Request(Case),
     Reply(Case),
 }
@@ -67,7 +35,7 @@ impl Form {
     fn name(self, field: &Field) -> Option<&str> {
         let rule = &field.rule;
         let case = match self {
-            Self::Struct => return Some(&field.name),
+            Self::State => return Some(&field.name),
             _ if rule.custom_mapping || rule.alias_of.is_some() => return None,
             _ if matches!(rule.origin, Origin::Local | Origin::WriteOnly) => return None,
             Self::Request(_) if field.is_computed() => return None,
@@ -90,11 +58,7 @@ pub fn api_name(field: &Field, case: Case) -> Option<&str> {
 
 /// A request body with everything that is set in `spec`, under the API's names.
 pub fn to_api<T: Typed>(spec: &T, case: Case) -> Result<Json, Mismatch> {
-    Ok(write(
-        Block::of::<T>(),
-        &to_value(spec)?,
-        Form::Request(case),
-    ))
+    Ok(write(Block::of::<T>(), &to_value(spec)?, case))
 }
 
 /// Reads a reply. Fields that we do not know are ignored, and absent required ones are zero.
@@ -162,58 +126,29 @@ pub fn carry_unknown<T: Typed>(held: &Json, request: &mut Json, case: Case) {
     within(Block::of::<T>(), held, request, Form::Reply(case));
 }
 
-pub fn to_value<T: Typed>(spec: &T) -> Result<Value, Mismatch> {
-    let json = serde_json::to_value(spec).map_err(|_| Mismatch::new("expressible as JSON"))?;
-    from_state(Block::of::<T>(), &json)
-}
-
-/// Unknown values become `None`.
-pub fn from_value<T: Typed>(value: &Value) -> Result<T, Mismatch> {
-    project(Block::of::<T>(), value)
-}
-
-/// Reads those fields of `block` that `T` names.
-pub fn project<T: DeserializeOwned>(block: &Block, value: &Value) -> Result<T, Mismatch> {
-    serde_path_to_error::deserialize(write(block, value, Form::Struct)).map_err(|error| {
-        Mismatch::new("complete and of the right type").within(&error.path().to_string())
-    })
-}
-
 /// Reads JSON under our own names, ignoring attributes that the schema lacks.
 pub fn from_state(block: &Block, json: &Json) -> Result<Value, Mismatch> {
-    Ok(block.sorted(read(block, json, Form::Struct)?))
+    Ok(block.sorted(read(block, json, Form::State)?))
 }
 
-fn write(block: &Block, object: &Value, form: Form) -> Json {
+fn write(block: &Block, object: &Value, case: Case) -> Json {
     let members = block.fields.iter().filter_map(|field| {
         let json = match (object.get(&field.name), &field.shape) {
-            (Value::Null | Value::Unknown, _) if matches!(form, Form::Struct) => zero(field)?,
             (Value::Null | Value::Unknown, _) => return None,
-            (number @ Value::Number(_), _)
-                if field.rule.quoted && matches!(form, Form::Request(_)) =>
-            {
+            (number @ Value::Number(_), _) if field.rule.quoted => {
                 Json::from(number).to_string().into()
             }
             (value, Shape::Attribute(_)) => (&value.without_unknowns()).into(),
             (value, Shape::Block(nested)) if nested.repeats() => value
                 .items()
                 .iter()
-                .map(|element| write(&nested.block, element, form))
+                .map(|element| write(&nested.block, element, case))
                 .collect(),
-            (value, Shape::Block(nested)) => write(&nested.block, value.first(), form),
+            (value, Shape::Block(nested)) => write(&nested.block, value.first(), case),
         };
-        Some((form.name(field)?.to_owned(), json))
+        Some((api_name(field, case)?, json))
     });
-    Json::Object(members.collect())
-}
-
-fn zero(field: &Field) -> Option<Json> {
-    match &field.shape {
-        Shape::Block(nested) if nested.repeats() => Some(Json::Array(Vec::new())),
-        Shape::Block(nested) => (field.rule.limits.min_items > 0)
-            .then(|| write(&nested.block, Value::NULL, Form::Struct)),
-        Shape::Attribute(kind) => field.required.then(|| (&kind.zero()).into()),
-    }
+    members.collect()
 }
 
 fn read(block: &Block, json: &Json, form: Form) -> Result<Value, Mismatch> {
@@ -264,28 +199,6 @@ fn read_attribute(kind: &Type, json: &Json) -> Result<Value, Mismatch> {
             .map(|(key, entry)| Ok((key.as_str(), read_attribute(inner, entry)?)))
             .collect(),
         _ => Err(Mismatch::new(kind.noun())),
-    }
-}
-
-impl Type {
-    pub fn zero(&self) -> Value {
-        match self {
-            Self::Bool => false.into(),
-            Self::Integer | Self::Float => 0.into(),
-            Self::String => "".into(),
-            Self::List(_) | Self::Set(_) => Value::List(Vec::new()),
-            Self::Map(_) => Value::object(),
-        }
-    }
-
-    pub fn noun(&self) -> &'static str {
-        match self {
-            Self::Bool => "true or false",
-            Self::Integer | Self::Float => "a number",
-            Self::String => "a string",
-            Self::List(_) | Self::Set(_) => "a list",
-            Self::Map(_) => "a map",
-        }
     }
 }
 

@@ -61,7 +61,7 @@ impl<'a> Node<'a> {
                 node.path.0.push(Step::Index(0));
             }
             node.value = node.value.get(name);
-            node.path.0.push(Step::Name(name.to_owned()));
+            node.path.0.push(Step::Name(name.into()));
             node.outline = node.outline.and_then(|outline| outline.inner(name));
         }
         node

@@ -1,12 +1,14 @@
 use std::fmt;
 
-use super::Value;
+use ecow::EcoString;
+
+use super::{Name, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
-    Name(String),
+    Name(EcoString),
     Index(usize),
-    Key(String),
+    Key(EcoString),
 }
 
 /// Where a value sits in a resource.
@@ -14,8 +16,8 @@ pub enum Step {
 pub struct Path(pub Vec<Step>);
 
 impl Path {
-    pub fn name(&self, name: &str) -> Self {
-        self.then(Step::Name(name.to_owned()))
+    pub fn name(&self, name: impl Name) -> Self {
+        self.then(Step::Name(name.into()))
     }
 
     pub fn index(&self, index: usize) -> Self {
@@ -23,7 +25,7 @@ impl Path {
     }
 
     pub fn key(&self, key: &str) -> Self {
-        self.then(Step::Key(key.to_owned()))
+        self.then(Step::Key(key.into()))
     }
 
     fn then(&self, step: Step) -> Self {
@@ -68,7 +70,7 @@ impl From<&str> for Path {
     fn from(dotted: &str) -> Self {
         let steps = dotted
             .split('.')
-            .flat_map(|name| [Step::Index(0), Step::Name(name.to_owned())]);
+            .flat_map(|name| [Step::Index(0), Step::Name(name.into())]);
         Self(steps.skip(1).collect())
     }
 }

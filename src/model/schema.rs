@@ -1,5 +1,7 @@
 use std::sync::OnceLock;
 
+use ecow::EcoString;
+
 use super::node::Outline;
 use super::{Cost, Origin, Rule, Unset, Value};
 
@@ -12,7 +14,7 @@ pub struct Block {
 
 #[derive(Clone, Debug)]
 pub struct Field {
-    pub name: String,
+    pub name: EcoString,
     pub(super) camel_name: OnceLock<String>,
     pub(super) pascal_name: OnceLock<String>,
     pub description: String,
@@ -54,6 +56,28 @@ pub enum Nesting {
     One,
     List,
     Set,
+}
+
+impl Type {
+    pub fn zero(&self) -> Value {
+        match self {
+            Self::Bool => false.into(),
+            Self::Integer | Self::Float => 0.into(),
+            Self::String => "".into(),
+            Self::List(_) | Self::Set(_) => Value::List(Vec::new()),
+            Self::Map(_) => Value::object(),
+        }
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Bool => "true or false",
+            Self::Integer | Self::Float => "a number",
+            Self::String => "a string",
+            Self::List(_) | Self::Set(_) => "a list",
+            Self::Map(_) => "a map",
+        }
+    }
 }
 
 impl Nested {

@@ -1,7 +1,8 @@
-use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Number;
+use ecow::EcoString;
+
+use super::{Entries, Name, Number};
 
 /// A Terraform value, which may be unknown at any depth.
 ///
@@ -14,9 +15,9 @@ pub enum Value {
     Unknown,
     Bool(bool),
     Number(Number),
-    String(String),
+    String(EcoString),
     List(Vec<Value>),
-    Map(BTreeMap<String, Value>),
+    Map(Entries<Value>),
 }
 
 impl Value {
@@ -24,7 +25,7 @@ impl Value {
 
     /// An object with no attribute set.
     pub fn object() -> Self {
-        Self::Map(BTreeMap::new())
+        Self::Map(Entries::default())
     }
 
     /// A block's value: null when it has no elements.
@@ -136,7 +137,7 @@ impl Value {
         };
         entries
             .into_iter()
-            .flatten()
+            .flat_map(Entries::iter)
             .filter(|(_, value)| !value.is_null())
             .map(|(key, value)| (key.as_str(), value))
     }
@@ -149,12 +150,12 @@ impl Value {
     }
 
     /// Sets an attribute of an object; null removes it.
-    pub fn set(&mut self, name: &str, value: impl Into<Self>) {
+    pub fn set(&mut self, name: impl Name, value: impl Into<Self>) {
         let Self::Map(entries) = self else { return };
         match value.into() {
-            Self::Null => entries.remove(name),
-            value => entries.insert(name.to_owned(), value),
-        };
+            Self::Null => drop(entries.remove(name.as_ref())),
+            value => entries.insert(name.into(), value),
+        }
     }
 
     /// Removes an attribute of an object, and returns it.
@@ -176,7 +177,7 @@ impl Value {
             Self::Map(entries) => entries
                 .iter()
                 .filter(|(_, value)| !value.is_unknown())
-                .map(|(key, value)| (key.as_str(), value.without_unknowns()))
+                .map(|(key, value)| (key, value.without_unknowns()))
                 .collect(),
             known => known.clone(),
         }
@@ -209,13 +210,13 @@ impl From<f64> for Value {
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        Self::String(text.to_owned())
+        Self::String(text.into())
     }
 }
 
 impl From<String> for Value {
     fn from(text: String) -> Self {
-        Self::String(text)
+        Self::String(text.into())
     }
 }
 
@@ -225,14 +226,10 @@ impl<T: Into<Value>> From<Option<T>> for Value {
     }
 }
 
-impl<K: Into<String>> FromIterator<(K, Value)> for Value {
+impl<K: Name> FromIterator<(K, Value)> for Value {
     fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Self {
-        Self::Map(
-            entries
-                .into_iter()
-                .map(|(key, value)| (key.into(), value))
-                .collect(),
-        )
+        let entries = entries.into_iter().map(|(key, value)| (key.into(), value));
+        Self::Map(entries.collect::<Vec<_>>().into())
     }
 }
 

@@ -53,7 +53,7 @@ pub fn wire_path(root: &Block, path: &Path) -> proto::Path {
             Step::Name(name) => {
                 field = block.and_then(|block| block.field(name));
                 block = field.and_then(Field::nested).map(|nested| &nested.block);
-                Selector::Name(name.clone())
+                Selector::Name(name.to_string())
             }
             _ if field.is_none_or(|field| field.rule.set) => break,
             _ if field
@@ -63,7 +63,7 @@ pub fn wire_path(root: &Block, path: &Path) -> proto::Path {
                 continue;
             }
             Step::Index(index) => Selector::Index(*index as i64),
-            Step::Key(key) => Selector::Key(key.clone()),
+            Step::Key(key) => Selector::Key(key.to_string()),
         };
         steps.push(proto::Step {
             selector: Some(selector),

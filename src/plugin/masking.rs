@@ -28,7 +28,7 @@ pub fn masked(message: &str, schema: Option<&Block>) -> String {
 /// A field is also named by its path, so that `basic_auth.password` is known as a whole.
 fn add_names(block: &Block, parent: Option<&str>, names: &mut BTreeSet<String>) {
     for field in &block.fields {
-        names.insert(field.name.clone());
+        names.insert(field.name.to_string());
         names.extend(parent.map(|parent| format!("{parent}.{}", field.name)));
         let words = field.rule.limits.choices.iter().chain(field.rule.env);
         names.extend(words.map(|word| (*word).to_owned()));

@@ -1,7 +1,7 @@
 //! Terraform plugin protocol 6: the handshake, mutual TLS, the gRPC service and logs.
 
 mod action_call;
-pub mod codec;
+mod codec;
 mod debugger;
 mod diagnostics;
 mod isolation;

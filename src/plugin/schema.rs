@@ -70,7 +70,7 @@ pub fn provider(settings: &Block, catalog: &Catalog) -> proto::SchemaReply {
 
 pub fn identities(catalog: &Catalog) -> proto::IdentitySchemasReply {
     let attribute = |field: &Field| proto::IdentityAttribute {
-        name: field.name.clone(),
+        name: field.name.to_string(),
         type_json: field_type(field).to_string().into(),
         required_for_import: field.required,
         optional_for_import: !field.required,
@@ -126,7 +126,7 @@ fn wire_nested(field: &Field, nested: &Nested, cost: Option<Cost>) -> proto::Nes
         Nesting::Set => (nested_block::Nesting::Set, only_one),
     };
     proto::NestedBlock {
-        name: field.name.clone(),
+        name: field.name.to_string(),
         block: Some(wire_block(&nested.block, field.documentation(cost), cost)),
         nesting: nesting.into(),
         min_items: limits.min_items as i64,
@@ -136,7 +136,7 @@ fn wire_nested(field: &Field, nested: &Nested, cost: Option<Cost>) -> proto::Nes
 
 fn wire_attribute(field: &Field, cost: Option<Cost>) -> proto::Attribute {
     proto::Attribute {
-        name: field.name.clone(),
+        name: field.name.to_string(),
         type_json: field_type(field).to_string().into(),
         description: field.documentation(cost),
         description_kind: TextKind::Markdown.into(),

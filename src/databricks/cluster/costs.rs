@@ -6,8 +6,7 @@ use super::spec::{Cluster, DEFAULT_AUTOTERMINATION};
 use super::{access_mode, kept, mounts, policy, pooled};
 use crate::databricks::{docker, scope};
 use crate::engine::{Changes, Disruption, PlanDraft, RunState, run_state};
-use crate::model::json::from_value;
-use crate::model::{Cost, Node, Value};
+use crate::model::{Cost, Node, Value, from_value};
 
 pub const SIZE: [&str; 2] = ["num_workers", "autoscale"];
 const POLICY: [&str; 2] = ["policy_id", "apply_policy_default_values"];

@@ -13,8 +13,8 @@ use super::{kept, mounts, picks, pooled, unknown};
 use crate::databricks::access_modes;
 use crate::databricks::policy::Policy;
 use crate::engine::{Access, Live, Op, Result};
-use crate::model::Node;
-use crate::model::json::{Case, from_api, from_value, to_api, to_value};
+use crate::model::json::{Case, from_api, to_api};
+use crate::model::{Node, from_value, to_value};
 
 pub struct Observation {
     pub configured: Cluster,

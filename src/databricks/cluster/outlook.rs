@@ -8,8 +8,7 @@ use super::spec::Cluster;
 use crate::databricks::client::{Api, Workspace};
 use crate::databricks::scope::workspace_id;
 use crate::engine::{Changes, Op, Proposal};
-use crate::model::json::from_value;
-use crate::model::{Cost, Diagnostic};
+use crate::model::{Cost, Diagnostic, from_value};
 
 pub async fn check(workspace: &Workspace, op: &Op, plan: &mut Proposal<'_>) {
     let [desired, prior] = [&plan.config, &plan.prior]

@@ -23,8 +23,8 @@ use crate::engine::{
     Access, Attempt, Created, Deleted, Error, ErrorKind, Listed, Live, Lost, Namesakes, Op,
     PlanDraft, Proposal, Resource, ResourceInfo, Result, Scope, Update, WriteOp,
 };
-use crate::model::Cost;
-use crate::model::json::{Case, from_api, from_value};
+use crate::model::json::{Case, from_api};
+use crate::model::{Cost, from_value};
 use spec::{ClusterPolicy as Policy, PolicyFilter, PolicyKey};
 
 pub struct Policies(pub Arc<Workspace>);

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::spec::Pool;
 use crate::databricks::tree::{parent_mut, take_at};
 use crate::engine::{Note, Op, PlanDraft, Result};
-use crate::model::json::{from_value, to_value};
-use crate::model::{Node, Value};
+use crate::model::{Node, Value, from_value, to_value};
 
 pub const ELASTIC_DISK: &str = "enable_elastic_disk";
 

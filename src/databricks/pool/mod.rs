@@ -28,8 +28,7 @@ use crate::engine::{
     Namesakes, Op, PlanDraft, Proposal, Resource, ResourceInfo, Result, Scope, Spec, Update,
     WriteOp,
 };
-use crate::model::json::from_value;
-use crate::model::{Cost, Diagnostics, Node, Value, rule};
+use crate::model::{Cost, Diagnostics, Node, Value, from_value, rule};
 use crate::transport::SharedRead;
 use spec::Pool;
 

@@ -8,8 +8,8 @@ use super::spec::Pool;
 use super::{defaults, request, rules};
 use crate::databricks::CLOUD_BLOCKS;
 use crate::engine::{Live, Op, Result};
-use crate::model::json::{Case, from_api, from_value, to_value, unknown_members};
-use crate::model::{Block, Cost, Node, Value};
+use crate::model::json::{Case, from_api, unknown_members};
+use crate::model::{Block, Cost, Node, Value, from_value, to_value};
 
 const GCP_DEFAULT_CAPACITY: i64 = 1000;
 
@@ -21,7 +21,7 @@ static FIXED: LazyLock<Vec<String>> = LazyLock::new(|| {
     let whole = schema
         .fields
         .iter()
-        .map(|field| (field.name.clone(), field));
+        .map(|field| (field.name.to_string(), field));
     let whole = whole.filter(|(name, _)| !groups.contains(&name.as_str()));
     let fields = whole.chain(groups.iter().flat_map(|group| schema.fields_in(group)));
     let fixed = fields.filter(|(_, field)| {

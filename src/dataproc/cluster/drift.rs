@@ -13,8 +13,8 @@ static FIXED: LazyLock<FixedSettings> =
 
 /// The fields in which `prior` stands.
 pub fn ignored(prior: &Value, live: &Value) -> Vec<&'static str> {
+    let mut ignored = FIXED.standing(prior, live);
     let (prior, live) = (Node::of::<Cluster>(prior), Node::of::<Cluster>(live));
-    let mut ignored = FIXED.standing(&prior, &live);
     ignored.extend(image_names::written_as_family(&prior));
     if !paths::has_dynamic_tenancy(&live) {
         ignored.push(paths::USER_MAPPING);

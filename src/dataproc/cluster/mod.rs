@@ -96,7 +96,7 @@ impl Resource for Clusters {
         let (reply, shown) = match listed {
             Some(listed) => listed,
             None => match self.get(op, &place, key).await? {
-                Some(reply) => (reply.clone(), from_reply(&place, reply)?),
+                Some(reply) => (Arc::new(reply.clone()), from_reply(&place, reply)?),
                 None => return accept_absence(op, &place, key).map(|()| None),
             },
         };
@@ -237,9 +237,9 @@ impl Clusters {
         place: &Place,
         key: &Key,
         prior: &Cluster,
-    ) -> Option<(Json, Shown)> {
+    ) -> Option<(Arc<Json>, Shown)> {
         let reply = self.api.get_from_list(op, place, &key.name).await?;
-        let shown = from_reply(place, reply.clone()).ok()?;
+        let shown = from_reply(place, Json::clone(&reply)).ok()?;
         let is_unchanged = key.matches(&reply) && drift::is_absent(prior, &shown.cluster).ok()?;
         is_unchanged.then_some((reply, shown))
     }

@@ -5,8 +5,7 @@ use super::wire::Shown;
 use super::{deletion, drift, kept_counts, labels, sizes, status, takeover, unshown};
 use crate::dataproc::Settings;
 use crate::engine::{Live, Op, Result, run_state, take_added_entries};
-use crate::model::Block;
-use crate::model::json::{from_value, to_value};
+use crate::model::{Block, from_value, to_value};
 
 pub fn observe(
     op: &Op,

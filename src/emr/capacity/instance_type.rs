@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checks;
 use crate::engine::describes;
-use crate::model::json::Mismatch;
-use crate::model::{Cost, rule};
+use crate::model::{Cost, Mismatch, rule};
 
 /// The bid of a type that has none, as a percentage.
 pub const FULL_PRICE: f64 = 100.0;

@@ -10,7 +10,7 @@ use super::{autoscaling, checks, overrides, steps, tags, unreadable};
 use crate::emr::capacity::{ebs_optimized, volumes};
 use crate::emr::client::Client;
 use crate::engine::{Disruption, PlanDraft};
-use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value, json};
+use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value, from_value};
 
 const REPLACE_EFFECT: &str = "The cluster ends, with its jobs and task nodes, and all data in HDFS is \
     lost. The new cluster runs every step again.";
@@ -93,7 +93,7 @@ fn node_blocks(plan: &mut PlanDraft) {
     for block in [MASTER_GROUP, CORE_GROUP] {
         let volumes = |cluster: &Node| {
             let group = cluster.at(block).value.first();
-            let typed = json::from_value::<Group>(group).ok();
+            let typed = from_value::<Group>(group).ok();
             let known = typed.filter(|_| !group.get("ebs_config").has_unknown());
             known.map(|group| volumes::of(&group.as_type()))
         };

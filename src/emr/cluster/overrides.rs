@@ -17,7 +17,7 @@ use crate::emr::capacity::app_settings::{AppSettings, MASK, Property};
 use crate::emr::capacity::instance_type::InstanceType;
 use crate::emr::capacity::unconfirmed::Unconfirmed;
 use crate::engine::{Disruption, Error, Note, Op, PlanDraft, Proposal, Result};
-use crate::model::{Cost, Node, json};
+use crate::model::{Cost, Node, from_value};
 
 const FIELDS: [&str; 2] = [INLINE, ANY_SOURCE];
 const OF_TYPES: [&str; 2] = [
@@ -256,7 +256,7 @@ fn kept_nodes(plan: &PlanDraft) -> Option<Vec<(AppSettings, AppSettings)>> {
         if types.is_unknown() || types.items().any(is_unknown) {
             return None;
         }
-        let settings = |it: &Node| AppSettings::of_type(&json::from_value(it.value).ok()?).ok();
+        let settings = |it: &Node| AppSettings::of_type(&from_value(it.value).ok()?).ok();
         for wanted in types.items() {
             let mut live = plan.live.at(block).at("instance_type_configs").items();
             let name = wanted.at("instance_type").value;

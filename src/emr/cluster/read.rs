@@ -18,8 +18,8 @@ use crate::emr::capacity::instance_type::InstanceType;
 use crate::emr::capacity::reading::{FleetStatus, Phase};
 use crate::emr::capacity::spec::Fleet;
 use crate::engine::{Access, FixedSettings, Live, Note, Op, Result};
-use crate::model::json::{Case, from_api, to_value};
-use crate::model::{Block, Cost, Node};
+use crate::model::json::{Case, from_api};
+use crate::model::{Block, Cost, Node, to_value};
 
 static FIXED: LazyLock<FixedSettings> =
     LazyLock::new(|| FixedSettings::of(Block::of::<Cluster>(), Cost::Replace));
@@ -64,11 +64,11 @@ pub async fn read(
     }
 
     let (before, now) = (to_value(prior)?, to_value(&live)?);
-    let (before, now) = (Node::of::<Cluster>(&before), Node::of::<Cluster>(&now));
     let mut standing = match is_first {
         true => Vec::new(),
         false => FIXED.standing(&before, &now),
     };
+    let (before, now) = (Node::of::<Cluster>(&before), Node::of::<Cluster>(&now));
     // The master's types stand by `master_fleet`, which lets their settings drift.
     standing.retain(|path| *path != "master_instance_fleet.instance_type_configs");
     if has_three_masters(&now) && live.keep_job_flow_alive_when_no_steps == Some(true) {

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::paths::PASSWORDS;
 use super::spec::Cluster;
 use crate::engine::{Note, Notes, Op, PlanDraft, Result};
-use crate::model::json::to_value;
-use crate::model::{Cost, Node};
+use crate::model::{Cost, Node, to_value};
 
 const OTHERS: [&str; 2] = ["additional_info", "kerberos_attributes.ad_domain_join_user"];
 const TRUSTED: &str = "The cluster has a value for this, which EMR does not show. So this one is \

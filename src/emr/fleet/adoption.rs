@@ -9,7 +9,7 @@ use crate::emr::client::{Client, ClusterRef};
 use crate::emr::refusal::Refusal;
 use crate::engine::Disruption::{Restart, Shrink};
 use crate::engine::{Access, Live, Op, Proposal, Result};
-use crate::model::{Cost, Diagnostic, json};
+use crate::model::{Cost, Diagnostic, from_value};
 
 const TYPES: &str = "instance_type_configs";
 
@@ -30,7 +30,7 @@ pub async fn check(client: &Client, op: &Op, plan: &mut Proposal<'_>) {
 
 /// Silent if the cluster has ended. The apply will fail; the plan must not, since a destroy makes it too.
 async fn compare(client: &Client, op: &Op, plan: &mut Proposal<'_>, role: &str) -> Result<()> {
-    let spec: Fleet = json::from_value(plan.config.value)?;
+    let spec: Fleet = from_value(plan.config.value)?;
     let cluster = ClusterRef {
         region: client.region(op, spec.region.as_deref()).await?,
         id: spec.cluster_id.clone(),

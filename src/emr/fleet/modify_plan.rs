@@ -5,7 +5,7 @@ use crate::emr::capacity::role::{CORE, MASTER, TASK};
 use crate::emr::capacity::spec::{Fleet, TARGETS};
 use crate::emr::capacity::{RESTART_EFFECT, checks, ebs_optimized};
 use crate::engine::{Disruption, PlanDraft};
-use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value, json};
+use crate::model::{Cost, Diagnostic, Diagnostics, Node, Value, from_value};
 
 pub const SHRINK_EFFECT: &str = "Shrinking a CORE fleet removes nodes that hold HDFS.";
 const REPLACE_EFFECT: &str = "If it is a TASK fleet, it is scaled to zero on the old cluster, and work on its nodes is lost.";
@@ -117,7 +117,7 @@ fn targets(plan: &mut PlanDraft) {
     let Some(edited) = TARGETS.iter().find(|name| is_certain_change(plan, name)) else {
         return;
     };
-    let live: Fleet = json::from_value(plan.live.value).unwrap_or_default();
+    let live: Fleet = from_value(plan.live.value).unwrap_or_default();
     if live.fleet_type() == MASTER {
         return plan
             .diagnostics

@@ -15,8 +15,7 @@ use crate::engine::{
     Changes, Disruption, Error, ErrorKind, Op, Pace, Poll, Resource, Result, Spec, Update, WriteOp,
     run_state,
 };
-use crate::model::json::{self, Mismatch};
-use crate::model::{Cost, Node, Value};
+use crate::model::{Cost, Mismatch, Node, Value, from_value};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
@@ -156,9 +155,9 @@ impl<R: Resource> ResourceDriver<R> {
             false => state,
         };
         Ok(Update {
-            desired: json::from_value(&model.desired(config))?,
-            prior: json::from_value(&model.canonical(claimed))?,
-            live: json::from_value(&model.canonical(&live.configured))?,
+            desired: from_value(&model.desired(config))?,
+            prior: from_value(&model.canonical(claimed))?,
+            live: from_value(&model.canonical(&live.configured))?,
             changes,
             is_adoption: false,
         })

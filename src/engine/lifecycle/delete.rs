@@ -5,7 +5,7 @@ use super::private_data::PrivateData;
 use super::{ResourceDriver, Stored};
 use crate::engine::op::guarded;
 use crate::engine::{Deleted, Error, Key, Op, Pace, Poll, Resource, Result, WriteOp};
-use crate::model::{Value, json};
+use crate::model::{Value, from_value};
 
 const PACE: Pace = Pace {
     longest_pause: Duration::from_secs(2),
@@ -26,7 +26,7 @@ impl<R: Resource> ResourceDriver<R> {
         let Some(key) = self.locate_for_apply(op, prior, private_data).await? else {
             return Ok(Stored::default());
         };
-        let spec = json::from_value(&self.model().desired(prior))?;
+        let spec = from_value(&self.model().desired(prior))?;
         let _turn = match R::INFO.namesakes.may_be_adopted() {
             true => {
                 let scope = guarded(self.resource.scope(op, &spec)).await?;

@@ -7,7 +7,7 @@ use super::{DynResource, Found, READ_LIMIT, ResourceDriver, reported};
 use crate::engine::op::guarded;
 use crate::engine::planner::{Model, Provenance};
 use crate::engine::{Call, Listed, Op, Resource, Result};
-use crate::model::{Value, json};
+use crate::model::{Value, from_value};
 
 /// The CLI's own default parallelism.
 const READS_AT_ONCE: usize = 10;
@@ -41,7 +41,7 @@ impl<R: Resource> ResourceDriver<R> {
     }
 
     async fn listed(&self, op: &Op, filter: &Value, limit: usize) -> Result<Vec<Listed<R::Key>>> {
-        let filter = json::from_value(&Model::plain(self.filter_schema()).desired(filter))?;
+        let filter = from_value(&Model::plain(self.filter_schema()).desired(filter))?;
         guarded(self.resource.list(op, &filter, limit)).await
     }
 

@@ -31,7 +31,7 @@ use super::{
     timeouts,
 };
 use crate::model::json;
-use crate::model::{Block, Diagnostics, Path, Value};
+use crate::model::{Block, Diagnostics, Path, Value, project};
 use private_data::PrivateData;
 
 pub use examine::{Examination, Examiner};
@@ -258,7 +258,7 @@ impl<R: Resource> ResourceDriver<R> {
     }
 
     fn key(&self, state: &Value) -> Result<R::Key> {
-        json::project(self.schema(), state).map_err(|mismatch| {
+        project(self.schema(), state).map_err(|mismatch| {
             Error::failed(format!(
                 "State does not say which {} this is: {mismatch}. Remove it with `terraform state rm`, then import it.",
                 R::INFO.noun

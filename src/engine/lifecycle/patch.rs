@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ecow::EcoString;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -13,7 +14,7 @@ pub enum Patch {
     #[default]
     Same,
     Is(Json),
-    Entries(BTreeMap<String, Patch>),
+    Entries(BTreeMap<EcoString, Patch>),
     Items(Vec<Patch>),
 }
 
@@ -22,7 +23,7 @@ impl Patch {
         match (base, target) {
             _ if base == target => Self::Same,
             (Value::Map(before), Value::Map(after)) => {
-                let added = after.keys().filter(|key| !before.contains_key(*key));
+                let added = after.keys().filter(|key| before.get(key).is_none());
                 let keys = before.keys().chain(added);
                 let differing = keys.filter(|key| base.get(key) != target.get(key));
                 let patches = differing

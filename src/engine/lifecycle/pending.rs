@@ -9,7 +9,7 @@ use crate::engine::op::guarded;
 use crate::engine::planner::{Plan, Provenance, fill, planned_create};
 use crate::engine::run_state::{DESIRED, INITIAL};
 use crate::engine::{Disruption, Error, Op, Resource, Result, WriteOp};
-use crate::model::{Cost, Value, json};
+use crate::model::{Cost, Value, from_value};
 
 impl<R: Resource> ResourceDriver<R> {
     /// The key of the object in state, as far as reads can tell.
@@ -73,7 +73,7 @@ impl<R: Resource> ResourceDriver<R> {
                 // The object may have work by now, and this plan announced no stop for that.
                 body.take(INITIAL);
                 body.set(DESIRED, planned.state.get(DESIRED).clone());
-                let spec = json::from_value(&body)?;
+                let spec = from_value(&body)?;
                 guarded(self.resource.wait_until_ready(op, &key, &spec)).await?;
                 self.observe(op, &key, Some(prior)).await?
             }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::patch::Patch;
 use crate::engine::planner::{LiveValue, Provenance, copy_fields, resolve_aliases};
@@ -18,9 +19,10 @@ pub struct PrivateData {
     /// A create whose outcome is unknown. State then has no `id`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<Attempt>,
-    /// The live settings as a patch on state, and the effective values as a patch on those.
+    /// The live settings as a patch on state, and the effective values as a patch on those. It is
+    /// most of the data and only a plan needs it, so it stays text until then.
     #[serde(skip_serializing_if = "Option::is_none")]
-    live: Option<(Patch, Patch)>,
+    live: Option<Box<RawValue>>,
     /// In a plan: the config as a patch on the planned state. Apply's own copy of the config is
     /// the one from before `ignore_changes`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,14 +90,15 @@ impl PrivateData {
             Patch::between(&live.configured, &live.effective),
         );
         Self {
-            live: Some(patches),
+            live: to_raw_value(&patches).ok(),
             ..self
         }
     }
 
     /// The live object when `state` was written. State stands in for what the cloud does not show.
     pub fn live(&self, block: &Block, state: &Value) -> Option<LiveValue> {
-        let (configured, effective) = self.live.as_ref()?;
+        let (configured, effective): (Patch, Patch) =
+            serde_json::from_str(self.live.as_ref()?.get()).ok()?;
         let configured = configured.applied_to(&public(block, state))?;
         let effective = effective.applied_to(&configured)?;
         Some(with_unreadables(

@@ -7,7 +7,7 @@ use super::{DynResource, Object, READ_LIMIT, ResourceDriver, Stored};
 use crate::engine::op::guarded;
 use crate::engine::planner::{LiveValue, Provenance, ReconcileOptions, reconcile};
 use crate::engine::{Call, Error, Key, Live, Op, Resource, Result, Spec, journal};
-use crate::model::{Block, Value, json};
+use crate::model::{Block, Value, from_value};
 
 /// Far above the longest id of any cloud.
 const LONGEST_ID: usize = 1024;
@@ -79,7 +79,7 @@ impl<R: Resource> ResourceDriver<R> {
         key: &R::Key,
         prior: Option<&Value>,
     ) -> Result<Option<Reading>> {
-        let prior = prior.map(json::from_value::<R::Spec>).transpose()?;
+        let prior = prior.map(from_value::<R::Spec>).transpose()?;
         let live = guarded(self.resource.read(op, key, prior.as_ref())).await?;
         Ok(live
             .map(Live::into_values)
@@ -163,7 +163,7 @@ impl<R: Resource> ResourceDriver<R> {
 
     /// An identity is held to the same forms as an id.
     fn identified(&self, identity: &Value) -> Result<R::Key> {
-        let key: R::Key = json::from_value(identity)?;
+        let key: R::Key = from_value(identity)?;
         Self::parsed(&key.to_string())?;
         Ok(key)
     }

@@ -7,7 +7,7 @@ use crate::engine::op::guarded;
 use crate::engine::{
     Attempt, Created, Error, ErrorKind, Key, Lost, Op, Resource, Result, WriteOp, journal,
 };
-use crate::model::{Value, json};
+use crate::model::{Value, from_value};
 
 /// A list may lag behind a write, so one empty search proves nothing. These come between searches.
 const PAUSES_IN_MS: [u64; 6] = [250, 500, 1000, 2000, 3000, 4000];
@@ -30,7 +30,7 @@ pub(super) enum Found<K> {
 impl<R: Resource> ResourceDriver<R> {
     pub(super) fn body(&self, config: Value) -> Result<Body<R::Spec>> {
         Ok(Body {
-            spec: json::from_value(&self.model().desired(&config))?,
+            spec: from_value(&self.model().desired(&config))?,
             config,
         })
     }

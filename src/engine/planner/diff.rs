@@ -5,8 +5,9 @@ use super::live_value::{LiveRef, LiveValue};
 use super::meaning::{agrees, is_omitted_zero};
 use super::normalize::Model;
 use super::pairing::{pair_by, with_effective};
-use crate::model::json::{self, Mismatch, Typed};
-use crate::model::{Block, Cost, Field, Nested, Origin, Path, Unset, Value};
+use crate::model::{
+    Block, Cost, Field, Mismatch, Nested, Origin, Path, Typed, Unset, Value, to_value,
+};
 
 #[derive(Debug, Default)]
 pub struct Diff {
@@ -87,7 +88,7 @@ pub fn all_fit(field: &Field, nested: &Nested, written: &Value, live: &Value) ->
 pub fn describes<T: Typed>(spec: &T, live: &T) -> Result<bool, Mismatch> {
     let block = Block::of::<T>();
     let visible = |spec| {
-        let value = json::to_value(spec)?;
+        let value = to_value(spec)?;
         Ok(block.without(&value, |field, _| field.rule.origin == Origin::Unreadable))
     };
     let diff = Diff {

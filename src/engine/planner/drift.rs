@@ -4,86 +4,95 @@
 //! it, or shows a part that was empty before. To call that drift would replace the object, and then
 //! its replacement.
 
-use crate::model::{Block, Cost, Field, Node, Origin, Value};
+use crate::model::{Block, Cost, Field, Nested, Origin, Value};
 
 /// A resource's settings that only a replacement changes.
 #[derive(Default)]
-pub struct FixedSettings {
-    fixed: Vec<Fixed>,
-    read_once: Vec<String>,
-}
+pub struct FixedSettings(Vec<Setting>);
 
-struct Fixed {
+struct Setting {
     path: String,
     field: &'static Field,
-    /// What stands with it. Elements without an order are paired by their content, so all do.
-    stands: String,
+    /// If it is fixed: what stands with it. Elements without an order are paired by their content,
+    /// so all do.
+    stands: Option<String>,
+    inner: FixedSettings,
 }
 
 impl FixedSettings {
     /// `cost` is that of a field whose rule names none.
     pub fn of(schema: &'static Block, cost: Cost) -> Self {
-        let mut settings = Self::default();
-        settings.find(schema, "", cost, None);
-        settings
+        Self::within(schema, "", cost, None)
     }
 
     /// The fields in which `prior` stands, for `Live::ignoring_drift`.
-    pub fn standing(&self, prior: &Node, live: &Node) -> Vec<&str> {
-        let fixed = self.fixed.iter();
-        let fixed = fixed.filter(|fixed| fixed.only_seems_to_drift(prior, live));
-        let is_written =
-            |path: &&String| prior.values_at(path).iter().any(|value| !value.is_empty());
-        let paths = fixed
-            .map(|fixed| &fixed.stands)
-            .chain(self.read_once.iter().filter(is_written));
-        paths.map(String::as_str).collect()
+    pub fn standing(&self, prior: &Value, live: &Value) -> Vec<&str> {
+        let mut paths = Vec::new();
+        self.find_standing(&[prior], &[live], &mut paths);
+        paths
     }
 
-    fn find(
-        &mut self,
+    fn within(
         block: &'static Block,
         parent: &str,
         enclosing: Cost,
         unordered: Option<&str>,
-    ) {
-        for field in &block.fields {
+    ) -> Self {
+        let settings = block.fields.iter().map(|field| {
             let (cost, path) = (field.cost(enclosing), format!("{parent}{}", field.name));
-            if field.rule.read_once {
-                self.read_once.push(path.clone());
-            }
-            if !matches!(field.rule.origin, Origin::Setting | Origin::Unreadable)
-                || field.rule.others_add
-            {
-                continue;
-            }
-            if let Some(nested) = field.nested() {
+            let is_ours = matches!(field.rule.origin, Origin::Setting | Origin::Unreadable)
+                && !field.rule.others_add;
+            let inner = field.nested().filter(|_| is_ours).map(|nested| {
                 let unordered = unordered.or(field.rule.unordered.then_some(path.as_str()));
-                self.find(&nested.block, &format!("{path}."), cost, unordered);
+                Self::within(&nested.block, &format!("{path}."), cost, unordered)
+            });
+            let is_fixed =
+                is_ours && cost == Cost::Replace && field.nested().is_none_or(Nested::repeats);
+            Setting {
+                stands: is_fixed.then(|| unordered.unwrap_or(&path).to_owned()),
+                inner: inner.unwrap_or_default(),
+                path,
+                field,
             }
-            if cost == Cost::Replace && field.nested().is_none_or(|nested| nested.repeats()) {
-                let stands = unordered.unwrap_or(&path).to_owned();
-                self.fixed.push(Fixed {
-                    path,
-                    field,
-                    stands,
-                });
+        });
+        Self(settings.collect())
+    }
+
+    /// `prior` and `live` are all the elements of this block on each side.
+    fn find_standing<'a>(&'a self, prior: &[&Value], live: &[&Value], paths: &mut Vec<&'a str>) {
+        if prior.is_empty() && live.is_empty() {
+            return;
+        }
+        for setting in &self.0 {
+            let (field, had, has) = (
+                setting.field,
+                setting.values_in(prior),
+                setting.values_in(live),
+            );
+            let is_written = |object: &&Value| !object.get(&field.name).is_empty();
+            if field.rule.read_once && prior.iter().any(is_written) {
+                paths.push(&setting.path);
             }
+            if let Some(stands) = &setting.stands
+                && setting.only_seems_to_drift(&had, &has)
+            {
+                paths.push(stands);
+            }
+            setting.inner.find_standing(&had, &has, paths);
         }
     }
 }
 
-impl Fixed {
-    fn only_seems_to_drift(&self, prior: &Node, live: &Node) -> bool {
-        let (had, has) = (self.values_in(prior), self.values_in(live));
+impl Setting {
+    fn only_seems_to_drift(&self, had: &[&Value], has: &[&Value]) -> bool {
         let has_appeared = has.len() > had.len() && !self.field.is_filled_in();
         let has_new_choice = !had.is_empty() && has.iter().any(|value| self.is_new_choice(value));
         has_appeared || has.len() < had.len() || has_new_choice
     }
 
-    /// One for each element of a repeated block, and one for each attribute that is set.
-    fn values_in<'a>(&self, object: &Node<'a>) -> Vec<&'a Value> {
-        let values = object.values_at(&self.path).into_iter();
+    /// One for each element of a block, and one for each attribute that is set.
+    fn values_in<'a>(&self, objects: &[&'a Value]) -> Vec<&'a Value> {
+        let values = objects.iter().map(|object| object.get(&self.field.name));
         match self.field.nested() {
             Some(_) => values.flat_map(Value::items).collect(),
             None => values

@@ -180,7 +180,7 @@ fn differs_only_in(blocks: &[&str], planned: &Value, state: &Value) -> bool {
         return false;
     }
     let mut respelled = planned.clone();
-    for name in blocks {
+    for &name in blocks {
         let (written, stored) = (planned.get(name), state.get(name));
         if !written.is_null() && !written.has_unknown() && !stored.is_null() {
             respelled.set(name, stored.clone());

@@ -56,17 +56,18 @@ impl ReconcileOptions<'_> {
     fn fields(self, block: &Block, prior: &Value, live: LiveRef, path: &Path) -> Value {
         let mut state = Value::object();
         for field in &block.fields {
-            let path = path.name(&field.name);
             state.set(
                 &field.name,
-                self.field(field, prior.get(&field.name), live.get(&field.name), &path),
+                self.field(field, prior.get(&field.name), live.get(&field.name), path),
             );
         }
         state
     }
 
-    fn field(self, field: &Field, prior: &Value, live: LiveRef, path: &Path) -> Value {
-        let ignored = self.drift_ignored.iter().any(|dotted| path.is(dotted));
+    fn field(self, field: &Field, prior: &Value, live: LiveRef, parent: &Path) -> Value {
+        let path = || parent.name(&field.name);
+        let is_this = |dotted: &&str| dotted.ends_with(field.name.as_str()) && path().is(dotted);
+        let ignored = self.drift_ignored.iter().any(is_this);
         match (field.rule.origin, field.nested()) {
             (Origin::Computed, _) => from_cloud(field, live),
             (Origin::WriteOnly, _) => Value::Null,
@@ -89,9 +90,9 @@ impl ReconcileOptions<'_> {
                 Value::Null
             }
             (_, Some(nested)) if nested.repeats() => {
-                self.elements(field, nested, prior, live, path)
+                self.elements(field, nested, prior, live, &path())
             }
-            (_, Some(nested)) => self.only_element(nested, prior, live, path),
+            (_, Some(nested)) => self.only_element(nested, prior, live, &path()),
         }
     }
 

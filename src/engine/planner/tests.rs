@@ -75,7 +75,7 @@ fn tree(json: &Json) -> Value {
     for field in block
         .fields
         .iter()
-        .filter(|field| json[&field.name] == UNKNOWN)
+        .filter(|field| json[field.name.as_str()] == UNKNOWN)
     {
         value.set(&field.name, Value::Unknown);
     }
@@ -356,7 +356,7 @@ fn panic_of(run: impl FnOnce()) -> Option<String> {
 #[cfg(debug_assertions)]
 fn a_misspelt_path_fails_wherever_a_field_is_named() {
     fn read(live: impl FnOnce(Live<Toy>) -> Live<Toy>) {
-        let toy = crate::model::json::from_value(&Value::object()).unwrap();
+        let toy = crate::model::from_value(&Value::object()).unwrap();
         live(Live::new(toy)).into_values().unwrap();
     }
     let uses: [fn(&mut PlanDraft, &'static str); 13] = [

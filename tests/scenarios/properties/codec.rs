@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use rmpv::Value as Pack;
 use sparkfleet::engine::{Call, Object, SCHEMA_VERSION};
+use sparkfleet::model::msgpack::{decode, encode};
 use sparkfleet::model::{Block, Nesting, Number, Shape, Type, Value};
-use sparkfleet::plugin::codec::{decode, encode};
 use sparkfleet::sandbox::{Options, Sandbox};
 use tokio::runtime::Builder;
 

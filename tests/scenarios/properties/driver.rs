@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::json;
 use sparkfleet::engine::{Call, Catalog, Configuration, DynResource, Object, SCHEMA_VERSION};
+use sparkfleet::model::msgpack;
 use sparkfleet::model::{Block, Diagnostics, Path, Severity, Step, Value, json};
-use sparkfleet::plugin::codec;
 use sparkfleet::provider::PROVIDER;
 use sparkfleet::sandbox::{Flavour, Options, Sandbox, databricks, dataproc, emr};
 use tokio::runtime::{Builder, Runtime};
@@ -277,7 +277,7 @@ impl Driver {
     }
 
     fn wire(&self, value: &Value) -> Value {
-        codec::decode(self.schema(), &codec::encode(self.schema(), value)).unwrap()
+        msgpack::decode(self.schema(), &msgpack::encode(self.schema(), value)).unwrap()
     }
 }
 

@@ -202,7 +202,7 @@ fn defaults(block: &Block, block_name: &str) -> Vec<Implied> {
         Some(nested) => defaults(&nested.block, &field.name),
         None => vec![Implied {
             block: block_name.into(),
-            name: field.name.clone(),
+            name: field.name.to_string(),
             value: field.implied().clone(),
         }],
     };

@@ -140,7 +140,7 @@ fn overfilled(case: &Case, valid: &Value) -> Option<Value> {
     let most = field.rule.limits.max_items.filter(|most| *most > 1)?;
     let copies = (0..=most).map(|index| {
         let mut element = valid.get(name).first().clone();
-        for key in field.rule.key {
+        for &key in field.rule.key {
             element.set(key, format!("key{index}"));
         }
         element

@@ -47,7 +47,7 @@ pub fn assert_keeps_promise(block: &Block, promised: &Value, later: &Value) {
 fn broken_field(block: &Block, promised: &Value, later: &Value) -> Option<String> {
     block.fields.iter().find_map(|field| {
         let (promised, later) = (promised.get(&field.name), later.get(&field.name));
-        let broken = |holds: bool| (!holds).then(|| field.name.clone());
+        let broken = |holds: bool| (!holds).then(|| field.name.to_string());
         match field.nested() {
             _ if promised.is_unknown() => None,
             None if field.rule.set => broken(sets_agree(promised, later, covers)),
@@ -79,8 +79,8 @@ fn covers(promised: &Value, later: &Value) -> bool {
                     .all(|(ours, theirs)| covers(ours, theirs))
         }
         (Value::Map(ours), Value::Map(theirs)) => {
-            ours.keys().eq(theirs.keys())
-                && ours.iter().all(|(key, ours)| covers(ours, &theirs[key]))
+            let mut pairs = ours.values().zip(theirs.values());
+            ours.keys().eq(theirs.keys()) && pairs.all(|(ours, theirs)| covers(ours, theirs))
         }
         _ => promised == later,
     }

@@ -134,15 +134,16 @@ impl Mask<'_> {
     /// Hides all of the value, or one of its items.
     fn attribute(&mut self, value: &Value) -> Value {
         let mut hidden = value.clone();
-        let mut parts: Vec<_> = match &mut hidden {
-            Value::List(items) => items.iter_mut().collect(),
-            Value::Map(entries) => entries.values_mut().collect(),
-            _ => Vec::new(),
-        };
-        if parts.is_empty() || self.rng.bool() {
+        let keys: Vec<_> = value.entries().map(|(key, _)| key).collect();
+        let parts = keys.len() + value.items().len();
+        if parts == 0 || self.rng.bool() {
             return Value::Unknown;
         }
-        *parts.remove(self.rng.usize(..parts.len())) = Value::Unknown;
+        let part = self.rng.usize(..parts);
+        match keys.get(part) {
+            Some(&key) => hidden.set(key, Value::Unknown),
+            None => hidden.items_mut()[part] = Value::Unknown,
+        }
         hidden
     }
 }

@@ -95,6 +95,24 @@ fn private_data_of_ours_that_does_not_open_is_an_error_and_no_takeover() {
 }
 
 #[test]
+fn a_remembered_live_object_that_does_not_open_is_read_again() {
+    let world = World::new();
+    let config = resource(Kind::Pool, "");
+    world.try_apply(&config).succeeded();
+    let reads = || {
+        let plan = world.step(&config, &["plan", "-refresh=false", "-detailed-exitcode"]);
+        plan.succeeded().requests().len()
+    };
+    assert_eq!(reads(), 0);
+
+    let mut resources = world.state().json["resources"].clone();
+    let damaged = r#"{"sparkfleet":{"source":"applied","live":["yet_to_come"]}}"#;
+    resources[0]["instances"][0]["private"] = BASE64_STANDARD.encode(damaged).into();
+    world.seed_state(resources);
+    assert_eq!(reads(), 1);
+}
+
+#[test]
 fn a_delete_that_a_gateway_only_claims_leaves_the_object_in_state() {
     let deleted = [Kind::Pool, Kind::Cluster, Kind::Policy, Kind::Dataproc];
     let done = json!({"name": "operations/1", "done": true});

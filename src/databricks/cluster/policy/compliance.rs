@@ -6,8 +6,8 @@ use crate::databricks::cluster::api::{self, ALL_PURPOSE, Details};
 use crate::databricks::cluster::spec::Cluster;
 use crate::databricks::policy::Policy;
 use crate::databricks::policy_cache::Strictness;
-use crate::model::json::{Case, from_api, to_value};
-use crate::model::{Diagnostic, Node, Value};
+use crate::model::json::{Case, from_api};
+use crate::model::{Diagnostic, Node, Value, to_value};
 
 const MOST_NAMED: usize = 20;
 
