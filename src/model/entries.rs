@@ -12,7 +12,7 @@ const MOST_SCANNED: usize = 24;
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Entries<V>(EcoVec<(EcoString, V)>);
 
-/// An entry's key. A field's name becomes one without being copied.
+/// Text that names an entry. An `EcoString`, such as a field's name, is shared and not copied.
 pub trait Name: AsRef<str> + Into<EcoString> {}
 
 impl<T: AsRef<str> + Into<EcoString>> Name for T {}

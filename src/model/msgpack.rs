@@ -25,8 +25,8 @@ struct Reader<'a>(&'a [u8]);
 
 /// The start of a value. A collection's contents follow it.
 enum Token<'a> {
-    /// Null or unknown, which fit any type.
-    Absent(Value),
+    /// These fit any type.
+    NullOrUnknown(Value),
     Array(u32),
     Map(u32),
     Text(&'a str),
@@ -44,9 +44,9 @@ impl<'a> Reader<'a> {
                 rmp::decode::read_map_len(bytes).ok().map(Token::Map)
             }
             _ => match rmpv::decode::read_value_ref(bytes).ok() {
-                Some(Scalar::Nil) => Some(Token::Absent(Value::Null)),
+                Some(Scalar::Nil) => Some(Token::NullOrUnknown(Value::Null)),
                 // Any extension: the CLI has a second one for unknowns with known bounds.
-                Some(Scalar::Ext(..)) => Some(Token::Absent(Value::Unknown)),
+                Some(Scalar::Ext(..)) => Some(Token::NullOrUnknown(Value::Unknown)),
                 Some(Scalar::String(text)) => text.into_str().map(Token::Text),
                 other => other.map(Token::Other),
             },
@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
 
     fn object(&mut self, block: &Block, token: Token) -> Result<Value, Mismatch> {
         let count = match token {
-            Token::Absent(value) => return Ok(value),
+            Token::NullOrUnknown(value) => return Ok(value),
             Token::Map(count) => count,
             _ => return Err(Mismatch::new("an object")),
         };
@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
 
     fn field(&mut self, field: &Field) -> Result<Value, Mismatch> {
         match (&field.shape, self.token()?) {
-            (_, Token::Absent(value)) => Ok(value),
+            (_, Token::NullOrUnknown(value)) => Ok(value),
             (Shape::Attribute(kind), token) => self.attribute(kind, token),
             (Shape::Block(nested), Token::Array(count)) => self
                 .items(count, |reader, token| reader.object(&nested.block, token))
@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
     fn attribute(&mut self, kind: &Type, token: Token) -> Result<Value, Mismatch> {
         let mismatch = || Mismatch::new(kind.noun());
         match (kind, token) {
-            (_, Token::Absent(value)) => Ok(value),
+            (_, Token::NullOrUnknown(value)) => Ok(value),
             (Type::Bool, Token::Other(Scalar::Boolean(flag))) => Ok(flag.into()),
             (Type::String, Token::Text(text)) => Ok(text.into()),
             (Type::Integer | Type::Float, token) => {

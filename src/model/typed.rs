@@ -14,7 +14,8 @@ pub trait Typed: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'stat
 
 impl<T: Serialize + DeserializeOwned + JsonSchema + Send + Sync + 'static> Typed for T {}
 
-/// Goes by way of msgpack, which is quicker to write than a JSON tree.
+/// Goes by way of msgpack, which is quicker to write than a JSON tree. A field that the schema
+/// skips is a mismatch.
 pub fn to_value<T: Typed>(spec: &T) -> Result<Value, Mismatch> {
     let bytes = rmp_serde::to_vec_named(spec).map_err(|_| Mismatch::new("a plain value"))?;
     msgpack::decode(Block::of::<T>(), &bytes)
@@ -137,13 +138,21 @@ impl<'de> Deserializer<'de> for Source<'_> {
         }
     }
 
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
+        visitor.visit_newtype_struct(self)
+    }
+
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mismatch> {
         visitor.visit_unit()
     }
 
     forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
-        newtype_struct seq tuple tuple_struct map struct enum identifier
+        seq tuple tuple_struct map struct enum identifier
     }
 }
 
@@ -184,8 +193,11 @@ mod tests {
 
     #[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
     struct Step {
-        retries: i64,
+        retries: Count,
     }
+
+    #[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+    struct Count(i64);
 
     fn steps(retries: impl Into<Value>) -> Value {
         Value::blocks([Value::from_iter([("retries", retries.into())])])
@@ -195,7 +207,9 @@ mod tests {
     fn a_struct_comes_back_whole_and_its_tree_is_sparse() {
         let job = Job {
             share: Some(0.1),
-            clean_up: Some(Step { retries: i64::MAX }),
+            clean_up: Some(Step {
+                retries: Count(i64::MAX),
+            }),
             ..Job::default()
         };
         let tree = to_value(&job).unwrap();
@@ -224,7 +238,7 @@ mod tests {
             share: Some(1.0),
             arguments: Some(vec!["-v".into()]),
             tags: Some([("c".into(), "3".into())].into()),
-            more: vec![Step { retries: 2 }],
+            more: vec![Step { retries: Count(2) }],
             ..Job::default()
         };
         assert_eq!(from_value::<Job>(&tree).unwrap(), expected);

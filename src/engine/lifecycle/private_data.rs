@@ -20,7 +20,7 @@ pub struct PrivateData {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<Attempt>,
     /// The live settings as a patch on state, and the effective values as a patch on those. It is
-    /// most of the data and only a plan needs it, so it stays text until then.
+    /// most of the data and a refresh does not need it, so it stays text until it is used.
     #[serde(skip_serializing_if = "Option::is_none")]
     live: Option<Box<RawValue>>,
     /// In a plan: the config as a patch on the planned state. Apply's own copy of the config is
@@ -96,6 +96,7 @@ impl PrivateData {
     }
 
     /// The live object when `state` was written. State stands in for what the cloud does not show.
+    /// `None` if it does not open, and a plan then reads the object again.
     pub fn live(&self, block: &Block, state: &Value) -> Option<LiveValue> {
         let (configured, effective): (Patch, Patch) =
             serde_json::from_str(self.live.as_ref()?.get()).ok()?;

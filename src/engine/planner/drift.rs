@@ -6,7 +6,7 @@
 
 use crate::model::{Block, Cost, Field, Nested, Origin, Value};
 
-/// A resource's settings that only a replacement changes.
+/// A resource's fields, marked where only a replacement changes them.
 #[derive(Default)]
 pub struct FixedSettings(Vec<Setting>);
 

@@ -9,7 +9,7 @@ use sparkfleet::sandbox::{Options, Sandbox};
 use tokio::runtime::Builder;
 
 use super::driver::configured;
-use super::isolated;
+use super::test_each_resource;
 use crate::trials::{self, Kind};
 
 const TEXTS: [&str; 8] = [
@@ -152,39 +152,36 @@ fn endless_nesting_and_lengths_that_lie_are_refused() {
     }
 }
 
-#[test]
-fn no_bytes_panic_the_codec_the_checks_the_planner_or_the_state_reader() {
-    isolated(|| {
-        let sandbox = Sandbox::start(Options::default()).unwrap();
-        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-        for kind in Kind::ALL {
-            let (resource, mut rng) = (
-                configured(kind, &sandbox.url()),
-                trials::rng(("bytes", kind)),
-            );
-            let (schema, call, mut refused) = (resource.schema(), Call::default(), 0);
-            for _ in 0..rounds() {
-                let value = object(&mut rng, schema);
-                let noise: Vec<_> = (0..rng.u8(..)).map(|_| rng.u8(..)).collect();
-                let whole = encode(schema, &value);
-                for bytes in [noise, damaged(&mut rng, whole.clone()), whole] {
-                    let Ok(config) = decode(schema, &bytes) else {
-                        refused += 1;
-                        continue;
-                    };
-                    // Under ignore_changes, a plan gets values that no check has seen.
-                    resource.check(&config);
-                    runtime.block_on(resource.plan(&call, Object::default(), &config));
-                }
-                let stored = serde_json::Value::from(&value).to_string().into_bytes();
-                for state in [damaged(&mut rng, stored.clone()), stored] {
-                    let version = rng.choice([0, SCHEMA_VERSION]).unwrap();
-                    resource.upgrade(&call, kind.name(), version, &state);
-                }
-            }
-            assert!(refused > rounds(), "the damage was too mild");
+test_each_resource!(no_bytes_panic_the_codec_the_checks_the_planner_or_the_state_reader);
+
+fn no_bytes_panic_the_codec_the_checks_the_planner_or_the_state_reader(kind: Kind) {
+    let sandbox = Sandbox::start(Options::default()).unwrap();
+    let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+    let (resource, mut rng) = (
+        configured(kind, &sandbox.url()),
+        trials::rng(("bytes", kind)),
+    );
+    let (schema, call, mut refused) = (resource.schema(), Call::default(), 0);
+    for _ in 0..rounds() {
+        let value = object(&mut rng, schema);
+        let noise: Vec<_> = (0..rng.u8(..)).map(|_| rng.u8(..)).collect();
+        let whole = encode(schema, &value);
+        for bytes in [noise, damaged(&mut rng, whole.clone()), whole] {
+            let Ok(config) = decode(schema, &bytes) else {
+                refused += 1;
+                continue;
+            };
+            // Under ignore_changes, a plan gets values that no check has seen.
+            resource.check(&config);
+            runtime.block_on(resource.plan(&call, Object::default(), &config));
         }
-    });
+        let stored = serde_json::Value::from(&value).to_string().into_bytes();
+        for state in [damaged(&mut rng, stored.clone()), stored] {
+            let version = rng.choice([0, SCHEMA_VERSION]).unwrap();
+            resource.upgrade(&call, kind.name(), version, &state);
+        }
+    }
+    assert!(refused > rounds(), "the damage was too mild");
 }
 
 #[test]
